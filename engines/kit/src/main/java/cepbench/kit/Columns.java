@@ -1,0 +1,94 @@
+package cepbench.kit;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Turns the rows of one statement into results. The columns {@code _key}, {@code _time} and {@code _seq1} to
+ * {@code _seqN} become the key, time and events; the others are fields. Make one for each statement, not each row.
+ */
+public final class Columns {
+    private static final Pattern SEQ = Pattern.compile("_seq([1-9][0-9]{0,8})");
+
+    private final Rule rule;
+    private final String output;
+    private final List<String> names;
+    private final int key;
+    private final int time;
+    private final int[] seqs;
+    private final int[] fields;
+
+    /**
+     * @param statement the statement's name; results carry it only if the rule was deployed with outputs
+     * @param names the columns, in the order of a row
+     */
+    public Columns(Rule rule, String statement, List<String> names) {
+        this.rule = rule;
+        this.output = rule.outputs().isEmpty() ? null : statement;
+        this.names = List.copyOf(names);
+        key = names.indexOf("_key");
+        time = names.indexOf("_time");
+        TreeMap<Integer, Integer> steps = new TreeMap<>();
+        List<Integer> others = new ArrayList<>();
+        for (int i = 0; i < names.size(); i++) {
+            Matcher seq = SEQ.matcher(names.get(i));
+            if (seq.matches()) {
+                steps.put(Integer.valueOf(seq.group(1)), i);
+            } else if (i != key && i != time) {
+                others.add(i);
+            }
+        }
+        seqs = steps.values().stream().mapToInt(Integer::intValue).toArray();
+        fields = others.stream().mapToInt(Integer::intValue).toArray();
+    }
+
+    /**
+     * Makes the result of a row, given as the value of each column. Nulls are left out, and so are empty strings
+     * and floats that are not finite, which the contract has no text for.
+     *
+     * @throws IllegalArgumentException if {@code _time} or a {@code _seqN} is neither null nor a number
+     */
+    public Result result(IntFunction<?> row) {
+        long[] events = new long[seqs.length];
+        int count = 0;
+        for (int column : seqs) {
+            Object seq = row.apply(column);
+            if (seq != null) {
+                events[count++] = number(column, seq);
+            }
+        }
+        List<Field> values = new ArrayList<>(fields.length);
+        for (int column : fields) {
+            String text = text(row.apply(column));
+            if (text != null) {
+                values.add(new Field(names.get(column), text));
+            }
+        }
+        Object at = time < 0 ? null : row.apply(time);
+        return new Result(rule, output, at == null ? Event.NO_TIME : number(time, at),
+                key < 0 ? null : text(row.apply(key)),
+                count == events.length ? events : Arrays.copyOf(events, count), values);
+    }
+
+    private long number(int column, Object value) {
+        if (value instanceof Number n) {
+            return n.longValue();
+        }
+        throw new IllegalArgumentException("rule \"" + rule.name() + "\": the column " + names.get(column)
+                + " must be a number, not a " + value.getClass().getSimpleName());
+    }
+
+    private static String text(Object value) {
+        if (value == null || value instanceof Double d && !Double.isFinite(d)
+                || value instanceof Float f && !Float.isFinite(f)) {
+            return null;
+        }
+        String text = value.toString();
+        return text.isEmpty() ? null : text;
+    }
+}
