@@ -1,0 +1,158 @@
+// Package yamlfile reads the YAML that users write. Its values know their line,
+// and a fault is recorded in the file rather than returned, so that one pass
+// reports every fault:
+//
+//	f := yamlfile.Read(path)
+//	m := f.Doc().Map("name", "rate", "warmup")
+//	name := m.Need("name").Text()
+//	if n := m.Get("warmup"); n != nil {
+//		warmup = n.Duration()
+//	}
+//	return f.Err()
+//
+// A nil *Node is an absent value: its methods return zero and record nothing.
+package yamlfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits of one file. Aliases count as what they stand for.
+const (
+	MaxBytes  = 1 << 20
+	maxDepth  = 64
+	maxValues = 200_000
+	maxText   = 16 << 20
+	maxErrors = 100
+)
+
+// A File is a parsed file and the faults found in it so far.
+type File struct {
+	Name string
+
+	// Docs are the documents between `---` lines, without the empty ones and
+	// those that are not YAML.
+	Docs []*Node
+
+	faults []fault
+}
+
+type fault struct {
+	line  int // 0 for the whole file
+	cause string
+}
+
+// Read parses the file at path. A failure to read it is the file's first fault.
+func Read(path string) *File {
+	data, err := readLimited(path)
+	if err != nil {
+		return &File{Name: path, faults: []fault{{cause: err.Error()}}}
+	}
+	return Parse(path, data)
+}
+
+// Parse parses data; name is for messages.
+func Parse(name string, data []byte) *File {
+	f := &File{Name: name}
+	if text, err := Decode(data); err != nil {
+		f.Errorf(0, "%v", err)
+	} else {
+		f.parse(text)
+	}
+	return f
+}
+
+// ReadText reads a text file that a YAML file refers to, with the same size limit
+// and encodings.
+func ReadText(path string) (string, error) {
+	data, err := readLimited(path)
+	text := ""
+	if err == nil {
+		text, err = Decode(data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// Decode turns UTF-8, or UTF-16 with a byte order mark, into text.
+func Decode(data []byte) (string, error) {
+	if len(data) > MaxBytes {
+		return "", errors.New("the file is larger than the limit of 1 MiB")
+	}
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	if err != nil {
+		return "", errors.New("the file is not UTF-8 text; save it as UTF-8")
+	}
+	return string(text), nil
+}
+
+// readLimited reads just enough for Decode to refuse a file that is too large.
+// Its errors leave out the path.
+func readLimited(path string) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return data, err
+}
+
+// Doc returns the only document of a file that must have exactly one.
+func (f *File) Doc() *Node {
+	if len(f.Docs) == 0 {
+		if len(f.faults) == 0 {
+			f.Errorf(0, "the file is empty")
+		}
+		return nil
+	}
+	if len(f.Docs) > 1 {
+		f.Docs[1].Errorf("this file takes one document, but a second follows `---`")
+	}
+	return f.Docs[0]
+}
+
+// Errorf records a fault at a line, or in the whole file if line is 0.
+func (f *File) Errorf(line int, format string, args ...any) {
+	f.faults = append(f.faults, fault{line, fmt.Sprintf(format, args...)})
+}
+
+// Faults is the number of faults so far. Comparing it before and after a part is
+// read tells whether that part was sound.
+func (f *File) Faults() int { return len(f.faults) }
+
+// Err returns nil, or every fault as `file:line: cause`, one a line, in line order.
+func (f *File) Err() error {
+	faults := slices.Clone(f.faults)
+	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+	var errs []error
+	seen := map[fault]bool{} // an alias repeats the faults of its anchor
+	for _, x := range faults {
+		switch {
+		case seen[x]:
+		case x.line == 0:
+			errs = append(errs, fmt.Errorf("%s: %s", f.Name, x.cause))
+		default:
+			errs = append(errs, fmt.Errorf("%s:%d: %s", f.Name, x.line, x.cause))
+		}
+		seen[x] = true
+	}
+	if more := len(errs) - maxErrors; more > 0 {
+		errs = append(errs[:maxErrors], fmt.Errorf("%s: and %d more", f.Name, more))
+	}
+	return errors.Join(errs...)
+}
