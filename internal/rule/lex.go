@@ -1,0 +1,94 @@
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+type tokenKind int
+
+const (
+	endToken  tokenKind = iota
+	wordToken           // a keyword, function or name
+	nameToken           // backquoted
+	stringToken
+	numberToken
+	signToken
+)
+
+type token struct {
+	kind tokenKind
+	text string // without quotes
+}
+
+func (t token) String() string {
+	if t.kind == endToken {
+		return "the end"
+	}
+	return fmt.Sprintf("%q", t.text)
+}
+
+var (
+	wordPattern   = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*`)
+	numberPattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`)
+	signPattern   = regexp.MustCompile(`^(==|!=|<>|<=|>=|[-+*/=<>().])`)
+)
+
+// lex splits an expression into tokens, of which the last is the endToken.
+func lex(text string) ([]token, error) {
+	var tokens []token
+	for {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		if text == "" {
+			return append(tokens, token{}), nil
+		}
+		if len(tokens) > 8*maxNodes {
+			return nil, errTooLarge
+		}
+		t, length, err := firstToken(text)
+		if err != nil {
+			return nil, err
+		}
+		tokens, text = append(tokens, t), text[length:]
+	}
+}
+
+func firstToken(text string) (t token, length int, err error) {
+	if s := wordPattern.FindString(text); s != "" {
+		return token{wordToken, s}, len(s), nil
+	}
+	if s := numberPattern.FindString(text); s != "" {
+		return token{numberToken, s}, len(s), nil
+	}
+	if s := signPattern.FindString(text); s != "" {
+		return token{signToken, s}, len(s), nil
+	}
+	switch first, _ := utf8.DecodeRuneInString(text); first {
+	case '"', '\'':
+		return quoted(stringToken, text)
+	case '`':
+		return quoted(nameToken, text)
+	case '&', '|', '!':
+		return t, 0, errors.New("write and, or and not instead of &&, || and !")
+	default:
+		return t, 0, fmt.Errorf("unexpected %q; text goes in straight quotes, and a name with signs in backquotes", first)
+	}
+}
+
+// quoted reads up to the closing quote. A doubled quote stands for itself.
+func quoted(kind tokenKind, text string) (t token, length int, err error) {
+	quote := text[:1]
+	for i := 1; i < len(text); i++ {
+		if text[i] != quote[0] {
+			continue
+		}
+		if i++; !strings.HasPrefix(text[i:], quote) {
+			return token{kind, strings.ReplaceAll(text[1:i-1], quote+quote, quote)}, i, nil
+		}
+	}
+	return t, 0, fmt.Errorf("the closing %s is missing; write it twice to use it inside", quote)
+}

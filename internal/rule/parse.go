@@ -1,0 +1,209 @@
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"cepbench/cepws"
+)
+
+// Levels of precedence, the loosest first.
+const (
+	orLevel = iota
+	andLevel
+	notLevel
+	compareLevel
+	sumLevel
+	productLevel
+	negLevel
+	leafLevel
+)
+
+var binaryLevels = map[Op]int{
+	Or: orLevel, And: andLevel,
+	Eq: compareLevel, Ne: compareLevel, Lt: compareLevel, Le: compareLevel, Gt: compareLevel, Ge: compareLevel,
+	Add: sumLevel, Sub: sumLevel, Mul: productLevel, Div: productLevel,
+}
+
+var keywords = map[string]bool{"and": true, "or": true, "not": true, "is": true, "null": true, "true": true, "false": true}
+
+// A parser keeps its first error, and from then on sees only the end.
+type parser struct {
+	tokens []token
+	depth  int
+	err    error
+}
+
+// parseExpr returns a tree in which only literals have a type.
+func parseExpr(text string) (*Expr, error) {
+	tokens, err := lex(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{tokens: tokens}
+	e := p.expr(orLevel)
+	if t := p.tokens[0]; t.kind != endToken {
+		p.fail(fmt.Errorf("unexpected %s; a name with spaces goes in backquotes", t))
+	}
+	return e, p.err
+}
+
+func (p *parser) fail(err error) *Expr {
+	if p.err == nil {
+		p.err, p.tokens = err, []token{{}}
+	}
+	return &Expr{}
+}
+
+func (p *parser) next() token {
+	t := p.tokens[0]
+	if t.kind != endToken {
+		p.tokens = p.tokens[1:]
+	}
+	return t
+}
+
+// peek returns the next token if it may be a sign or keyword, in lower case.
+func (p *parser) peek() string {
+	if t := p.tokens[0]; t.kind == wordToken || t.kind == signToken {
+		return strings.ToLower(t.text)
+	}
+	return ""
+}
+
+func (p *parser) accept(text string) bool {
+	found := p.peek() == text
+	if found {
+		p.next()
+	}
+	return found
+}
+
+func (p *parser) expect(text string) {
+	if !p.accept(text) {
+		p.fail(fmt.Errorf("expected %q, found %s", text, p.tokens[0]))
+	}
+}
+
+func apply(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Args: args} }
+
+// expr reads operators of this level and tighter ones.
+func (p *parser) expr(level int) *Expr {
+	// A level of the tree may take two here: an operand, and its brackets.
+	if p.depth++; p.depth > 2*maxDepth {
+		return p.fail(errTooLarge)
+	}
+	defer func() { p.depth-- }()
+	left := p.operand()
+	for compared := false; ; {
+		op, opLevel := p.operator()
+		if op == "" || opLevel < level {
+			return left
+		}
+		if compared && opLevel == compareLevel {
+			return p.fail(errors.New("comparisons do not chain; join them with and"))
+		}
+		compared = opLevel == compareLevel
+		p.next()
+		if op == IsNull {
+			left = p.nullTest(left)
+		} else {
+			left = apply(op, left, p.expr(opLevel+1))
+		}
+	}
+}
+
+// operator returns the operator that the next token starts, or "".
+func (p *parser) operator() (Op, int) {
+	op := Op(p.peek())
+	switch op {
+	case "is":
+		return IsNull, compareLevel
+	case "=":
+		op = Eq
+	case "<>":
+		op = Ne
+	}
+	if level, ok := binaryLevels[op]; ok {
+		return op, level
+	}
+	return "", 0
+}
+
+func (p *parser) nullTest(e *Expr) *Expr {
+	e = apply(IsNull, e)
+	if p.accept("not") {
+		e = apply(Not, e)
+	}
+	p.expect("null")
+	return e
+}
+
+func (p *parser) operand() *Expr {
+	switch word := p.peek(); {
+	case p.accept("not"):
+		return apply(Not, p.expr(notLevel))
+	case p.accept("-"):
+		if p.tokens[0].kind == numberToken { // the least int has no positive twin
+			return number("-" + p.next().text)
+		}
+		return apply(Neg, p.expr(negLevel))
+	case p.accept("("):
+		defer p.expect(")")
+		return p.expr(orLevel)
+	case p.accept("true"), p.accept("false"):
+		return &Expr{Op: Literal, Type: cepws.Bool, Value: word}
+	case word == "null":
+		return p.fail(errors.New("null is no value; write `is null` or `is not null`"))
+	}
+	switch t := p.next(); {
+	case t.kind == numberToken:
+		return number(t.text)
+	case t.kind == stringToken:
+		return &Expr{Op: Literal, Type: cepws.String, Value: t.text}
+	case t.kind == nameToken:
+		return p.ref(t.text)
+	case t.kind != wordToken || keywords[strings.ToLower(t.text)]:
+		return p.fail(fmt.Errorf("expected a value, found %s", t))
+	case p.accept("("):
+		return p.call(Op(strings.ToLower(t.text)))
+	default:
+		return p.ref(t.text)
+	}
+}
+
+func number(text string) *Expr {
+	if strings.ContainsAny(text, ".eE") {
+		return &Expr{Op: Literal, Type: cepws.Float, Value: text}
+	}
+	return &Expr{Op: Literal, Type: cepws.Int, Value: text}
+}
+
+func (p *parser) ref(name string) *Expr {
+	if !p.accept(".") {
+		return &Expr{Op: Ref, Field: name}
+	}
+	t := p.next()
+	if name == "" || t.kind != wordToken && t.kind != nameToken {
+		return p.fail(fmt.Errorf("expected step.field, found %q and %s", name, t))
+	}
+	return &Expr{Op: Ref, Step: name, Field: t.text}
+}
+
+// call reads an aggregate after its opening bracket. SQL's count(*) and
+// count(distinct x) are taken too.
+func (p *parser) call(op Op) *Expr {
+	defer p.expect(")")
+	switch {
+	case !op.IsAggregate():
+		return p.fail(fmt.Errorf("unknown function %q; the functions are count, count_distinct, sum, min, max and avg", op))
+	case op != Count:
+		return apply(op, p.expr(orLevel))
+	case p.accept("distinct"):
+		return apply(CountDistinct, p.expr(orLevel))
+	case p.accept("*"), p.peek() == ")":
+		return apply(Count)
+	}
+	return p.fail(errors.New("count() counts events and takes no argument; count_distinct(x) counts values"))
+}
