@@ -9,5 +9,6 @@
 
   <modules>
     <module>kit</module>
+    <module>javapass</module>
   </modules>
 </project>

@@ -39,6 +39,11 @@ public interface Engine {
         return false;
     }
 
+    /** Whether the work is done outside this process tree. GetStats then leaves out CPU time and memory. */
+    default boolean remote() {
+        return false;
+    }
+
     /** Releases the engine. What it emits from now on is ignored. */
     void close() throws Exception;
 }

@@ -1,0 +1,167 @@
+package kit
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"cepbench/wsdl"
+)
+
+//go:embed pom.xml parent src/main
+var kitSources embed.FS
+
+// envCache names a folder to use in place of the user's cache folder.
+const envCache = "CEPBENCH_CACHE"
+
+// A build turns the sources of one engine into a folder of jars. That folder
+// appears by a rename, so it is complete if it exists.
+type build struct {
+	module Module
+	jars   string
+}
+
+// A source is a tree of files, and its place in the layout that the POMs expect.
+type source struct {
+	dir   string
+	files fs.FS
+}
+
+func sources(module Module) []source {
+	return []source{{"wsdl", wsdl.Files}, {"engines/kit", kitSources}, {"engines/" + module.Dir, module.Sources}}
+}
+
+func newBuild(module Module) (*build, error) {
+	cache := os.Getenv(envCache)
+	if cache == "" {
+		user, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("no folder to build in: %w; set %s", err, envCache)
+		}
+		cache = filepath.Join(user, "cepbench")
+	}
+	digest, err := digest(sources(module))
+	if err != nil {
+		return nil, err
+	}
+	jars, err := filepath.Abs(filepath.Join(cache, "engines", module.Dir+"-"+digest))
+	return &build{module: module, jars: jars}, err
+}
+
+func digest(sources []source) (string, error) {
+	hash := sha256.New()
+	for _, s := range sources {
+		err := fs.WalkDir(s.files, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := fs.ReadFile(s.files, path)
+			fmt.Fprintf(hash, "%s/%s %d\n%s", s.dir, path, len(content), content)
+			return err
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8]), nil
+}
+
+func (b *build) done() bool {
+	_, err := os.Stat(b.jars)
+	return err == nil
+}
+
+// ensure builds the jars unless they are there.
+func (b *build) ensure(ctx context.Context, name string, log io.Writer) error {
+	if needs := missingTools(!b.done()); needs != "" {
+		return fmt.Errorf("%s needs %s", name, needs)
+	}
+	if b.done() {
+		return nil
+	}
+	cache := filepath.Dir(b.jars)
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return fmt.Errorf("no folder to build in: %w; set %s", err, envCache)
+	}
+	unlock, err := lock(ctx, filepath.Join(cache, b.module.Dir+".lock"), func() {
+		fmt.Fprintf(log, "%s: waiting for another build\n", name)
+	})
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if b.done() {
+		return nil
+	}
+	fmt.Fprintf(log, "%s: building with Maven into %s; this happens once\n", name, b.jars)
+	start := time.Now()
+	if err := b.run(ctx, func(step string) { fmt.Fprintf(log, "%s: %s\n", name, step) }); err != nil {
+		return fmt.Errorf("building %s: %w", name, err)
+	}
+	fmt.Fprintf(log, "%s: built in %s\n", name, time.Since(start).Round(time.Second))
+	return nil
+}
+
+// run needs the module's lock.
+func (b *build) run(ctx context.Context, progress func(string)) error {
+	// Each build has a new folder inside this one, because the Maven of a killed
+	// build may still be writing to its own.
+	scratch := filepath.Join(filepath.Dir(b.jars), b.module.Dir+".build")
+	defer os.RemoveAll(scratch)
+	if err := os.MkdirAll(scratch, 0o755); err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp(scratch, "")
+	if err != nil {
+		return err
+	}
+	for _, s := range sources(b.module) {
+		if err := os.CopyFS(filepath.Join(work, s.dir), s.files); err != nil {
+			return err
+		}
+	}
+	engines := filepath.Join(work, "engines")
+	if err := maven(ctx, engines, b.module.Dir, progress); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(engines, b.module.Dir, "target", "lib"), b.jars)
+}
+
+// lock takes a lock that the system releases when its holder dies. It calls
+// waiting if that takes a while.
+func lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
+	type outcome struct {
+		unlock func()
+		err    error
+	}
+	locked := make(chan outcome)
+	go func() {
+		unlock, err := lockedfile.MutexAt(path).Lock()
+		select {
+		case locked <- outcome{unlock, err}:
+		case <-ctx.Done():
+			if err == nil {
+				unlock()
+			}
+		}
+	}()
+	slow := time.After(time.Second)
+	for {
+		select {
+		case o := <-locked:
+			return o.unlock, o.err
+		case <-slow:
+			waiting()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

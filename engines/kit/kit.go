@@ -1,0 +1,78 @@
+// Package kit builds and starts the engines that are written on the Java kit,
+// whose sources lie beside it. docs/engines.md describes both.
+package kit
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"cepbench/internal/engine"
+)
+
+// A Module is the Maven module of one engine.
+type Module struct {
+	Dir       string // its folder under engines/
+	Sources   fs.FS  // its pom.xml and src/main
+	MainClass string
+
+	// JVMFlags follow the kit's defaults, and come before a variant's.
+	JVMFlags []string
+}
+
+// Kind returns kind with a Status and a Prepare that build the module on first
+// use and run it.
+func Kind(kind engine.Kind, module Module) engine.Kind {
+	kind.Status = func() engine.Status {
+		b, err := newBuild(module)
+		built := err == nil && b.done()
+		needs := missingTools(!built)
+		return engine.Status{Ready: built && needs == "", Needs: needs}
+	}
+	kind.Prepare = func(ctx context.Context, options engine.Options, log io.Writer) (engine.Command, error) {
+		b, err := newBuild(module)
+		if err != nil {
+			return engine.Command{}, err
+		}
+		if err := b.ensure(ctx, kind.Name, log); err != nil {
+			return engine.Command{}, err
+		}
+		return command(module, b.jars, options), nil
+	}
+	return kind
+}
+
+// Left to itself, a JVM picks its collector and heap by the machine's size, and
+// runs on two machines would not compare. One that has run out of memory would
+// limp on, and be judged slow instead of failed.
+var defaultFlags = []string{"-XX:+UseG1GC", "-Xms2g", "-Xmx2g", "-XX:+ExitOnOutOfMemoryError"}
+
+// A JVM refuses two collectors, and a smallest heap above the largest. So a later
+// flag of one of these groups removes the earlier ones of that group.
+var flagGroups = []*regexp.Regexp{
+	regexp.MustCompile(`^-XX:\+Use(G1|Serial|Parallel|Z|Shenandoah|Epsilon)GC$`),
+	regexp.MustCompile(`^-Xm[sx]|^-XX:(Initial|Min|Max)(HeapSize|RAMPercentage)=`),
+}
+
+func override(flags, later []string) []string {
+	flags = slices.Clone(flags)
+	for _, group := range flagGroups {
+		if slices.ContainsFunc(later, group.MatchString) {
+			flags = slices.DeleteFunc(flags, group.MatchString)
+		}
+	}
+	return append(flags, later...)
+}
+
+func command(module Module, jars string, options engine.Options) engine.Command {
+	flags := override(override(defaultFlags, module.JVMFlags), options.JVMFlags)
+	args := slices.Concat([]string{"java"}, flags, []string{"-cp", filepath.Join(jars, "*"), module.MainClass})
+	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
+		args = append(args, "--set", name+"="+options.Settings[name])
+	}
+	return engine.Command{Args: args, Files: []string{jars}}
+}

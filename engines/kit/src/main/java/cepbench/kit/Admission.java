@@ -1,0 +1,78 @@
+package cepbench.kit;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Keeps the stream in order: it fills in times and seqs, drops late events, and knows a repeated batch. */
+final class Admission {
+    private static final int MAX_PUBLISHERS = 10_000;
+
+    /** The answer to a Publish, with the number of the batch that it answers. */
+    record Receipt(long batch, int accepted, int late, long lastSeq, long clock) {
+    }
+
+    private final Map<String, Receipt> publishers = new LinkedHashMap<>(16, 0.75f, true);
+    private long lastTime;
+    private long lastSeq;
+    private volatile long promise = Event.NO_TIME;
+
+    long lastSeq() {
+        return lastSeq;
+    }
+
+    /** The highest completeThrough so far. This alone may be read without the engine's lock. */
+    long promise() {
+        return promise;
+    }
+
+    /** The first answer to the message, if it is a repeat; otherwise null. */
+    Receipt repeat(Publish message) throws Fault {
+        Receipt last = publishers.get(message.publisher());
+        if (last == null || message.batch() > last.batch()) {
+            return null;
+        }
+        if (message.batch() < last.batch()) {
+            throw Fault.client("batch " + message.batch() + " of publisher " + Fault.quote(message.publisher())
+                    + " is below its last, " + last.batch());
+        }
+        return last;
+    }
+
+    Batch admit(Publish message) {
+        List<Event> accepted = new ArrayList<>(message.events().size());
+        long earliest = Math.max(lastTime, promise + 1);
+        for (Event sent : message.events()) {
+            Event event = sent.time() == Event.NO_TIME || sent.seq() == 0 ? complete(sent, earliest) : sent;
+            if (event.time() >= earliest && event.seq() > lastSeq) {
+                accepted.add(event);
+                earliest = event.time();
+                lastTime = event.time();
+                lastSeq = event.seq();
+            }
+        }
+        promise = Math.max(promise, message.completeThrough());
+        return new Batch(accepted, promise);
+    }
+
+    // At the end of either range no value is left to give, and so the event is late.
+    private Event complete(Event event, long earliest) {
+        long time = event.time() != Event.NO_TIME ? event.time()
+                : Math.min(Math.max(System.currentTimeMillis(), earliest), Publish.MAX_TIME);
+        long seq = event.seq() != 0 ? event.seq() : Math.min(lastSeq + 1, Publish.MAX_SEQ);
+        return new Event(event.type(), event.id(), time, seq, event.fields());
+    }
+
+    Receipt answer(Publish message, Batch batch, long clock) {
+        int accepted = batch.events().size();
+        Receipt receipt = new Receipt(message.batch(), accepted, message.events().size() - accepted, lastSeq, clock);
+        if (message.publisher() != null) {
+            publishers.put(message.publisher(), receipt);
+            if (publishers.size() > MAX_PUBLISHERS) {
+                publishers.remove(publishers.keySet().iterator().next());
+            }
+        }
+        return receipt;
+    }
+}

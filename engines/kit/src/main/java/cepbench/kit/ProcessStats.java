@@ -1,0 +1,85 @@
+package cepbench.kit;
+
+import com.sun.management.GarbageCollectorMXBean;
+import com.sun.management.GcInfo;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryManagerMXBean;
+import java.lang.management.MemoryType;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the JVM and the processes that it started have used. */
+final class ProcessStats {
+    // Finding the children means reading every process of the host, and that CPU time would count as the engine's.
+    private static final long RESCAN = TimeUnit.SECONDS.toNanos(5);
+
+    private final Map<ProcessHandle, Long> cpuMicros = new HashMap<>(); // an ended child keeps its last reading
+    private List<ProcessHandle> tree = List.of();
+    private long nextScan;
+
+    /** Writes the figures that this platform has. Resident memory needs Linux. */
+    synchronized void write(boolean collect, XmlWriter out) {
+        if (collect || Clock.now() >= nextScan) {
+            tree = Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().descendants()).toList();
+            nextScan = Clock.now() + RESCAN;
+        }
+        long rss = 0;
+        for (ProcessHandle process : tree) {
+            process.info().totalCpuDuration().ifPresent(cpu -> cpuMicros.put(process, cpu.toNanos() / 1000));
+            rss += residentBytes(process);
+        }
+        cpuMicros.values().stream().reduce(Long::sum).ifPresent(sum -> out.element("cpuMicros", sum));
+        if (rss > 0) {
+            out.element("rssBytes", rss);
+        }
+        if (collect) {
+            System.gc();
+        }
+        liveHeap().ifPresent(bytes -> out.element("heapBytes", bytes));
+    }
+
+    private static long residentBytes(ProcessHandle process) {
+        try {
+            return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status"), StandardCharsets.ISO_8859_1)
+                    .stream().filter(line -> line.startsWith("VmRSS:"))
+                    .mapToLong(line -> 1024 * Long.parseLong(line.split("\\s+")[1])).sum();
+        } catch (IOException e) {
+            return 0; // it has ended, or this is not Linux
+        }
+    }
+
+    /** The heap in use after the latest collection of any kind. Some collectors also list pauses, with no sizes. */
+    private static Optional<Long> liveHeap() {
+        return ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class).stream()
+                .map(GarbageCollectorMXBean::getLastGcInfo).filter(Objects::nonNull).filter(gc -> heapAfter(gc) > 0)
+                .max(Comparator.comparingLong(GcInfo::getEndTime)).map(ProcessStats::heapAfter);
+    }
+
+    private static long heapAfter(GcInfo gc) {
+        return ManagementFactory.getMemoryPoolMXBeans().stream().filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> gc.getMemoryUsageAfterGc().get(pool.getName()).getUsed()).sum();
+    }
+
+    /** The JVM's choices that affect speed. */
+    static List<Field> jvmSettings() {
+        return List.of(
+                new Field("jvm", System.getProperty("java.vm.name") + " " + Runtime.version()),
+                new Field("jvm.flags", ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                        .filter(flag -> flag.startsWith("-X")).collect(Collectors.joining(" "))),
+                new Field("jvm.collectors", ManagementFactory.getGarbageCollectorMXBeans().stream()
+                        .map(MemoryManagerMXBean::getName).collect(Collectors.joining(", "))),
+                new Field("jvm.max_heap_bytes", String.valueOf(Runtime.getRuntime().maxMemory())),
+                new Field("jvm.processors", String.valueOf(Runtime.getRuntime().availableProcessors())));
+    }
+}

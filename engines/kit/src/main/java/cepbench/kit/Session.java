@@ -1,0 +1,188 @@
+package cepbench.kit;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One engine and all that a Reset forgets. */
+final class Session implements Output {
+    /** What Deploy answers. */
+    record Deployed(long version, long firstSeq) {
+    }
+
+    private interface EngineCall {
+        void run() throws Exception;
+    }
+
+    private final Subscriptions subscriptions = new Subscriptions();
+    private final AtomicLong eventsIn = new AtomicLong();
+    private final AtomicLong eventsLate = new AtomicLong();
+    private final AtomicLong resultsOut = new AtomicLong();
+
+    // Guarded by this session's monitor, which is the engine's lock.
+    private final Admission admission = new Admission();
+    private final Map<String, Long> versions = new HashMap<>();
+    private final Set<String> deployed = new HashSet<>();
+    private Engine engine;
+
+    // Flush and an engine's own threads must not wait for the engine's lock.
+    private final Object progress = new Object();
+    private long emittedThrough = Event.NO_TIME;
+    private volatile String broken;
+    private volatile boolean remote;
+
+    /** Makes the engine, and returns what it says of itself. */
+    synchronized Info start(Engine.Factory factory, Settings settings) throws Exception {
+        engine = factory.create(settings, this);
+        Info info = engine.info();
+        remote = engine.remote();
+        return info;
+    }
+
+    boolean remote() {
+        return remote;
+    }
+
+    Subscriptions subscriptions() {
+        return subscriptions;
+    }
+
+    /** The rule's own version is ignored. */
+    synchronized Deployed deploy(Rule draft) throws Fault {
+        long version = versions.getOrDefault(draft.name(), 0L) + 1;
+        Rule rule = new Rule(draft.name(), version, draft.language(), draft.text(), draft.types(), draft.outputs());
+        call(() -> engine.deploy(rule));
+        versions.put(rule.name(), version);
+        deployed.add(rule.name());
+        return new Deployed(version, admission.lastSeq() + 1);
+    }
+
+    /** Returns the first seq that the rule does not see. */
+    synchronized long undeploy(String name) throws Fault {
+        checkHealth();
+        if (!deployed.remove(name)) {
+            throw Fault.client("unknown rule " + Fault.quote(name));
+        }
+        call(() -> engine.undeploy(name));
+        return admission.lastSeq() + 1;
+    }
+
+    synchronized Admission.Receipt publish(Publish message, long clock) throws Fault {
+        checkHealth();
+        Admission.Receipt repeat = admission.repeat(message);
+        if (repeat != null) {
+            return repeat;
+        }
+        Batch batch = admission.admit(message);
+        Admission.Receipt receipt = admission.answer(message, batch, clock);
+        eventsIn.addAndGet(receipt.accepted());
+        eventsLate.addAndGet(receipt.late());
+        call(() -> engine.process(batch));
+        if (!engine.asynchronous()) {
+            emittedThrough(batch.completeThrough());
+        }
+        return receipt;
+    }
+
+    Subscription.Flushed flush(String id, long timeoutMs) throws Fault, InterruptedException {
+        long deadline = Clock.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
+        Subscription subscription = subscriptions.get(id);
+        long promise = admission.promise();
+        boolean emitted;
+        synchronized (progress) {
+            while (emittedThrough < promise && broken == null && Clock.now() < deadline) {
+                TimeUnit.NANOSECONDS.timedWait(progress, deadline - Clock.now());
+            }
+            emitted = emittedThrough >= promise;
+        }
+        checkHealth();
+        Subscription.Flushed flushed = subscription.flush(deadline);
+        return new Subscription.Flushed(emitted && flushed.complete(), flushed.last(), flushed.undelivered());
+    }
+
+    void writeCounters(XmlWriter out) {
+        Subscription.Backlog backlog = subscriptions.backlog();
+        out.element("eventsIn", eventsIn.get()).element("eventsLate", eventsLate.get()).element("eventsShed", 0)
+                .element("resultsOut", resultsOut.get())
+                .element("resultsUndelivered", backlog.undelivered()).element("resultsLost", backlog.lost());
+    }
+
+    @Override
+    public void emit(Result result) {
+        resultsOut.incrementAndGet();
+        subscriptions.offer(result, Clock.now());
+    }
+
+    @Override
+    public void emittedThrough(long time) {
+        synchronized (progress) {
+            emittedThrough = Math.max(emittedThrough, time);
+            progress.notifyAll();
+        }
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+        if (stop("the engine broke, and needs a Reset: " + describe(cause))) {
+            cause.printStackTrace();
+        }
+    }
+
+    void close() {
+        stop("the engine was reset or stopped during the request");
+        subscriptions.close(); // first, because an engine that waits for a subscriber holds its lock
+        synchronized (this) {
+            try {
+                if (engine != null) {
+                    engine.close();
+                }
+            } catch (Exception e) {
+                System.err.println("closing the engine: " + describe(e));
+            }
+            engine = null;
+        }
+    }
+
+    void checkHealth() throws Fault {
+        if (broken != null) {
+            throw new Fault(Fault.Code.SERVER, broken);
+        }
+    }
+
+    /** Refuses further work, and says whether this is the first reason to. */
+    private boolean stop(String reason) {
+        synchronized (progress) {
+            if (broken != null) {
+                return false;
+            }
+            broken = reason;
+            progress.notifyAll();
+            return true;
+        }
+    }
+
+    private void call(EngineCall call) throws Fault {
+        checkHealth();
+        try {
+            call.run();
+        } catch (BadRuleException e) {
+            throw Fault.client(e.getMessage());
+        } catch (Exception | LinkageError | StackOverflowError | AssertionError e) {
+            fail(e);
+        }
+        checkHealth();
+    }
+
+    /** The message, and that of the deepest cause where it adds something. */
+    static String describe(Throwable problem) {
+        Throwable root = problem;
+        for (int depth = 0; root.getCause() != null && depth < 20; depth++) {
+            root = root.getCause();
+        }
+        String message = problem.getMessage() == null ? problem.toString() : problem.getMessage();
+        return root == problem || message.contains(String.valueOf(root.getMessage())) ? message : message + ": " + root;
+    }
+}
