@@ -9,6 +9,7 @@
 
   <modules>
     <module>kit</module>
+    <module>drools</module>
     <module>javapass</module>
   </modules>
 </project>

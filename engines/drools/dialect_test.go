@@ -1,0 +1,46 @@
+package drools
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"cepbench/internal/rule"
+)
+
+var update = flag.Bool("update", false, "rewrite the DRL in testdata")
+
+// examples has a rule of each form.
+func examples(t *testing.T) []*rule.Rule {
+	t.Helper()
+	rules, err := rule.Load(filepath.Join("testdata", "rules.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func TestGolden(t *testing.T) {
+	for _, r := range examples(t) {
+		t.Run(r.Name, func(t *testing.T) {
+			got, err := translate(r)
+			if err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join("testdata", r.Name+".drl")
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got != string(want) {
+				t.Errorf("the DRL differs from %s (-update rewrites it):\n%s", path, got)
+			}
+		})
+	}
+}

@@ -1,0 +1,23 @@
+// Package drools is the Drools engine: a Java wrapper that takes DRL, and the
+// dialect that writes rules in it. README.md says how the engine is driven.
+package drools
+
+import (
+	"embed"
+
+	"cepbench/engines/kit"
+	"cepbench/internal/engine"
+)
+
+//go:embed pom.xml src/main
+var sources embed.FS
+
+// Kind describes the engine.
+func Kind() engine.Kind {
+	return kit.Kind(engine.Kind{
+		Name:    "drools",
+		Summary: "Apache KIE Drools in stream mode; takes DRL",
+		Licence: "Apache-2.0",
+		Dialect: &engine.Dialect{Language: "drl", Translate: translate},
+	}, kit.Module{Dir: "drools", Sources: sources, MainClass: "cepbench.drools.DroolsEngine"})
+}

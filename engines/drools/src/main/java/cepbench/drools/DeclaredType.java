@@ -1,0 +1,65 @@
+package cepbench.drools;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.drools.base.base.ClassObjectType;
+import org.drools.core.reteoo.ObjectTypeNode;
+import org.drools.kiesession.rulebase.InternalKnowledgeBase;
+import org.drools.util.StringUtils;
+import org.kie.api.definition.KiePackage;
+import org.kie.api.definition.type.FactField;
+import org.kie.api.definition.type.FactType;
+
+/**
+ * A type from a {@code declare} block.
+ *
+ * @param name its name in the contract
+ * @param read whether a pattern of some rule can match its facts
+ */
+record DeclaredType(FactType fact, String name, boolean read) {
+    /** The annotation that gives a type or field a name in the contract other than its identifier. */
+    static final String ALIAS = "name";
+
+    /** Looks up types by identifier, leaving out those that only annotate an imported class. */
+    static List<DeclaredType> find(InternalKnowledgeBase base, List<String> identifiers) {
+        List<DeclaredType> types = new ArrayList<>();
+        for (String identifier : identifiers.stream().distinct().toList()) {
+            for (KiePackage pkg : base.getKiePackages()) {
+                for (FactType fact : pkg.getFactTypes()) {
+                    if (fact.getSimpleName().equals(identifier)) {
+                        types.add(new DeclaredType(fact, alias(fact.getMetaData(), identifier),
+                                isRead(base, fact.getFactClass())));
+                    }
+                }
+            }
+        }
+        return types;
+    }
+
+    /** Whether a pattern of some rule can match facts of a class. */
+    static boolean isRead(InternalKnowledgeBase base, Class<?> facts) {
+        for (ObjectTypeNode node : base.getRete().getObjectTypeNodes()) {
+            if (node.getObjectType() instanceof ClassObjectType type && type.getClassType().isAssignableFrom(facts)
+                    && node.getObjectSinkPropagator().size() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A field's name in the contract. */
+    static String nameOf(FactField field) {
+        return alias(field.getMetaData(), field.getName());
+    }
+
+    private static String alias(Map<String, Object> annotations, String identifier) {
+        return annotations != null && annotations.containsKey(ALIAS) ? unquote(annotations.get(ALIAS)) : identifier;
+    }
+
+    /** The value of an annotation, which Drools keeps as it was written. */
+    static String unquote(Object annotation) {
+        String text = String.valueOf(annotation).strip();
+        return text.matches("(?s)\".*\"") ? StringUtils.unescapeJava(text.substring(1, text.length() - 1)) : text;
+    }
+}

@@ -1,0 +1,152 @@
+package cepbench.drools;
+
+import cepbench.kit.BadRuleException;
+import cepbench.kit.Columns;
+import cepbench.kit.Event;
+import cepbench.kit.Output;
+import cepbench.kit.Rule;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.drools.core.impl.RuleBaseFactory;
+import org.drools.core.time.impl.PseudoClockScheduler;
+import org.kie.api.definition.type.FactField;
+import org.kie.api.event.rule.DefaultRuleRuntimeEventListener;
+import org.kie.api.event.rule.ObjectInsertedEvent;
+import org.kie.api.runtime.KieSession;
+import org.kie.api.runtime.KieSessionConfiguration;
+import org.kie.api.runtime.conf.ClockTypeOption;
+import org.kie.api.runtime.conf.ThreadSafeOption;
+import org.kie.api.runtime.rule.FactHandle;
+
+/** One deployed rule: events go in as facts, and the facts of its output types come out as results. */
+final class Session {
+    private record OutputType(List<FactField> fields, Columns columns, boolean read) {
+    }
+
+    private final Rule rule;
+    private final Output output;
+    private final Map<String, Input> inputs = new HashMap<>();
+    private final Map<Class<?>, OutputType> outputs = new HashMap<>();
+    private final KieSession session;
+    private final PseudoClockScheduler clock;
+
+    /** Facts that no rule reads. Drools infers no expiry for those, so they are deleted after each firing. */
+    private final List<FactHandle> unread = new ArrayList<>();
+
+    Session(Rule rule, Compiler.Compiled compiled, long now, Output output) throws BadRuleException {
+        this.rule = rule;
+        this.output = output;
+        bind(compiled.types());
+        KieSessionConfiguration configuration = RuleBaseFactory.newKnowledgeSessionConfiguration();
+        configuration.setOption(ClockTypeOption.PSEUDO);
+        configuration.setOption(ThreadSafeOption.NO);
+        session = compiled.base().newKieSession(configuration, null);
+        clock = session.getSessionClock();
+        clock.setStartupTime(now);
+        session.addEventListener(new DefaultRuleRuntimeEventListener() {
+            @Override
+            public void objectInserted(ObjectInsertedEvent inserted) {
+                report(inserted);
+            }
+        });
+    }
+
+    private void bind(List<DeclaredType> types) throws BadRuleException {
+        DeclaredType lastDerived = null;
+        for (DeclaredType type : types) {
+            // Of two types with one name the first takes the events, so that any event type can be declared.
+            if (!inputs.containsKey(type.name())
+                    && rule.types().stream().anyMatch(event -> event.name().equals(type.name()))) {
+                inputs.put(type.name(), new Input(type));
+            } else {
+                lastDerived = type;
+            }
+        }
+        for (String name : rule.outputs()) {
+            addOutput(types.stream().filter(type -> type.name().equals(name)).findFirst().orElseThrow(
+                    () -> new BadRuleException("the output \"" + name + "\" is not a declared type; the DRL has "
+                            + types.stream().map(DeclaredType::name).toList())));
+        }
+        if (outputs.isEmpty()) {
+            if (lastDerived == null) {
+                throw new BadRuleException("the DRL declares no type for its results: "
+                        + "declare one beside the event types, and insert a fact of it for each result");
+            }
+            addOutput(lastDerived);
+        }
+    }
+
+    private void addOutput(DeclaredType type) {
+        List<FactField> fields = type.fact().getFields();
+        Columns columns = new Columns(rule, type.name(), fields.stream().map(DeclaredType::nameOf).toList());
+        outputs.put(type.fact().getFactClass(), new OutputType(fields, columns, type.read()));
+    }
+
+    private void report(ObjectInsertedEvent inserted) {
+        Object fact = inserted.getObject();
+        OutputType type = outputs.get(fact.getClass());
+        if (type != null) {
+            output.emit(type.columns.result(column -> type.fields.get(column).get(fact)));
+            if (!type.read) {
+                unread.add(inserted.getFactHandle());
+            }
+        }
+    }
+
+    /** Inserts an event if the rule declares its type, and reports whether it does. */
+    boolean insert(Event event) {
+        Input input = inputs.get(event.type());
+        if (input != null) {
+            insert(event.time(), input.fact(event), input.read());
+        }
+        return input != null;
+    }
+
+    /** Inserts an event of a type that no rule declares, so that Drools is the one to find it irrelevant. */
+    void insertUndeclared(Event event) {
+        insert(event.time(), event, false);
+    }
+
+    private void insert(long time, Object fact, boolean read) {
+        advanceTo(time);
+        FactHandle handle = session.insert(fact);
+        if (!read) {
+            unread.add(handle);
+        }
+        fire();
+    }
+
+    /**
+     * Moves the clock from timer to timer, firing at each. In one leap the rules would see the facts as they are
+     * at its end, and results would depend on how the events were cut into messages.
+     */
+    void advanceTo(long time) {
+        while (true) {
+            long left = time - clock.getCurrentTime();
+            long next = clock.getTimeToNextJob();
+            if (next == -1 || next > left) {
+                clock.advanceTime(left, TimeUnit.MILLISECONDS);
+                return;
+            }
+            clock.advanceTime(Math.max(next, 0), TimeUnit.MILLISECONDS);
+            fire();
+        }
+    }
+
+    private void fire() {
+        try {
+            session.fireAllRules();
+        } catch (RuntimeException e) {
+            throw new IllegalStateException("rule \"" + rule.name() + "\": " + e.getMessage(), e);
+        }
+        unread.forEach(session::delete);
+        unread.clear();
+    }
+
+    void close() {
+        session.dispose();
+    }
+}
