@@ -3,6 +3,8 @@
 // Engine behind the SOAP contract of docs/contract.md.
 package cepws
 
+import "errors"
+
 // An Engine correlates events into results. Its methods are never called
 // concurrently.
 type Engine interface {
@@ -10,8 +12,9 @@ type Engine interface {
 	Info() Info
 
 	// Deploy adds a rule, or replaces the one of the same name and discards its
-	// open matches. On an error nothing may change. The host has already checked
-	// that the language is one of Info().Languages.
+	// open matches; the old one may emit nothing once Deploy has returned. On an
+	// error nothing may change. The host has already checked that the language is
+	// one of Info().Languages.
 	Deploy(rule Rule) error
 
 	// Undeploy removes a deployed rule and discards its open matches.
@@ -26,6 +29,10 @@ type Engine interface {
 	// Close releases the engine. No result may be emitted after it returns.
 	Close() error
 }
+
+// ErrBroken, wrapped in an error from Deploy or Undeploy, says that the engine
+// failed and the rule is not to blame.
+var ErrBroken = errors.New("the engine failed")
 
 // A Factory makes an engine with no rules and no clock, at start and at each
 // Reset. The engine passes its results to emit, which may be called from any

@@ -1,0 +1,62 @@
+package cepclient
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"time"
+
+	"cepbench/internal/contract"
+	"cepbench/internal/listen"
+	"cepbench/internal/resultws"
+)
+
+// A Subscription is a lossless subscription to all rules, with its own receiver.
+type Subscription struct {
+	*resultws.Receiver
+	ID string
+
+	client *Client
+	server *listen.Server
+}
+
+// Listen starts a receiver on the local address by which the engine is reached,
+// guarded by a fresh token, and subscribes it.
+func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscription, error) {
+	probe, err := c.cep.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	local, _, _ := net.SplitHostPort(probe.LocalAddr().String())
+	probe.Close()
+
+	s, token := &Subscription{Receiver: resultws.NewReceiver(handle), client: c}, rand.Text()
+	if s.server, err = listen.Start(listen.Options{Address: net.JoinHostPort(local, "0"), Token: token}, s.Receiver); err != nil {
+		return nil, err
+	}
+	out, err := c.Subscribe(ctx, contract.Subscribe{Callback: s.server.URL + "/notify", Lossless: true, Token: token})
+	if err != nil {
+		s.server.Close()
+		return nil, err
+	}
+	s.ID = out.Subscription
+	return s, nil
+}
+
+// Flush waits for every result up to the last promise. The engine answers at the
+// time-out, at most ten minutes, with Complete false; one that does not answer
+// soon after is an error.
+func (s *Subscription) Flush(ctx context.Context, timeout time.Duration) (contract.Flushed, error) {
+	timeout = min(timeout, 10*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, timeout+5*time.Second)
+	defer cancel()
+	return s.client.Flush(ctx, contract.Flush{Subscription: s.ID, TimeoutMs: new(timeout.Milliseconds())})
+}
+
+// Close unsubscribes if the engine still answers, and stops the receiver.
+func (s *Subscription) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.client.Unsubscribe(ctx, s.ID)
+	s.server.Close()
+}

@@ -1,0 +1,137 @@
+// Package listen starts every HTTP listener of cepbench, so that all keep one
+// rule: loopback, or a token.
+package listen
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Options say where to listen, and for whom.
+type Options struct {
+	// Address is host:port. Without a host it is loopback, and without anything a
+	// free port there.
+	Address string
+
+	// Token is required of every request but a GET of a WSDL, unless it is "".
+	Token string
+
+	// CertFile and KeyFile, both in PEM, turn on TLS.
+	CertFile, KeyFile string
+}
+
+// A Server is a running listener.
+type Server struct {
+	// URL is scheme://host:port, with the port that was bound.
+	URL string
+
+	http *http.Server
+}
+
+// Start binds the address and serves handler in the background.
+func Start(options Options, handler http.Handler) (*Server, error) {
+	address, err := resolve(options.Address)
+	if err != nil {
+		return nil, err
+	}
+	if !address.IP.IsLoopback() && options.Token == "" {
+		return nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set CEPBENCH_TOKEN, or listen on 127.0.0.1", options.Address)
+	}
+	var config *tls.Config
+	if options.CertFile != "" || options.KeyFile != "" {
+		pair, err := tls.LoadX509KeyPair(options.CertFile, options.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("TLS needs a certificate and its key: %w", err)
+		}
+		config = &tls.Config{Certificates: []tls.Certificate{pair}}
+	}
+	tcp, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	listener, scheme := net.Listener(tcp), "http://"
+	if config != nil {
+		listener, scheme = tls.NewListener(tcp, config), "https://"
+	}
+	s := &Server{
+		URL:  scheme + tcp.Addr().String(),
+		http: &http.Server{Handler: guard(options.Token, handler), ReadHeaderTimeout: 30 * time.Second},
+	}
+	go func() { _ = s.http.Serve(listener) }() // it retries passing errors, and ends with Close
+	return s, nil
+}
+
+func resolve(address string) (*net.TCPAddr, error) {
+	if address == "" {
+		address = ":0"
+	}
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q, which should be host:port: %w", address, err)
+	}
+	return resolved, nil
+}
+
+// Shutdown stops accepting, waits up to grace for requests in progress, and then
+// closes every connection.
+func (s *Server) Shutdown(grace time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if err := s.http.Shutdown(ctx); errors.Is(err, context.DeadlineExceeded) {
+		s.Close()
+	}
+}
+
+// Close closes the listener and every connection at once.
+func (s *Server) Close() { s.http.Close() }
+
+func guard(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case asksForWSDL(r):
+		case token == "" && !isLoopbackName(r.Host):
+			// A web page can point a name of its own at 127.0.0.1.
+			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
+			return
+		case token != "" && subtle.ConstantTimeCompare([]byte(presentedToken(r)), []byte(token)) != 1:
+			w.Header().Set("WWW-Authenticate", `Basic realm="cepbench"`)
+			http.Error(w, "this service needs its token, as a Bearer token or as the password of HTTP Basic", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// asksForWSDL names the paths, so that ?wsdl opens no other page.
+func asksForWSDL(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(r.URL.RawQuery, "="), "wsdl") &&
+		(r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber")
+}
+
+func presentedToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	_, password, _ := r.BasicAuth()
+	return password
+}
+
+func isLoopbackName(hostPort string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsLoopback()
+	}
+	return strings.EqualFold(host, "localhost")
+}

@@ -1,0 +1,236 @@
+package soap
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Client posts SOAP 1.1 messages to one URL, and follows no redirect. Calls
+// made one after another share one connection.
+//
+// It writes and reads on the caller's goroutine. net/http's client hands each
+// request to two others, and those hand-offs would count as the engine's latency.
+type Client struct {
+	URL       *url.URL
+	Namespace string
+	Token     string // sent as a Bearer token, unless it is ""
+
+	// Addresses, if set, are tried in turn in place of the URL's host.
+	Addresses []string
+
+	mu   sync.Mutex
+	idle []*connection
+}
+
+type connection struct {
+	net.Conn
+	reader *bufio.Reader
+	head   []byte
+}
+
+// A StatusError is an HTTP answer that is neither a success nor a fault.
+type StatusError struct {
+	Status int
+	Text   string
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("HTTP %d %s: %.200s", e.Status, http.StatusText(e.Status), e.Text)
+}
+
+// Call performs an operation with the structs in and out.
+func (c *Client) Call(ctx context.Context, operation string, in, out any) error {
+	message, err := Marshal(V11, c.Namespace, operation, in)
+	if err != nil {
+		return err
+	}
+	var reply bytes.Buffer
+	if err := c.Post(ctx, operation, message, &reply); err != nil {
+		return err
+	}
+	return ReadReply(reply.Bytes(), c.Namespace, operation, out)
+}
+
+// ReadReply decodes an operation's response into the struct out.
+func ReadReply(reply []byte, namespace, operation string, out any) error {
+	env, err := Parse(reply, "")
+	if err == nil {
+		if fault := env.Fault(); fault != nil {
+			return fault
+		}
+		if env.Body.Tag != operation+"Response" || env.Body.NamespaceURI() != namespace {
+			return fmt.Errorf("the answer to %s is {%s}%s", operation, env.Body.NamespaceURI(), env.Body.Tag)
+		}
+		err = Unmarshal(env.Body, out)
+	}
+	if err != nil {
+		// Not wrapped: a Client fault here would blame the request for a bad answer.
+		return fmt.Errorf("the answer to %s breaks the contract: %s", operation, err.Error())
+	}
+	return nil
+}
+
+// Post sends a whole envelope and fills reply with the answer. A status other
+// than 2xx is a *Fault or a *StatusError.
+func (c *Client) Post(ctx context.Context, operation string, message []byte, reply *bytes.Buffer) error {
+	for {
+		conn, reused, err := c.connect(ctx)
+		if err != nil {
+			return err
+		}
+		status, err := c.exchange(ctx, conn, operation, message, reply)
+		switch {
+		case err == nil && status/100 == 2:
+			return nil
+		case err == nil:
+			return replyError(status, reply.Bytes())
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case !reused || !errors.Is(err, errNoAnswer):
+			return err
+		}
+		// The server had closed the idle connection: try another.
+	}
+}
+
+func replyError(status int, reply []byte) error {
+	if env, err := Parse(reply, ""); err == nil && env.Fault() != nil {
+		return env.Fault()
+	}
+	return &StatusError{Status: status, Text: strings.TrimSpace(string(reply))}
+}
+
+var errNoAnswer = errors.New("the connection closed without an answer")
+
+// exchange keeps conn for later calls, or closes it.
+func (c *Client) exchange(ctx context.Context, conn *connection, operation string, message []byte, reply *bytes.Buffer) (int, error) {
+	reusable := false
+	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })
+	defer func() {
+		if !stop() || !reusable {
+			conn.Close()
+			return
+		}
+		c.mu.Lock()
+		c.idle = append(c.idle, conn)
+		c.mu.Unlock()
+	}()
+
+	conn.head = c.appendHead(conn.head[:0], operation, len(message))
+	// A server that refuses a message may answer and close before it has read it,
+	// so a failed write is not yet the verdict.
+	_, writeErr := (&net.Buffers{conn.head, message}).WriteTo(conn.Conn)
+	if _, err := conn.reader.Peek(1); err != nil {
+		return 0, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	response, err := http.ReadResponse(conn.reader, nil)
+	for err == nil && response.StatusCode/100 == 1 { //nolint:bodyclose // an interim answer has no body
+		response, err = http.ReadResponse(conn.reader, nil) //nolint:bodyclose // see below
+	}
+	if err != nil {
+		return 0, err
+	}
+	// Closing the body would read it to its end, however long; the connection is
+	// closed instead.
+	reply.Reset()
+	if _, err := reply.ReadFrom(io.LimitReader(response.Body, MaxBytes+1)); err != nil {
+		return 0, err
+	}
+	if reply.Len() > MaxBytes {
+		return 0, fmt.Errorf("the answer to %s is larger than the limit of %d MiB", operation, MaxBytes>>20)
+	}
+	reusable = writeErr == nil && !response.Close
+	return response.StatusCode, nil
+}
+
+func (c *Client) appendHead(b []byte, operation string, length int) []byte {
+	for _, part := range [...]string{
+		"POST ", c.URL.RequestURI(), " HTTP/1.1\r\nHost: ", c.URL.Host,
+		"\r\nContent-Type: text/xml; charset=utf-8\r\nSOAPAction: \"", c.Namespace, ":", operation, "\"\r\n",
+	} {
+		b = append(b, part...)
+	}
+	if c.Token != "" {
+		b = append(append(append(b, "Authorization: Bearer "...), c.Token...), "\r\n"...)
+	}
+	b = strconv.AppendInt(append(b, "Content-Length: "...), int64(length), 10)
+	return append(b, "\r\n\r\n"...)
+}
+
+// Check reports what would keep the URL or the token from staying data in a
+// request's head. Call it on values from outside before the first Post.
+func (c *Client) Check() error {
+	unsafe := func(r rune) bool { return r < ' ' || r > '~' }
+	switch {
+	case c.URL.Scheme != "http" && c.URL.Scheme != "https", c.URL.Hostname() == "":
+		return fmt.Errorf("%q is not an http or https URL", c.URL.Redacted())
+	case strings.ContainsFunc(c.URL.RequestURI(), unsafe), strings.Contains(c.URL.RequestURI(), " "):
+		return fmt.Errorf("the URL %q has a character that must be percent-encoded", c.URL.Redacted())
+	case strings.ContainsFunc(c.Token, unsafe):
+		return errors.New("a token must be printable ASCII")
+	}
+	return nil
+}
+
+func (c *Client) connect(ctx context.Context) (conn *connection, reused bool, err error) {
+	c.mu.Lock()
+	if n := len(c.idle); n > 0 {
+		conn, c.idle = c.idle[n-1], c.idle[:n-1]
+	}
+	c.mu.Unlock()
+	if conn != nil {
+		return conn, true, nil
+	}
+	raw, err := c.Dial(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if c.URL.Scheme == "https" {
+		secure := tls.Client(raw, &tls.Config{ServerName: c.URL.Hostname()})
+		if err := secure.HandshakeContext(ctx); err != nil {
+			raw.Close()
+			return nil, false, err
+		}
+		raw = secure
+	}
+	return &connection{Conn: raw, reader: bufio.NewReader(raw)}, false, nil
+}
+
+// Dial opens a TCP connection to the service.
+func (c *Client) Dial(ctx context.Context) (conn net.Conn, err error) {
+	port, hosts := c.URL.Port(), c.Addresses
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[c.URL.Scheme]
+	}
+	if len(hosts) == 0 {
+		hosts = []string{c.URL.Hostname()}
+	}
+	for _, host := range hosts {
+		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, port)); err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+// Close closes the idle connections. The client stays usable.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.idle {
+		conn.Close()
+	}
+	c.idle = nil
+}

@@ -1,0 +1,99 @@
+// Package soap carries document/literal messages over HTTP, in SOAP 1.1 and 1.2.
+// It knows envelopes, faults and limits, and nothing about events.
+package soap
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/beevik/etree"
+)
+
+// A Code says whose fault it is, by its SOAP 1.1 name.
+type Code string
+
+// The fault codes.
+const (
+	ClientFault     Code = "Client"
+	ServerFault     Code = "Server"
+	MustUnderstand  Code = "MustUnderstand"
+	VersionMismatch Code = "VersionMismatch"
+)
+
+// A Fault is a SOAP fault, sent or received.
+type Fault struct {
+	Code   Code
+	Reason string
+
+	// Status replaces the HTTP status that the code implies, unless it is zero.
+	Status int
+}
+
+func (f *Fault) Error() string { return f.Reason }
+
+// Refuse returns a Client fault: the request was bad, and changed nothing.
+func Refuse(format string, args ...any) *Fault {
+	return &Fault{Code: ClientFault, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Refused reports whether err is a Client fault.
+func Refused(err error) bool {
+	var f *Fault
+	return errors.As(err, &f) && f.Code == ClientFault
+}
+
+// asFault makes any error that is not yet a fault the server's.
+func asFault(err error) *Fault {
+	var f *Fault
+	if errors.As(err, &f) {
+		return f
+	}
+	return &Fault{Code: ServerFault, Reason: err.Error()}
+}
+
+func (f *Fault) status(v Version) int {
+	switch {
+	case f.Status != 0:
+		return f.Status
+	case v == V12 && f.Code == ClientFault:
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+func (f *Fault) envelope(v Version) []byte {
+	b := append(v.open(nil), "<s:Fault>"...)
+	if v == V11 {
+		b = fmt.Appendf(b, "<faultcode>s:%s</faultcode><faultstring>", f.Code)
+		b = append(AppendText(b, f.Reason), "</faultstring>"...)
+	} else {
+		code := strings.NewReplacer("Client", "Sender", "Server", "Receiver").Replace(string(f.Code))
+		b = fmt.Appendf(b, `<s:Code><s:Value>s:%s</s:Value></s:Code><s:Reason><s:Text xml:lang="en">`, code)
+		b = append(AppendText(b, f.Reason), "</s:Text></s:Reason>"...)
+	}
+	return append(b, "</s:Fault>"+Close...)
+}
+
+// Fault returns the fault that the envelope carries, or nil.
+func (e *Envelope) Fault() *Fault {
+	if e.Body.Tag != "Fault" || e.Body.NamespaceURI() != e.Version.namespace() {
+		return nil
+	}
+	code, reason := textAt(e.Body, "faultcode"), textAt(e.Body, "faultstring")
+	if e.Version == V12 {
+		code, reason = textAt(e.Body, "Code/Value"), textAt(e.Body, "Reason/Text")
+	}
+	code = code[strings.IndexByte(code, ':')+1:]
+	code, _, _ = strings.Cut(code, ".") // SOAP 1.1 refines a code as Client.Authentication
+	code = strings.NewReplacer("Sender", "Client", "Receiver", "Server").Replace(code)
+	return &Fault{Code: Code(code), Reason: reason}
+}
+
+func textAt(e *etree.Element, path string) string {
+	if child := e.FindElement(path); child != nil {
+		return strings.TrimSpace(child.Text())
+	}
+	return ""
+}

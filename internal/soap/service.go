@@ -1,0 +1,162 @@
+package soap
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"maps"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"cepbench/wsdl"
+)
+
+// A Service answers the operations of one WSDL.
+type Service struct {
+	Namespace  string
+	Operations map[string]Operation
+
+	// WSDL is the name of the embedded file, without its extension.
+	WSDL string
+
+	// Understood holds the namespaces of the headers that the operations heed.
+	Understood map[string]bool
+
+	// Fast, if set, gets the first look at a UTF-8 message. It returns the whole
+	// reply, or nil and no error to leave the message to the general parser. It
+	// may not keep message.
+	Fast func(message []byte) ([]byte, error)
+}
+
+// An Operation returns the struct that becomes its <Name>Response element.
+type Operation func(r *http.Request, env *Envelope) (any, error)
+
+// Handle makes an Operation of a function on request and response structs.
+func Handle[In, Out any](f func(*http.Request, *In) (*Out, error)) Operation {
+	return func(r *http.Request, env *Envelope) (any, error) {
+		var in In
+		if err := Unmarshal(env.Body, &in); err != nil {
+			return nil, err
+		}
+		return f(r, &in)
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(r.URL.RawQuery, "="), "wsdl") {
+		ServeWSDL(w, r, s.WSDL)
+		return
+	}
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "POST a SOAP message here, or GET ?wsdl", http.StatusMethodNotAllowed)
+		return
+	}
+	version, charset, ok := MediaType(r.Header.Get("Content-Type"))
+	if !ok {
+		http.Error(w, "the Content-Type must be text/xml or application/soap+xml", http.StatusUnsupportedMediaType)
+		return
+	}
+	message := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(message)
+
+	var reply []byte
+	err := readMessage(r, message)
+	if err == nil && s.Fast != nil && (charset == "" || charset == "utf-8") {
+		if reply, err = s.Fast(message.Bytes()); reply != nil || err != nil {
+			version = V11
+		}
+	}
+	if err == nil && reply == nil {
+		reply, err = s.dispatch(r, message.Bytes(), charset, &version)
+	}
+	status := http.StatusOK
+	if err != nil {
+		fault := asFault(err)
+		reply, status = fault.envelope(version), fault.status(version)
+	}
+	w.Header()["Content-Type"] = []string{version.ContentType()}
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(reply))}
+	w.WriteHeader(status)
+	_, _ = w.Write(reply) // a client that has gone needs no answer
+}
+
+// MediaType reads a Content-Type, and reports whether it is one of SOAP's. The
+// charset is in lower case, or "".
+func MediaType(contentType string) (version Version, charset string, ok bool) {
+	if contentType == V11.ContentType() {
+		return V11, "utf-8", true
+	}
+	media, params, _ := mime.ParseMediaType(contentType)
+	charset = strings.ToLower(params["charset"])
+	if media == "application/soap+xml" {
+		return V12, charset, true
+	}
+	return V11, charset, media == "text/xml"
+}
+
+var errTooLarge = Refuse("the message is larger than the limit of %d MiB", MaxBytes>>20)
+
+func readMessage(r *http.Request, message *bytes.Buffer) error {
+	if r.ContentLength > MaxBytes && r.Header.Get("Expect") != "" {
+		return errTooLarge // the client is waiting for leave to send it
+	}
+	message.Reset()
+	if _, err := message.ReadFrom(io.LimitReader(r.Body, MaxBytes+1)); err != nil {
+		return illFormed("the body broke off: %v", err)
+	}
+	if message.Len() > MaxBytes {
+		// A client that sends before it reads would see a reset connection instead
+		// of the fault, so a body that is moderately too large is read to its end.
+		_, _ = io.CopyN(io.Discard, r.Body, 3*MaxBytes)
+		return errTooLarge
+	}
+	return nil
+}
+
+// dispatch sets version as soon as the envelope tells it.
+func (s *Service) dispatch(r *http.Request, message []byte, charset string, version *Version) ([]byte, error) {
+	env, err := Parse(message, charset)
+	if env != nil {
+		*version = env.Version
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := env.checkHeaders(s.Understood); err != nil {
+		return nil, err
+	}
+	name := env.Body.Tag
+	operation := s.Operations[name]
+	if ns := env.Body.NamespaceURI(); operation == nil || ns != s.Namespace {
+		return nil, Refuse("unknown operation {%s}%s; this address takes %s in the namespace %s",
+			ns, name, strings.Join(slices.Sorted(maps.Keys(s.Operations)), ", "), s.Namespace)
+	}
+	response, err := operation(r, env)
+	if err != nil {
+		return nil, err
+	}
+	return Marshal(env.Version, s.Namespace, name+"Response", response)
+}
+
+// ServeWSDL writes an embedded WSDL with the address that the request came to.
+func ServeWSDL(w http.ResponseWriter, r *http.Request, name string) {
+	text, err := fs.ReadFile(wsdl.Files, name+".wsdl")
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	scheme := "http://"
+	if r.TLS != nil {
+		scheme = "https://"
+	}
+	address := AppendText(nil, scheme+r.Host+r.URL.EscapedPath())
+	w.Header().Set("Content-Type", V11.ContentType())
+	_, _ = w.Write(bytes.Replace(text, []byte("http://localhost/"+name), address, 1))
+}

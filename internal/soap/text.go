@@ -1,0 +1,27 @@
+package soap
+
+import (
+	"bytes"
+	"encoding/xml"
+)
+
+// Plain marks the bytes that stand for themselves in canonical XML text.
+var Plain = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '<' && c != '>' && c != '&'
+	}
+	return table
+}()
+
+// AppendText appends s as XML text. A character that XML cannot carry becomes
+// U+FFFD.
+func AppendText(b []byte, s string) []byte {
+	for i := range len(s) {
+		if !Plain[s[i]] {
+			escaped := bytes.NewBuffer(b)
+			_ = xml.EscapeText(escaped, []byte(s)) // a Buffer never fails
+			return escaped.Bytes()
+		}
+	}
+	return append(b, s...)
+}

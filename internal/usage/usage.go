@@ -1,0 +1,62 @@
+// Package usage reads the CPU time and memory of this process and its descendants.
+package usage
+
+import (
+	"os"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// A Reading covers a process tree.
+type Reading struct {
+	CPU time.Duration // user and system, since each process began
+	RSS int64         // resident bytes now
+
+	Descendants int
+}
+
+// Tree reads this process and all that descend from it.
+func Tree() (Reading, error) {
+	self := &process.Process{Pid: int32(os.Getpid())}
+	memory, err := self.MemoryInfo()
+	if err != nil {
+		return Reading{}, err
+	}
+	cpu, err := OwnCPU()
+	total := Reading{CPU: cpu + endedChildrenCPU(), RSS: int64(memory.RSS)}
+	// Listing every process costs more CPU than an idle engine uses, and would be
+	// counted as the engine's.
+	if err != nil || !mayHaveChildren() {
+		return total, err
+	}
+	children, err := childrenByParent()
+	for pending := children[self.Pid]; len(pending) > 0; {
+		p := pending[0]
+		pending = append(pending[1:], children[p.Pid]...)
+		delete(children, p.Pid)
+		total.Descendants++
+		// A process that ends meanwhile is no error.
+		if times, err := p.Times(); err == nil {
+			total.CPU += seconds(times.User + times.System)
+		}
+		if memory, err := p.MemoryInfo(); err == nil {
+			total.RSS += int64(memory.RSS)
+		}
+	}
+	return total, err
+}
+
+func childrenByParent() (map[int32][]*process.Process, error) {
+	pids, err := process.Pids()
+	children := map[int32][]*process.Process{}
+	for _, pid := range pids {
+		p := &process.Process{Pid: pid}
+		if parent, err := p.Ppid(); err == nil {
+			children[parent] = append(children[parent], p)
+		}
+	}
+	return children, err
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
