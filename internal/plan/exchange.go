@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"time"
+
+	"cepbench/cepws"
+)
+
+// EventsPerExchange counts e1 to e4.
+const EventsPerExchange = 4
+
+// CreatedField is the one field of an exchange's events and of noise: when the
+// event was made, in microseconds.
+const CreatedField = "created_us"
+
+// A NoiseKind says why irrelevant events give no result.
+type NoiseKind string
+
+// The kinds of noise. The zero value means Unused.
+const (
+	Unused     NoiseKind = "unused"     // types n1 to n4, which no built-in rule reads
+	Incomplete NoiseKind = "incomplete" // e1 to e3 under a new ID, and never e4
+)
+
+var (
+	exchangeTypes = []string{"e1", "e2", "e3", "e4"}
+	unusedTypes   = []string{"n1", "n2", "n3", "n4"}
+)
+
+// sets deals out event types in turn, with a new ID for each round.
+type sets struct {
+	types  []string
+	random random
+	at     int
+	id     string
+}
+
+func (s *sets) next(t *text) (typ, id string) {
+	if s.at == 0 {
+		s.id = t.uuid(s.random)
+	}
+	typ = s.types[s.at]
+	if s.at++; s.at == len(s.types) {
+		s.at = 0
+	}
+	return typ, s.id
+}
+
+// An exchanger produces exchanges, each followed by its noise.
+type exchanger struct {
+	pacer           pacer
+	relevant, noise sets
+	real            bool
+	pairs           int64
+
+	// One arrival is the items of an exchange and then those of its noise.
+	exchangeItems, noiseItems, at int
+
+	text   text
+	fields [1]cepws.Field
+}
+
+func newExchanger(s Spec) *exchanger {
+	x := &exchanger{
+		pacer:         newPacer(s, EventsPerExchange+s.Noise),
+		relevant:      sets{types: exchangeTypes, random: newRandom(s.Seed, "exchanges")},
+		noise:         sets{types: unusedTypes, random: newRandom(s.Seed, "noise")},
+		real:          s.UsesDriver(),
+		pairs:         int64(max(s.Pairs, 1)),
+		exchangeItems: EventsPerExchange,
+		noiseItems:    s.Noise,
+	}
+	if x.real {
+		x.exchangeItems = 1
+	}
+	if s.NoiseKind == Incomplete {
+		x.noise.types = exchangeTypes[:3]
+	}
+	return x
+}
+
+func (x *exchanger) next(it *Item) bool {
+	at := x.at
+	if x.at++; x.at == x.exchangeItems+x.noiseItems {
+		x.at = 0
+	}
+	if at == 0 {
+		x.pacer.advance()
+	}
+	nthNoise := max(at+1-x.exchangeItems, 0)
+	due, ok := x.pacer.due(float64(nthNoise) / float64(x.noiseItems+1))
+	if !ok {
+		return false
+	}
+	*it = Item{Due: due, Event: cepws.Event{Time: timeAt(due)}}
+	switch {
+	case nthNoise > 0:
+		x.fill(&it.Event, &x.noise, due)
+	case x.real:
+		it.Exchange, it.Pair = true, int((x.pacer.count-1)%x.pairs)
+		it.Event.ID = x.text.uuid(x.relevant.random)
+	default:
+		// The four are due together. Their creation times differ, so that an
+		// engine that mixes them up is caught.
+		x.fill(&it.Event, &x.relevant, due+time.Duration(at)*time.Microsecond)
+	}
+	return true
+}
+
+func (x *exchanger) fill(e *cepws.Event, from *sets, created time.Duration) {
+	e.Type, e.ID = from.next(&x.text)
+	x.fields[0] = cepws.Field{Name: CreatedField, Value: x.text.int(Origin*1000 + created.Microseconds())}
+	e.Fields = x.fields[:]
+}
