@@ -1,0 +1,196 @@
+package native
+
+import (
+	"math/big"
+	"math/bits"
+
+	"cepbench/internal/rule"
+)
+
+// A call is an aggregate in a rule.
+type call struct {
+	text string
+	op   rule.Op
+	arg  expr // for count(), never null
+	kind kind // of arg
+}
+
+// An aggregate follows the values in a window in constant time for each. They are
+// never null, and leave in the order in which they came.
+type aggregate interface {
+	// add returns v in a form that may be kept for remove.
+	add(v value) value
+	remove(v value)
+	value() value
+}
+
+func (c call) newAggregate() aggregate {
+	switch {
+	case c.op == rule.Count:
+		return new(count)
+	case c.op == rule.CountDistinct:
+		return distinct{}
+	case c.op == rule.Min:
+		return &extreme{kind: c.kind, better: -1}
+	case c.op == rule.Max:
+		return &extreme{kind: c.kind, better: +1}
+	case c.kind == intKind:
+		return &intSum{mean: c.op == rule.Avg}
+	}
+	return &floatSum{mean: c.op == rule.Avg}
+}
+
+type count int64
+
+func (c *count) add(v value) value { *c++; return v }
+func (c *count) remove(value)      { *c-- }
+func (c *count) value() value      { return intValue(int64(*c)) }
+
+// distinct keeps one copy of each value, however often it is in the window.
+type distinct map[value]*tally
+
+type tally struct {
+	value value
+	times int
+}
+
+func (d distinct) add(v value) value {
+	t := d[v]
+	if t == nil {
+		t = &tally{value: v.kept()}
+		d[t.value] = t
+	}
+	t.times++
+	return t.value
+}
+
+func (d distinct) remove(v value) {
+	t := d[v]
+	if t.times--; t.times == 0 {
+		delete(d, v)
+	}
+}
+
+func (d distinct) value() value { return intValue(int64(len(d))) }
+
+// extreme queues the values that no later one beats, so the first is the best.
+type extreme struct {
+	kind   kind
+	better int
+	queue  ring[value]
+}
+
+func (x *extreme) add(v value) value {
+	for x.queue.size > 0 && order(x.kind, v, *x.queue.at(x.queue.size - 1)) == x.better {
+		x.queue.dropLast()
+	}
+	v = v.kept()
+	x.queue.push(v)
+	return v
+}
+
+func (x *extreme) remove(v value) {
+	if v == *x.queue.at(0) {
+		x.queue.pop()
+	}
+}
+
+func (x *extreme) value() value {
+	if x.queue.size == 0 {
+		return null
+	}
+	return *x.queue.at(0)
+}
+
+// intSum has 128 bits, so it recovers when an overflow leaves the window.
+type intSum struct {
+	mean        bool
+	count, high int64
+	low         uint64
+}
+
+func (s *intSum) add(v value) value {
+	low, carry := bits.Add64(s.low, uint64(v.bits), 0)
+	s.count, s.low, s.high = s.count+1, low, s.high+v.bits>>63+int64(carry)
+	return v
+}
+
+func (s *intSum) remove(v value) {
+	low, borrow := bits.Sub64(s.low, uint64(v.bits), 0)
+	s.count, s.low, s.high = s.count-1, low, s.high-v.bits>>63-int64(borrow)
+}
+
+func (s *intSum) value() value {
+	total := int64(s.low)
+	switch fits := s.high == total>>63; {
+	case s.count == 0 || !fits && !s.mean:
+		return null
+	case !s.mean:
+		return intValue(total)
+	case fits:
+		return floatValue(float64(total) / float64(s.count))
+	}
+	wide := big.NewInt(s.high)
+	rounded, _ := wide.Lsh(wide, 64).Add(wide, new(big.Int).SetUint64(s.low)).Float64()
+	return floatValue(rounded / float64(s.count))
+}
+
+// floatSum is exact, so it does not drift. Two floats hold the sum of values of
+// like size; only when they cannot does it move to a wide number.
+type floatSum struct {
+	mean      bool
+	count     int64
+	high, low float64
+	wide      *big.Float
+}
+
+// wideBits covers the 2,098 bits between the least and the greatest float, and carries.
+const wideBits = 2176
+
+func (s *floatSum) add(v value) value {
+	s.count++
+	s.change(v.float())
+	return v
+}
+
+func (s *floatSum) remove(v value) {
+	s.count--
+	s.change(-v.float())
+}
+
+func (s *floatSum) change(by float64) {
+	if s.wide == nil {
+		high, rest := twoSum(s.high, by)
+		if low, lost := twoSum(s.low, rest); lost == 0 { // NaN after an overflow
+			s.high, s.low = high, low
+			return
+		}
+		s.wide = big.NewFloat(s.high).SetPrec(wideBits)
+		s.wide.Add(s.wide, big.NewFloat(s.low))
+	}
+	s.wide.Add(s.wide, big.NewFloat(by))
+	if narrow, accuracy := s.wide.Float64(); accuracy == big.Exact {
+		s.high, s.low, s.wide = narrow, 0, nil
+	}
+}
+
+// twoSum returns a+b rounded, and exactly what the rounding lost.
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	partOfB := sum - a
+	return sum, (a - (sum - partOfB)) + (b - partOfB)
+}
+
+func (s *floatSum) value() value {
+	if s.count == 0 {
+		return null
+	}
+	total := s.high + s.low
+	if s.wide != nil {
+		total, _ = s.wide.Float64()
+	}
+	if s.mean {
+		total /= float64(s.count)
+	}
+	return floatValue(total)
+}

@@ -1,0 +1,166 @@
+package native
+
+import (
+	"slices"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+// all is a join over a time window. An arriving event takes one step, and the
+// window's earlier events of its key fill the others in every way.
+type all struct {
+	*program
+	sets    map[string]*set
+	held    ring[*candidate] // oldest first
+	fitting []int            // the steps that the current event fits
+	seqs    []int64          // of the events in the frame
+	odds    []odds           // that a set gives a result, by the step that opened it
+
+	freeSets       pool[set]
+	freeCandidates pool[candidate]
+}
+
+// A set is the window's events of one key.
+type set struct {
+	key    string
+	steps  []chain
+	filled uint64 // a bit for each step that has a candidate
+	odds   *odds  // nil once it has given a result
+}
+
+type chain struct{ first, last *candidate }
+
+// A candidate is an event that fits one step.
+type candidate struct {
+	time, seq int64
+	row       []value
+	next      *candidate // of the same key and step
+	set       *set
+	step      int
+}
+
+func newAll(r *rule.Rule, out *output) *all {
+	steps := len(r.All)
+	return &all{program: compile(r, out), sets: map[string]*set{}, seqs: make([]int64, steps), odds: make([]odds, steps)}
+}
+
+func (a *all) deadline() int64 {
+	if a.held.size == 0 {
+		return never
+	}
+	return (*a.held.at(0)).time + a.rule.Within
+}
+
+func (a *all) fire(t int64) {
+	for a.deadline() <= t {
+		c := a.held.pop()
+		s := c.set
+		if s.steps[c.step].first = c.next; c.next == nil {
+			s.steps[c.step].last = nil
+			s.filled &^= 1 << c.step
+		}
+		if s.filled == 0 {
+			delete(a.sets, s.key)
+			a.freeSets.put(s)
+		}
+		c.next, c.set = nil, nil
+		a.freeCandidates.put(c)
+	}
+}
+
+// match sets fitting, and returns the event's row.
+func (a *all) match(e *cepws.Event, input int) []value {
+	in := a.read(e, input)
+	a.fitting = a.fitting[:0]
+	for _, i := range in.steps {
+		if a.fits(i, in.row) {
+			a.fitting = append(a.fitting, i)
+		}
+	}
+	return in.row
+}
+
+func (a *all) add(e *cepws.Event, input int, key string) bool {
+	row := a.match(e, input)
+	if len(a.fitting) == 0 {
+		return true
+	}
+	s := a.sets[key]
+	if s == nil {
+		s = a.open(key)
+	}
+	for _, i := range a.fitting {
+		if s.filled|1<<i == 1<<len(a.steps)-1 {
+			a.allowTries(e.Seq)
+			if a.join(s, &candidate{time: e.Time, seq: e.Seq, row: row, step: i}, 0); a.tries < 0 {
+				return false
+			}
+		}
+	}
+	for _, i := range a.fitting {
+		c := a.freeCandidates.get()
+		*c = candidate{time: e.Time, seq: e.Seq, row: keep(c.row, row), set: s, step: i}
+		if chain := &s.steps[i]; chain.last == nil {
+			chain.first, chain.last = c, c
+		} else {
+			chain.last.next, chain.last = c, c
+		}
+		s.filled |= 1 << i
+		a.held.push(c)
+	}
+	return true
+}
+
+func (a *all) open(key string) *set {
+	s := a.freeSets.get()
+	if s.steps == nil {
+		s.steps = make([]chain, len(a.steps))
+	}
+	s.key, s.odds = strings.Clone(key), &a.odds[a.fitting[0]]
+	s.odds.open()
+	a.sets[s.key] = s
+	return s
+}
+
+// join fills the frame from step i on.
+func (a *all) join(s *set, arriving *candidate, i int) {
+	if i == len(a.steps) {
+		if s.odds != nil {
+			s.odds.complete()
+			s.odds = nil
+		}
+		a.report(arriving.time, s.key, a.seqs)
+		return
+	}
+	if i == arriving.step {
+		if a.take(i, arriving.seq, arriving.row) {
+			a.join(s, arriving, i+1)
+		}
+		return
+	}
+	for c := s.steps[i].first; c != nil && a.tries >= 0; c = c.next {
+		if a.take(i, c.seq, c.row) {
+			a.join(s, arriving, i+1)
+		}
+	}
+}
+
+// take tries an event as step i, after those in the frame.
+func (a *all) take(i int, seq int64, row []value) bool {
+	a.tries--
+	a.seqs[i], a.frame[i] = seq, row
+	return a.tries >= 0 && !slices.Contains(a.seqs[:i], seq) && a.steps[i].joined.holds(a.frame)
+}
+
+func (a *all) worth(e *cepws.Event, input int, key string) float64 {
+	a.match(e, input)
+	switch {
+	case len(a.fitting) == 0:
+		return 0
+	case a.sets[key] != nil:
+		return needed
+	}
+	return a.odds[a.fitting[0]].estimate()
+}

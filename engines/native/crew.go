@@ -1,0 +1,106 @@
+package native
+
+import (
+	"cmp"
+	"hash/maphash"
+	"sync"
+
+	"cepbench/cepws"
+)
+
+// handOffTasks is the least work for which it pays to wake another thread.
+const handOffTasks = 64
+
+// A task is one event for one rule.
+type task struct {
+	part  *part
+	event *cepws.Event
+	input int
+	key   string
+}
+
+var keySeed = maphash.MakeSeed()
+
+// part returns the part that holds a key.
+func (d *deployment) part(key string) *part {
+	if len(d.parts) == 1 {
+		return d.parts[0]
+	}
+	return d.parts[maphash.String(keySeed, key)%uint64(len(d.parts))]
+}
+
+// A crew runs the tasks of a batch. A lone worker does each at once and emits as it
+// goes. Several collect theirs, and their results are merged in order of time.
+type crew struct {
+	workers []*worker
+	emit    func(cepws.Result)
+}
+
+func newCrew(size int, emit func(cepws.Result)) crew {
+	c := crew{emit: emit}
+	for range size {
+		w := &worker{out: output{emit: emit}}
+		if size > 1 {
+			w.out.emit = func(r cepws.Result) { w.results = append(w.results, r) }
+		}
+		c.workers = append(c.workers, w)
+	}
+	return c
+}
+
+func (c *crew) assign(t task) {
+	if w := t.part.worker; len(c.workers) == 1 {
+		w.do(t)
+	} else {
+		w.tasks = append(w.tasks, t)
+	}
+}
+
+// finish completes the assigned tasks, and moves time to through.
+func (c *crew) finish(through int64) (err error) {
+	if len(c.workers) == 1 {
+		c.workers[0].advance(through)
+		return c.workers[0].err
+	}
+	var own *worker // the caller's thread takes the first large share itself
+	var others sync.WaitGroup
+	for _, w := range c.workers {
+		switch {
+		case len(w.tasks) < handOffTasks:
+			w.finish(through)
+		case own == nil:
+			own = w
+		default:
+			others.Go(func() { w.finish(through) })
+		}
+	}
+	if own != nil {
+		own.finish(through)
+	}
+	others.Wait()
+	c.merge()
+	for _, w := range c.workers {
+		err = cmp.Or(err, w.err)
+	}
+	return err
+}
+
+func (c *crew) merge() {
+	for {
+		var first *worker
+		for _, w := range c.workers {
+			if w.sent < len(w.results) && (first == nil || w.results[w.sent].Time < first.results[first.sent].Time) {
+				first = w
+			}
+		}
+		if first == nil {
+			break
+		}
+		c.emit(first.results[first.sent])
+		first.sent++
+	}
+	for _, w := range c.workers {
+		clear(w.results)
+		w.results, w.sent = w.results[:0], 0
+	}
+}

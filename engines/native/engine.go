@@ -1,0 +1,149 @@
+// Package native is the built-in engine: a streaming matcher for the whole rule
+// language, on event time. README.md describes how it works.
+package native
+
+import (
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+// Factory returns a maker of engines with the settings that README.md lists.
+func Factory(settings map[string]string) (cepws.Factory, error) {
+	s, err := parseSettings(settings)
+	if err != nil {
+		return nil, err
+	}
+	return func(emit func(cepws.Result)) (cepws.Engine, error) { return newEngine(s, wallClock{}, emit), nil }, nil
+}
+
+type engine struct {
+	settings settings
+	clock    clock
+	rules    map[string]*deployment
+	index    index
+	crew     crew
+	shedder  *shedder // nil unless shedding is on
+	routes   []*route // of the current event
+	deploys  int      // so far; it spreads rules without a key over the workers
+}
+
+// A deployment is a rule with its state. A keyed rule has a matcher on every
+// worker, and each of those holds a share of the keys.
+type deployment struct {
+	rule  *rule.Rule
+	parts []*part
+}
+
+func newEngine(s settings, c clock, emit func(cepws.Result)) *engine {
+	n := &engine{settings: s, clock: c, rules: map[string]*deployment{}, index: index{}, crew: newCrew(s.workers, emit)}
+	if s.shedBound > 0 {
+		n.shedder = newShedder(s, c)
+	}
+	return n
+}
+
+func (n *engine) Info() cepws.Info {
+	info := cepws.Info{Name: "native", Languages: []string{cepws.NeutralLanguage}, Settings: n.settings.fields()}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		info.Version = build.Main.Version
+	}
+	return info
+}
+
+func (n *engine) Deploy(given cepws.Rule) error {
+	r, err := rule.ParseNeutral(given.Text)
+	if err != nil {
+		return err
+	}
+	r.Name = given.Name
+	n.remove(r.Name)
+
+	workers := n.crew.workers
+	if r.By == "" {
+		workers = workers[n.deploys%len(workers):][:1]
+		n.deploys++
+	}
+	d := &deployment{rule: r}
+	for _, w := range workers {
+		d.parts = append(d.parts, w.newPart(r))
+	}
+	n.rules[r.Name] = d
+	n.index.add(d)
+	return nil
+}
+
+func (n *engine) Undeploy(name string) error {
+	if !n.remove(name) {
+		return fmt.Errorf("no rule is called %q", name)
+	}
+	return nil
+}
+
+func (n *engine) remove(name string) (found bool) {
+	d, found := n.rules[name]
+	if found {
+		delete(n.rules, name)
+		n.index.remove(d)
+		for _, p := range d.parts {
+			p.worker.drop(p)
+		}
+	}
+	return found
+}
+
+func (n *engine) Process(batch cepws.Batch) error {
+	if n.shedder != nil {
+		n.shedder.begin(batch)
+		defer n.shedder.end()
+	}
+	through := batch.CompleteThrough
+	for i := range batch.Events {
+		e := &batch.Events[i]
+		through = max(through, e.Time)
+		n.routes = n.index.lookup(n.routes[:0], e)
+		if n.shedder != nil && n.shedder.drops(e, n.routes) {
+			continue
+		}
+		if n.settings.cost > 0 {
+			n.clock.spend(n.settings.cost)
+		}
+		for _, r := range n.routes {
+			if key, ok := r.key(e); ok {
+				n.crew.assign(task{r.deployment.part(key), e, r.input, key})
+			}
+		}
+	}
+	return n.crew.finish(through)
+}
+
+// Shed makes the engine a cepws.Shedder.
+func (n *engine) Shed() int64 {
+	if n.shedder == nil {
+		return 0
+	}
+	return n.shedder.dropped.Load()
+}
+
+// Close has nothing to stop: no goroutine outlives a call of Process.
+func (n *engine) Close() error { return nil }
+
+// A clock is real time, which only shedding and the cost setting see.
+type clock interface {
+	now() time.Time
+	spend(time.Duration)
+}
+
+type wallClock struct{}
+
+func (wallClock) now() time.Time { return time.Now() }
+
+// spend keeps the processor busy, since a sleep would overshoot a short cost many
+// times over.
+func (wallClock) spend(d time.Duration) {
+	for start := time.Now(); time.Since(start) < d; {
+	}
+}

@@ -1,0 +1,186 @@
+package native
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+
+	"cepbench/internal/rule"
+)
+
+// A frame holds what expressions read: a row of field values for each step and,
+// in a window, a last row with the values of the aggregates.
+type frame [][]value
+
+// An expr is a compiled expression.
+type expr func(frame) value
+
+// A condition holds if each of its parts is true.
+type condition []expr
+
+func (c condition) holds(f frame) bool {
+	for _, part := range c {
+		if !part(f).isTrue() {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *program) compileAll(parts []*rule.Expr) (c condition) {
+	for _, part := range parts {
+		c = append(c, p.compile(part))
+	}
+	return c
+}
+
+func (p *program) compile(e *rule.Expr) expr {
+	switch {
+	case e.Op == rule.Literal:
+		v := parseValue(kinds[e.Type], e.Value)
+		return func(frame) value { return v }
+	case e.Op == rule.Ref:
+		return cell(p.fieldSlot(e))
+	case e.Op.IsAggregate():
+		return cell(len(p.steps), p.aggregateSlot(e))
+	case len(e.Args) == 1:
+		return unary(e.Op, kinds[e.Type], p.compile(e.Args[0]))
+	}
+	a, b := p.compile(e.Args[0]), p.compile(e.Args[1])
+	k, other := kinds[e.Args[0].Type], kinds[e.Args[1].Type]
+	if k != other || e.Op == rule.Div {
+		a, b, k = asFloat(a, k), asFloat(b, other), floatKind
+	}
+	switch e.Op {
+	case rule.And:
+		return logic(falseValue, a, b)
+	case rule.Or:
+		return logic(trueValue, a, b)
+	case rule.Add, rule.Sub, rule.Mul, rule.Div:
+		return arithmetic(e.Op, k, a, b)
+	}
+	return comparison(e.Op, k, a, b)
+}
+
+func cell(row, slot int) expr { return func(f frame) value { return f[row][slot] } }
+
+func asFloat(a expr, k kind) expr {
+	if k == floatKind {
+		return a
+	}
+	return func(f frame) value {
+		if v := a(f); !v.isNull() {
+			return floatValue(float64(v.bits))
+		}
+		return null
+	}
+}
+
+func unary(op rule.Op, k kind, a expr) expr {
+	switch op {
+	case rule.IsNull:
+		return func(f frame) value { return boolValue(a(f).isNull()) }
+	case rule.Not:
+		return comparison(rule.Eq, boolKind, a, func(frame) value { return falseValue })
+	}
+	return arithmetic(rule.Sub, k, func(frame) value { return intValue(0) }, a) // also the float zero
+}
+
+// logic is `and` if false decides, and `or` if true does.
+func logic(decides value, a, b expr) expr {
+	return func(f frame) value {
+		x := a(f)
+		if !x.isNull() && x.bits == decides.bits {
+			return x
+		}
+		y := b(f)
+		if x.isNull() && y.bits != decides.bits {
+			return null
+		}
+		return y
+	}
+}
+
+// outcomes says whether a comparison holds for less, equal and greater.
+var outcomes = map[rule.Op][3]bool{
+	rule.Eq: {false, true, false}, rule.Ne: {true, false, true},
+	rule.Lt: {true, false, false}, rule.Le: {true, true, false},
+	rule.Gt: {false, false, true}, rule.Ge: {false, true, true},
+}
+
+func comparison(op rule.Op, k kind, a, b expr) expr {
+	outcome := outcomes[op]
+	return func(f frame) value {
+		x, y := a(f), b(f)
+		if x.isNull() || y.isNull() {
+			return null
+		}
+		return boolValue(outcome[order(k, x, y)+1])
+	}
+}
+
+func order(k kind, x, y value) int {
+	switch k {
+	case stringKind:
+		return cmp.Compare(x.text, y.text)
+	case floatKind:
+		return cmp.Compare(x.float(), y.float())
+	}
+	return cmp.Compare(x.bits, y.bits)
+}
+
+var (
+	intOperations   = map[rule.Op]func(x, y value) value{rule.Add: addInts, rule.Sub: subtractInts, rule.Mul: multiplyInts}
+	floatOperations = map[rule.Op]func(x, y value) value{
+		rule.Add: func(x, y value) value { return floatValue(x.float() + y.float()) },
+		rule.Sub: func(x, y value) value { return floatValue(x.float() - y.float()) },
+		rule.Mul: func(x, y value) value { return floatValue(float64(x.float() * y.float())) }, // rounded, not fused
+		rule.Div: func(x, y value) value { return floatValue(x.float() / y.float()) },
+	}
+)
+
+func arithmetic(op rule.Op, k kind, a, b expr) expr {
+	operation := floatOperations[op]
+	if k == intKind {
+		operation = intOperations[op]
+	}
+	return func(f frame) value {
+		x, y := a(f), b(f)
+		if x.isNull() || y.isNull() {
+			return null
+		}
+		return operation(x, y)
+	}
+}
+
+func addInts(x, y value) value {
+	if sum := x.bits + y.bits; (sum > x.bits) == (y.bits > 0) {
+		return intValue(sum)
+	}
+	return null
+}
+
+func subtractInts(x, y value) value {
+	if difference := x.bits - y.bits; (difference < x.bits) == (y.bits > 0) {
+		return intValue(difference)
+	}
+	return null
+}
+
+func multiplyInts(x, y value) value {
+	most := uint64(math.MaxInt64)
+	if (x.bits < 0) != (y.bits < 0) {
+		most++
+	}
+	if high, low := bits.Mul64(magnitude(x.bits), magnitude(y.bits)); high != 0 || low > most {
+		return null
+	}
+	return intValue(x.bits * y.bits)
+}
+
+func magnitude(i int64) uint64 {
+	if i < 0 {
+		return -uint64(i)
+	}
+	return uint64(i)
+}

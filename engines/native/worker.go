@@ -1,0 +1,136 @@
+package native
+
+import (
+	"container/heap"
+	"math"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+// never is the deadline of a matcher that waits for no time.
+const never = math.MaxInt64
+
+// A matcher holds the state of one rule, for all keys or a share of them.
+type matcher interface {
+	// add takes an event of the type at place input in the rule's Types. Every
+	// deadline up to the event's time has been fired. It returns false if the rule
+	// has passed its limit on combinations.
+	add(e *cepws.Event, input int, key string) bool
+
+	// deadline is the next time at which something expires or is due, or never.
+	deadline() int64
+
+	// fire handles what is due at the deadline t.
+	fire(t int64)
+
+	// worth estimates, from 0 to 1, how likely add would lead to a result. It is
+	// needed if and only if an open match waits for the event.
+	worth(e *cepws.Event, input int, key string) float64
+}
+
+const needed = 2.0
+
+// A part is a matcher in its worker's timers.
+type part struct {
+	matcher
+	rule   *rule.Rule
+	worker *worker
+	due    int64 // the matcher's deadline; the part is in the timers unless that is never
+	place  int   // in the timers
+}
+
+// A worker runs parts one task at a time, and fires their deadlines in order of
+// time. A part without a deadline costs it nothing.
+type worker struct {
+	timers timers
+	out    output
+	err    error
+
+	// Only in a crew of several:
+	tasks   []task
+	results []cepws.Result
+	sent    int
+}
+
+func (w *worker) newPart(r *rule.Rule) *part {
+	p := &part{rule: r, worker: w, due: never}
+	switch {
+	case r.All != nil:
+		p.matcher = newAll(r, &w.out)
+	case r.Sequence != nil:
+		p.matcher = newSequence(r, &w.out)
+	case r.Window != nil:
+		p.matcher = newWindow(r, &w.out)
+	default:
+		p.matcher = newFilter(r, &w.out)
+	}
+	return p
+}
+
+func (w *worker) drop(p *part) { w.schedule(p, never) }
+
+func (w *worker) do(t task) {
+	if w.err != nil {
+		return
+	}
+	w.advance(t.event.Time)
+	if !t.part.add(t.event, t.input, t.key) {
+		w.err = rule.ExplosionError(t.part.rule, t.event.Seq)
+	}
+	w.schedule(t.part, t.part.deadline())
+}
+
+func (w *worker) finish(through int64) {
+	for _, t := range w.tasks {
+		w.do(t)
+	}
+	clear(w.tasks)
+	w.tasks = w.tasks[:0]
+	w.advance(through)
+}
+
+func (w *worker) advance(t int64) {
+	for len(w.timers) > 0 && w.timers[0].due <= t && w.err == nil {
+		p := w.timers[0]
+		p.fire(p.due)
+		w.schedule(p, p.deadline())
+	}
+}
+
+func (w *worker) schedule(p *part, due int64) {
+	was := p.due
+	switch p.due = due; {
+	case due == was:
+	case was == never:
+		heap.Push(&w.timers, p)
+	case due == never:
+		heap.Remove(&w.timers, p.place)
+	default:
+		heap.Fix(&w.timers, p.place)
+	}
+}
+
+// timers is a heap of parts by deadline.
+type timers []*part
+
+func (h timers) Len() int           { return len(h) }
+func (h timers) Less(i, j int) bool { return h[i].due < h[j].due }
+
+func (h timers) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].place, h[j].place = i, j
+}
+
+func (h *timers) Push(p any) {
+	p.(*part).place = len(*h)
+	*h = append(*h, p.(*part))
+}
+
+func (h *timers) Pop() any {
+	last := len(*h) - 1
+	p := (*h)[last]
+	(*h)[last] = nil
+	*h = (*h)[:last]
+	return p
+}
