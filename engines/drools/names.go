@@ -1,10 +1,12 @@
 package drools
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 )
 
@@ -90,24 +92,25 @@ func className(name string) string {
 	return strings.TrimSuffix(id, "Event") + "Event"
 }
 
+// escapes has the characters whose \u form Java would turn back into syntax.
+var escapes = map[rune]string{'"': `\"`, '\\': `\\`, '\n': `\n`, '\r': `\r`}
+
 // quote writes a string literal that DRL, MVEL and Java read alike. Drools also
 // scans the text of rules for keywords, brackets and operators without always
 // minding quotes, so nearly all punctuation is escaped.
 func quote(s string) string {
 	var b strings.Builder
 	b.WriteByte('"')
-	for _, c := range utf16.Encode([]rune(s)) {
-		switch {
-		case c == '"', c == '\\':
-			b.WriteString(`\` + string(rune(c)))
-		case c == '\n':
-			b.WriteString(`\n`)
-		case c == '\r':
-			b.WriteString(`\r`)
-		case c >= '0' && c <= '9', c >= 'a' && c <= 'z', c >= 'A' && c <= 'Z', strings.ContainsRune(" _-:.", rune(c)):
-			b.WriteByte(byte(c))
-		default:
-			fmt.Fprintf(&b, `\u%04x`, c)
+	escaped := false
+	for _, unit := range utf16.Encode([]rune(s)) {
+		c := rune(unit)
+		plain := unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune(" _-:.", c)
+		// MVEL reads hexadecimal digits in capitals only, and does not stop after four.
+		escaped = escapes[c] == "" && (!plain || escaped && strings.ContainsRune("0123456789ABCDEF", c))
+		if escaped {
+			fmt.Fprintf(&b, `\u%04X`, c)
+		} else {
+			b.WriteString(cmp.Or(escapes[c], string(c)))
 		}
 	}
 	b.WriteByte('"')

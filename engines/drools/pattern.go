@@ -60,6 +60,8 @@ func (c *class) keyed() []string {
 }
 
 // all is one join. Each pattern starts with the key's equality, which Drools hashes.
+// Windows bound it, because a join bounded by temporal operators loses matches when
+// an event expires (README.md).
 func (p *program) all() {
 	p.expire(lifeOf(p.Within))
 	steps := p.steps()
@@ -78,9 +80,9 @@ func (p *program) all() {
 			if earlier.Type == s.Type {
 				constraints = append(constraints, "_seq != "+earlier.variable+"._seq")
 			}
-			constraints = append(constraints, "this coincides["+duration(p.Within-1)+"] "+earlier.variable)
 		}
-		when = append(when, pattern(s.variable+" : "+s.name, append(constraints, p.where(steps, s)...)...))
+		constraints = append(constraints, p.where(steps, s)...)
+		when = append(when, pattern(s.variable+" : "+s.name, constraints...)+over(p.Within))
 	}
 	p.addRule("all steps", nil, when, p.reportSteps(steps, time))
 }

@@ -41,12 +41,15 @@ func (p *program) filter() {
 		p.report(p.fieldsOf("$event"), "$event.get_time()", get("$event", p.source().key), "$event.get_seq()"))
 }
 
+// over follows a pattern that takes only events younger than ms.
+func over(ms int64) string { return " over window:time(" + duration(ms) + ")" }
+
 // sliding joins each key's running aggregates to a fact that stands for the
 // arriving event. Without it the rule would also fire as events leave.
 func (p *program) sliding() {
 	p.expire(lifeOf(p.Window.Size))
 	p.admit("Arrival")
-	p.reportArrival(p.passing("$e")+" over window:time("+duration(p.Window.Size)+")", get("$e", p.source().key))
+	p.reportArrival(p.passing("$e")+over(p.Window.Size), get("$e", p.source().key))
 }
 
 // last keeps each key's events as facts, and deletes the oldest when there are too

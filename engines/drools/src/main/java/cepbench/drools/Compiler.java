@@ -64,10 +64,10 @@ final class Compiler {
     private static PackageDescr parse(String drl) throws DroolsParserException, BadRuleException {
         DrlParser parser = new DrlParser();
         PackageDescr parsed = parser.parse(false, drl);
-        if (parser.hasErrors() || parsed == null) {
+        if (parser.hasErrors()) {
             throw refusal(parser.getErrors());
         }
-        return parsed;
+        return parsed == null ? new PackageDescr() : parsed;
     }
 
     private static boolean declares(PackageDescr parsed, String name) {

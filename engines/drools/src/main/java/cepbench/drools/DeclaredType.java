@@ -1,5 +1,6 @@
 package cepbench.drools;
 
+import cepbench.kit.BadRuleException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +38,21 @@ record DeclaredType(FactType fact, String name, boolean read) {
         return types;
     }
 
-    /** Whether a pattern of some rule can match facts of a class. */
-    static boolean isRead(InternalKnowledgeBase base, Class<?> facts) {
+    /** Refuses a built-in column of the wrong type now, before it can break the engine at the first event. */
+    void checkBuiltIns() throws BadRuleException {
+        for (FactField field : fact.getFields()) {
+            String column = nameOf(field);
+            Class<?> actual = field.getType();
+            boolean number = column.matches("_time|_seq[0-9]*");
+            if (number && actual != long.class && actual != Long.class
+                    || "_id".equals(column) && actual != String.class) {
+                throw new BadRuleException("the field " + column + " of " + fact.getSimpleName() + " must be a "
+                        + (number ? "long" : "String"));
+            }
+        }
+    }
+
+    private static boolean isRead(InternalKnowledgeBase base, Class<?> facts) {
         for (ObjectTypeNode node : base.getRete().getObjectTypeNodes()) {
             if (node.getObjectType() instanceof ClassObjectType type && type.getClassType().isAssignableFrom(facts)
                     && node.getObjectSinkPropagator().size() > 0) {

@@ -1,6 +1,5 @@
 package cepbench.drools;
 
-import cepbench.kit.BadRuleException;
 import cepbench.kit.Event;
 import cepbench.kit.FieldType;
 import java.math.BigDecimal;
@@ -18,10 +17,13 @@ final class Input {
     private final DeclaredType type;
     private final List<Column> columns = new ArrayList<>();
 
-    Input(DeclaredType type) throws BadRuleException {
+    Input(DeclaredType type) {
         this.type = type;
         for (FactField field : type.fact().getFields()) {
-            columns.add(new Column(field, reader(field)));
+            Function<String, Object> parser = parser(field.getType());
+            if (parser != null) {
+                columns.add(new Column(field, reader(DeclaredType.nameOf(field), parser)));
+            }
         }
     }
 
@@ -38,22 +40,19 @@ final class Input {
         }
         for (Column column : columns) {
             Object value = column.value.apply(event);
-            // A null leaves the field's initial value, which a primitive needs.
-            if (value != null) {
+            // Null has to be set: in a declared type even a Long starts as 0.
+            if (value != null || !column.field.getType().isPrimitive()) {
                 column.field.set(fact, value);
             }
         }
         return fact;
     }
 
-    private Function<Event, Object> reader(FactField field) throws BadRuleException {
-        Function<String, Object> parser = parser(field.getType());
-        String name = DeclaredType.nameOf(field);
-        // An alias always names one of the event's own fields, even one that is called _seq.
-        return switch (field.getName()) {
-            case "_seq" -> builtIn(field, Long.class, long.class, Event::seq);
-            case "_time" -> builtIn(field, Long.class, long.class, Event::time);
-            case "_id" -> builtIn(field, String.class, Object.class, Event::id);
+    private static Function<Event, Object> reader(String name, Function<String, Object> parser) {
+        return switch (name) {
+            case "_seq" -> Event::seq;
+            case "_time" -> Event::time;
+            case "_id" -> Event::id;
             default -> event -> {
                 String text = event.text(name);
                 return text == null ? null : parser.apply(text);
@@ -61,16 +60,7 @@ final class Input {
         };
     }
 
-    private Function<Event, Object> builtIn(FactField field, Class<?> usual, Class<?> other,
-            Function<Event, Object> value) throws BadRuleException {
-        if (field.getType() != usual && field.getType() != other) {
-            throw new BadRuleException("the field " + field.getName() + " of " + type.fact().getSimpleName()
-                    + " must be a " + usual.getSimpleName());
-        }
-        return value;
-    }
-
-    /** A field of any other class is the rules' own, and is not filled. */
+    /** Returns null for any other class: such a field is the rules' own, and is not filled. */
     private static Function<String, Object> parser(Class<?> javaClass) {
         return switch (javaClass.getName()) {
             case "java.lang.String", "java.lang.Object" -> text -> text;
@@ -83,7 +73,7 @@ final class Input {
                 text -> FieldType.FLOAT.parse(text) instanceof Double n ? n.floatValue() : null;
             case "java.math.BigDecimal" -> text -> FieldType.FLOAT.parse(text) == null ? null : new BigDecimal(text);
             case "java.util.Date" -> text -> FieldType.INT.parse(text) instanceof Long n ? new Date(n) : null;
-            default -> text -> null;
+            default -> null;
         };
     }
 }

@@ -57,6 +57,7 @@ final class Session {
     private void bind(List<DeclaredType> types) throws BadRuleException {
         DeclaredType lastDerived = null;
         for (DeclaredType type : types) {
+            type.checkBuiltIns();
             // Of two types with one name the first takes the events, so that any event type can be declared.
             if (!inputs.containsKey(type.name())
                     && rule.types().stream().anyMatch(event -> event.name().equals(type.name()))) {
