@@ -6,8 +6,12 @@ import (
 	"context"
 	"io"
 
+	"cepbench/cepws"
 	"cepbench/internal/rule"
 )
+
+// Oracle is what --engine calls the oracle, where it can stand in for an engine.
+const Oracle = "oracle"
 
 // A Kind is an engine that cepbench knows how to start.
 type Kind struct {
@@ -21,6 +25,10 @@ type Kind struct {
 
 	// Differences lists the conformance cases that the engine is known to fail.
 	Differences []Difference
+
+	// Factory is set for an engine that is compiled into cepbench, which then needs
+	// neither Status nor Prepare: it runs as `cepbench host NAME`.
+	Factory func(settings map[string]string) (cepws.Factory, error)
 
 	// Status reports, quickly and without changing anything, whether the engine
 	// can start.
@@ -51,6 +59,7 @@ type Options struct {
 type Command struct {
 	Args []string // the program and its arguments
 	Env  []string // NAME=value, beside the inherited environment
+	Dir  string   // where it starts; "" for the current folder
 
 	// Files are the local files and folders that Args mention, each as a whole
 	// argument or the start of one. Another host needs a copy of them.

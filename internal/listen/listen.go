@@ -37,22 +37,17 @@ type Server struct {
 	http *http.Server
 }
 
+// Check reports what is wrong with the options, without binding anything.
+func Check(options Options) error {
+	_, _, err := options.resolve()
+	return err
+}
+
 // Start binds the address and serves handler in the background.
 func Start(options Options, handler http.Handler) (*Server, error) {
-	address, err := resolve(options.Address)
+	address, config, err := options.resolve()
 	if err != nil {
 		return nil, err
-	}
-	if !address.IP.IsLoopback() && options.Token == "" {
-		return nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set CEPBENCH_TOKEN, or listen on 127.0.0.1", options.Address)
-	}
-	var config *tls.Config
-	if options.CertFile != "" || options.KeyFile != "" {
-		pair, err := tls.LoadX509KeyPair(options.CertFile, options.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("TLS needs a certificate and its key: %w", err)
-		}
-		config = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
 	tcp, err := net.ListenTCP("tcp", address)
 	if err != nil {
@@ -70,18 +65,33 @@ func Start(options Options, handler http.Handler) (*Server, error) {
 	return s, nil
 }
 
-func resolve(address string) (*net.TCPAddr, error) {
+// Address fills in the defaults of Options.Address.
+func Address(address string) string {
 	if address == "" {
 		address = ":0"
 	}
 	if strings.HasPrefix(address, ":") {
 		address = "127.0.0.1" + address
 	}
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q, which should be host:port: %w", address, err)
+	return address
+}
+
+// resolve returns a nil configuration for plain HTTP.
+func (o Options) resolve() (*net.TCPAddr, *tls.Config, error) {
+	address, err := net.ResolveTCPAddr("tcp", Address(o.Address))
+	switch {
+	case err != nil:
+		return nil, nil, fmt.Errorf("cannot listen on %q, which should be host:port: %w", o.Address, err)
+	case !address.IP.IsLoopback() && o.Token == "":
+		return nil, nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set CEPBENCH_TOKEN, or listen on 127.0.0.1", o.Address)
+	case o.CertFile == "" && o.KeyFile == "":
+		return address, nil, nil
 	}
-	return resolved, nil
+	pair, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+	if err != nil {
+		return nil, nil, fmt.Errorf("TLS needs a certificate and its key: %w", err)
+	}
+	return address, &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }
 
 // Shutdown stops accepting, waits up to grace for requests in progress, and then

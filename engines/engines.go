@@ -1,0 +1,28 @@
+// Package engines lists the engines that cepbench knows. No code outside this folder
+// names one.
+package engines
+
+import (
+	"cepbench/engines/drools"
+	"cepbench/engines/javapass"
+	"cepbench/engines/passthrough"
+	"cepbench/internal/engine"
+)
+
+// The engines that have a part in the bench itself.
+const (
+	// Default is measured when the user names no engine.
+	Default = "native"
+
+	// Baseline does no matching. The bench finds its own limits through it.
+	Baseline = "passthrough"
+)
+
+// Kinds returns the engines in the order in which they are listed.
+func Kinds() []engine.Kind {
+	return []engine.Kind{
+		drools.Kind(),
+		passthrough.Kind(),
+		javapass.Kind(),
+	}
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/cepws"
+	"cepbench/cepws/host"
+	"cepbench/engines"
+	"cepbench/internal/engine"
+	"cepbench/internal/listen"
+	"cepbench/internal/vm"
+)
+
+type hostFlags struct {
+	engineFlags
+	host.Options
+	settings   []string
+	allowReset bool
+}
+
+func (a *app) hostCommand() *cobra.Command {
+	f := &hostFlags{Options: host.FromEnv()}
+	cmd := &cobra.Command{
+		Use:   "host ENGINE",
+		Short: "Run one engine behind the SOAP contract, in the foreground",
+		Long: `Run one engine behind the SOAP contract, in the foreground, and print its URL.
+Any address but loopback needs a token, which is read from CEPBENCH_TOKEN.`,
+		Example: fmt.Sprintf(`  cepbench host %[1]s --listen 127.0.0.1:8080
+  CEPBENCH_TOKEN=secret cepbench host %[1]s --listen 0.0.0.0:8080`, engines.Default),
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.RefuseReset, f.Stdout = !f.allowReset, a.stdout
+			if err := listen.Check(listen.Options{Address: f.Listen, Token: f.Token, CertFile: f.CertFile, KeyFile: f.KeyFile}); err != nil {
+				return badInput(err)
+			}
+			return a.hostEngine(cmd.Context(), args[0], f)
+		},
+	}
+	f.addFile(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.Listen, "listen", f.Listen, "`HOST:PORT` to listen on (default a free port on loopback)")
+	flags.StringArrayVar(&f.settings, "set", nil, "a setting of the engine, as `NAME=VALUE`; repeat for several")
+	flags.StringSliceVar(&f.AllowCallbacks, "allow-callback", f.AllowCallbacks, "`HOST` that results may go to, beside a subscriber's own address")
+	flags.BoolVar(&f.allowReset, "allow-reset", !f.RefuseReset, "accept Reset, which the bench needs")
+	flags.StringVar(&f.CertFile, "tls-cert", f.CertFile, "certificate `FILE` in PEM, for HTTPS")
+	flags.StringVar(&f.KeyFile, "tls-key", f.KeyFile, "key `FILE` in PEM, for HTTPS")
+	return cmd
+}
+
+func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {
+	targets, err := f.targets(name)
+	if err != nil {
+		return err
+	}
+	t := targets[0]
+	if t.Attached() {
+		return badInput(errors.New("host starts an engine, and this one is a URL"))
+	}
+	if t.Options.Settings, err = withSettings(t.Options.Settings, f.settings); err != nil {
+		return badInput(err)
+	}
+	if t.Kind.Factory != nil {
+		var factory cepws.Factory
+		if factory, err = t.Kind.Factory(t.Options.Settings); err != nil {
+			return badInput(err)
+		}
+		return host.Serve(ctx, factory, f.Options)
+	}
+	command, err := t.Command(ctx, a.stderr)
+	if err != nil {
+		return err
+	}
+	command.Env = append(command.Env,
+		engine.EnvListen+"="+listen.Address(f.Listen),
+		engine.EnvAllowCallbacks+"="+strings.Join(f.AllowCallbacks, ","),
+		engine.EnvAllowReset+"="+strconv.FormatBool(f.allowReset),
+		engine.EnvTLSCert+"="+f.CertFile, engine.EnvTLSKey+"="+f.KeyFile)
+	return vm.Become(command)
+}
+
+// withSettings returns base with the NAME=VALUE pairs of --set.
+func withSettings(base map[string]string, pairs []string) (map[string]string, error) {
+	settings := map[string]string{}
+	maps.Copy(settings, base)
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set %s: write NAME=VALUE", pair)
+		}
+		settings[name] = value
+	}
+	return settings, nil
+}

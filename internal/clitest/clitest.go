@@ -1,0 +1,61 @@
+// Package clitest lets tests use cepbench as a user would.
+package clitest
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"cepbench/internal/cli"
+)
+
+const asCepbench = "CEPBENCH_TEST_MAIN"
+
+// Main is the TestMain of a package whose tests start a built-in engine or use
+// Command. Both run this very executable, which must then act as cepbench.
+func Main(m *testing.M) {
+	if os.Getenv(asCepbench) != "" {
+		os.Exit(cli.Process())
+	}
+	os.Setenv(asCepbench, "1")
+	os.Exit(m.Run())
+}
+
+// An Outcome is what a command line gave.
+type Outcome struct {
+	Code           int
+	Stdout, Stderr string
+}
+
+// Run runs a command line in this process.
+func Run(t testing.TB, args ...string) Outcome {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	code := cli.Main(t.Context(), args, strings.NewReader(""), &stdout, &stderr)
+	return Outcome{code, stdout.String(), stderr.String()}
+}
+
+// Want fails the test unless the exit code is code and the output holds each text.
+func (o Outcome) Want(t testing.TB, code int, texts ...string) Outcome {
+	t.Helper()
+	if o.Code != code {
+		t.Fatalf("exit code %d, want %d\n%s%s", o.Code, code, o.Stdout, o.Stderr)
+	}
+	for _, text := range texts {
+		if !strings.Contains(o.Stdout+o.Stderr, text) {
+			t.Fatalf("the output lacks %q:\n%s%s", text, o.Stdout, o.Stderr)
+		}
+	}
+	return o
+}
+
+// Command returns cepbench as a process of its own, which is killed when the test ends.
+func Command(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return exec.CommandContext(t.Context(), self, args...)
+}

@@ -1,0 +1,201 @@
+package record
+
+import (
+	"time"
+
+	"cepbench/cepws"
+)
+
+// A Step is one engine under one load, once. Counts, rates and latencies cover the
+// measured interval, unless they say otherwise.
+type Step struct {
+	Scenario string `json:"scenario"`
+	Name     string `json:"step"`
+	Engine   string `json:"engine"`
+	Repeat   int    `json:"repeat"` // from 1
+
+	Verdict Verdict   `json:"verdict"`
+	Reason  string    `json:"reason,omitempty"` // why it is not ok
+	Allow   []Verdict `json:"allow,omitempty"`  // those that the scenario lets pass
+
+	// Steady is false if the warm-up was shorter than a rule's window, so that the
+	// engine's state was still growing.
+	Steady bool `json:"steady"`
+
+	// Notes are caveats on the numbers.
+	Notes []string `json:"notes,omitempty"`
+
+	// Conditions are open facts about the load and the set-up.
+	Conditions map[string]string `json:"conditions"`
+
+	Started         *time.Time `json:"started"`
+	WarmupSeconds   float64    `json:"warmup_s"`
+	DurationSeconds float64    `json:"duration_s"`
+
+	InputDigest string  `json:"input_digest"` // of the plan
+	SentDigest  *string `json:"sent_digest"`  // of the stream really sent
+
+	EngineInfo *EngineInfo `json:"engine_info"`
+
+	Events       *int64   `json:"events"`        // acknowledged
+	Messages     *int64   `json:"messages"`      // Publishes that held them
+	OfferedRate  float64  `json:"offered_rate"`  // events/s, by the plan
+	AchievedRate *float64 `json:"achieved_rate"` // events/s, up to the last acknowledgement
+
+	// ProcessedPercent is the share of the planned events that the engine took within
+	// the lag limit of the interval's end, less those that it shed.
+	ProcessedPercent *float64 `json:"processed_percent"`
+
+	CPUPercent *float64 `json:"cpu_percent"` // the mean; 100 is one core
+	RSSBytes   *int64   `json:"rss_bytes"`   // the peak of the readings
+	HeapBytes  *int64   `json:"heap_bytes"`  // live, after a collection at the end
+
+	// What else the bench's machine was doing, in percent of one core.
+	BenchCPUPercent *float64 `json:"bench_cpu_percent"`
+	OtherCPUPercent *float64 `json:"other_cpu_percent"`
+	StealPercent    *float64 `json:"steal_percent"`
+
+	Results *Counts  `json:"results"`
+	Loss    *Loss    `json:"loss"`
+	Quality *Quality `json:"quality"`
+
+	// Latency runs from the due time of what completes a result to its arrival. For
+	// each result it is the sum of the stages below.
+	Latency       *Distribution `json:"latency_us"`
+	SendLag       *Distribution `json:"send_lag_us"` // of every event, not only those that complete a result
+	DriverLatency *Distribution `json:"driver_us"`
+	Transport     *Distribution `json:"transport_us"`
+	WatermarkWait *Distribution `json:"watermark_wait_us"`
+	EngineLatency *Distribution `json:"engine_latency_us"`
+
+	Rules []RuleOutcome `json:"rules"`
+
+	Detail
+}
+
+// Detail is the bulky part of a step, which the store reads only on request.
+type Detail struct {
+	Series     []Second   `json:"series,omitempty"`
+	Mismatches []Mismatch `json:"mismatches,omitempty"`
+	Deployed   []Deployed `json:"deployed,omitempty"`
+
+	// Log is the last of what a failed engine wrote.
+	Log string `json:"log,omitempty"`
+
+	// Histograms are in HdrHistogram's compressed base64 form, in nanoseconds, under
+	// their distribution's JSON name without _us.
+	Histograms map[string]string `json:"histograms,omitempty"`
+}
+
+// EngineInfo is what GetInfo said.
+type EngineInfo struct {
+	Name     string        `json:"name"`
+	Version  string        `json:"version"`
+	Features []string      `json:"features,omitempty"`
+	Settings []cepws.Field `json:"settings,omitempty"`
+}
+
+// Counts compare the results that came with those expected.
+type Counts struct {
+	Expected  int64 `json:"expected"`
+	Correct   int64 `json:"correct"`
+	Missing   int64 `json:"missing"`
+	Duplicate int64 `json:"duplicate"`
+	Spurious  int64 `json:"spurious"`
+}
+
+// Add adds d to c.
+func (c *Counts) Add(d Counts) {
+	*c = Counts{c.Expected + d.Expected, c.Correct + d.Correct, c.Missing + d.Missing, c.Duplicate + d.Duplicate, c.Spurious + d.Spurious}
+}
+
+// Loss is what went astray in the whole step, by the engine's own report.
+type Loss struct {
+	Late        int64 `json:"late"`
+	Shed        int64 `json:"shed"`
+	Undelivered int64 `json:"undelivered"`
+}
+
+// Quality restates Counts as shares from 0 to 1, for engines that shed load.
+type Quality struct {
+	Precision *float64 `json:"precision"`
+	Recall    *float64 `json:"recall"`
+	F1        *float64 `json:"f1"`
+}
+
+// A Distribution is in microseconds. A percentile above the median is nil without ten
+// samples beyond it.
+type Distribution struct {
+	Count int64    `json:"count"`
+	P50   *float64 `json:"p50"`
+	P90   *float64 `json:"p90"`
+	P99   *float64 `json:"p99"`
+	P999  *float64 `json:"p999"`
+	Max   *float64 `json:"max"`
+}
+
+// A RuleOutcome is one rule's part of a step.
+type RuleOutcome struct {
+	Rule    string  `json:"rule"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason,omitempty"`
+
+	// Truth is "oracle", or the reference engine whose results were taken as right.
+	Truth    string   `json:"truth,omitempty"`
+	Compared []string `json:"compared,omitempty"`
+
+	Results *Counts `json:"results"`
+
+	// WholeStep also counts the warm-up and the final advance of time. The verdict
+	// rests on it.
+	WholeStep *Counts `json:"whole_step"`
+
+	Latency *Distribution `json:"latency_us"`
+}
+
+// A Second is one second of a step, from the start of its warm-up. Events and results
+// belong to the second in which they were due.
+type Second struct {
+	Second     int      `json:"second"`
+	Events     int64    `json:"events"`
+	Results    int64    `json:"results"`
+	LatencyP50 *float64 `json:"latency_p50_us"`
+	LatencyMax *float64 `json:"latency_max_us"`
+	CPUPercent *float64 `json:"cpu_percent"`
+	RSSBytes   *int64   `json:"rss_bytes"`
+}
+
+// A Mismatch is one sample of a wrong result.
+type Mismatch struct {
+	Kind   string `json:"kind"` // missing, duplicate or spurious
+	Result Result `json:"result"`
+
+	// Events are those that the result names, as they were sent.
+	Events []Event `json:"events,omitempty"`
+}
+
+// A Result is a cepws.Result for reading.
+type Result struct {
+	Rule   string            `json:"rule"`
+	Output string            `json:"output,omitempty"`
+	Time   *int64            `json:"time,omitempty"`
+	Key    string            `json:"key,omitempty"`
+	Events []int64           `json:"events,omitempty"`
+	Fields map[string]string `json:"fields,omitempty"`
+}
+
+// An Event is a cepws.Event for reading.
+type Event struct {
+	Seq    int64             `json:"seq"`
+	Time   int64             `json:"time"`
+	Type   string            `json:"type"`
+	ID     string            `json:"id,omitempty"`
+	Fields map[string]string `json:"fields,omitempty"`
+}
+
+// Deployed is a rule as the engine got it.
+type Deployed struct {
+	Rule     string `json:"rule"`
+	Language string `json:"language"`
+	Text     string `json:"text"`
+}

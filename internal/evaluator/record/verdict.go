@@ -1,0 +1,64 @@
+package record
+
+import "slices"
+
+// A Verdict says what a step's numbers are worth.
+type Verdict string
+
+// The verdicts.
+const (
+	Interrupted  Verdict = "interrupted"   // it did not finish
+	Skipped      Verdict = "skipped"       // it did not start
+	Unsupported  Verdict = "unsupported"   // the engine cannot express the rule
+	Failed       Verdict = "failed"        // the engine crashed, hung or did not start
+	Wrong        Verdict = "wrong"         // results were missing, duplicate or spurious
+	BenchLimited Verdict = "bench-limited" // behind, and that says nothing about the engine
+	Overloaded   Verdict = "overloaded"    // otherwise behind, or the engine reported loss
+	OK           Verdict = "ok"
+)
+
+var precedence = []Verdict{Interrupted, Skipped, Unsupported, Failed, Wrong, BenchLimited, Overloaded, OK}
+
+// Before reports whether v holds when both v and w apply.
+func (v Verdict) Before(w Verdict) bool {
+	return slices.Index(precedence, v) < slices.Index(precedence, w)
+}
+
+// An Outcome is what steps mean for the exit code. A higher one outweighs a lower.
+type Outcome int
+
+// The outcomes.
+const (
+	Passed Outcome = iota
+	Undecided
+	NotPassed
+)
+
+// Outcome looks at each rule too, so that an allowed `unsupported` on one cannot hide
+// a `wrong` on another.
+func (s *Step) Outcome() Outcome {
+	outcome := s.outcomeOf(s.Verdict)
+	for _, r := range s.Rules {
+		outcome = max(outcome, s.outcomeOf(r.Verdict))
+	}
+	return outcome
+}
+
+func (s *Step) outcomeOf(v Verdict) Outcome {
+	switch {
+	case v == OK, slices.Contains(s.Allow, v):
+		return Passed
+	case v == BenchLimited, v == Interrupted, v == Skipped:
+		return Undecided
+	}
+	return NotPassed
+}
+
+// Outcome is the gravest of the steps'.
+func (r *Run) Outcome() Outcome {
+	outcome := Passed
+	for _, s := range r.Steps {
+		outcome = max(outcome, s.Outcome())
+	}
+	return outcome
+}

@@ -1,0 +1,34 @@
+//go:build !unix
+
+package vm
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+
+	"cepbench/internal/engine"
+)
+
+// Without process groups, only the engine's own process is ended, and only by a
+// bench that is still alive.
+type group struct {
+	member *os.Process
+}
+
+func startInGroup(cmd *exec.Cmd) (*group, error) {
+	err := cmd.Start()
+	return &group{member: cmd.Process}, err
+}
+
+func (g *group) terminate() { g.kill() }
+
+func (g *group) kill() { _ = g.member.Kill() }
+
+// Become runs the command in the foreground until it ends.
+func Become(command engine.Command) error {
+	cmd := exec.Command(command.Args[0], command.Args[1:]...)
+	cmd.Dir, cmd.Env = command.Dir, slices.Concat(os.Environ(), command.Env)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
+}
