@@ -11,5 +11,6 @@
     <module>kit</module>
     <module>drools</module>
     <module>javapass</module>
+    <module>flink</module>
   </modules>
 </project>

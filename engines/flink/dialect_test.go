@@ -1,0 +1,119 @@
+package flink
+
+import (
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"cepbench/cepws"
+	"cepbench/internal/engine"
+	"cepbench/internal/rule"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden file")
+
+func sampleRules(t *testing.T) []*rule.Rule {
+	t.Helper()
+	rules, err := rule.Load("testdata/rules.yaml")
+	must(t, err)
+	return rules
+}
+
+func TestGolden(t *testing.T) {
+	const golden = "testdata/rules.golden"
+	var got strings.Builder
+	for _, r := range sampleRules(t) {
+		text, err := translate(r)
+		must(t, err)
+		got.WriteString("-- " + r.Name + "\n" + text + "\n")
+	}
+	if *update {
+		must(t, os.WriteFile(golden, []byte(got.String()), 0o600))
+	}
+	want, err := os.ReadFile(golden)
+	must(t, err)
+	if got.String() != string(want) {
+		t.Errorf("the SQL differs from %s; run with -update and read the change", golden)
+	}
+}
+
+func TestUnsupported(t *testing.T) {
+	for text, reason := range map[string]string{
+		"from: a\nemit: {x: _rowtime}": "time attribute",
+		"from: a\nemit: {x: '`*`'}":    `column cannot be called "*"`,
+		"sequence: [{as: a, type: a}, {as: b, type: b, where: s == a.s}]\nwithin: 1000d": "1,000 days",
+	} {
+		rules, err := rule.Parse("r.yaml", []byte("name: r\n"+text))
+		must(t, err)
+		var refusal *engine.Unsupported
+		if _, err := translate(rules[0]); !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, reason) {
+			t.Errorf("%s: got %v, want a refusal with %q", text, err, reason)
+		}
+	}
+}
+
+// sampleEvents starts with a burst at time 0, and is full of ties and nulls.
+func sampleEvents(count int) []cepws.Event {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	events, now := make([]cepws.Event, count), int64(0)
+	for i := range events {
+		if i > 20 && random.IntN(2) == 0 {
+			now += random.Int64N(4)
+		}
+		events[i] = cepws.Event{
+			Type: pick("a", "a", "a", "b", "b", "c", "d", "noise", "O'Neil; -- `x` \\u000a \"é😀\""),
+			ID:   pick("k1", "k1", "k2", "k2", ""), Time: now, Seq: int64(2*i + 1),
+			Fields: []cepws.Field{
+				{Name: "n", Value: pick("0", "1", "2", "3", "04", "5", "")},
+				{Name: "big", Value: pick("9223372036854775807", "-9223372036854775808", "7", "")},
+				{Name: "x", Value: pick("0", "-0.0", "1.5", "2.25", "-4", "unfit")},
+				{Name: "ok", Value: pick("true", "0", "")},
+				{Name: "s", Value: pick("p", "p ", "\uffee", "😀", "")},
+			},
+		}
+		if events[i].Type != "b" {
+			events[i].Fields = append(events[i].Fields,
+				cepws.Field{Name: "select", Value: pick("0", "1", "2")},
+				cepws.Field{Name: "case:concept:name", Value: pick("it's; /* \\ é😀 ", "it's; /* \\ é😀")})
+		}
+	}
+	return events
+}
+
+// After each message, every result up to its promise must be out: none may wait for
+// a watermark that a join holds back, and Flush may not return before them.
+func TestAgreesWithOracleAfterEveryMessage(t *testing.T) {
+	s, rules, events := newSession(t), sampleRules(t), sampleEvents(600)
+	want := map[*rule.Rule][]cepws.Result{}
+	for _, r := range rules {
+		s.deploy(r)
+		if want[r] = expect(t, r, events); len(want[r]) == 0 {
+			t.Errorf("%s: the events give no result", r.Name)
+		}
+	}
+	end := events[len(events)-1].Time + 30
+	for start := 0; start < len(events); start += 5 {
+		through := end
+		if start+5 < len(events) {
+			through = events[start+5].Time - 1
+		}
+		if through < 0 {
+			s.publish(events[start:start+5], cepws.NoTime)
+			continue
+		}
+		s.publish(events[start:start+5], through)
+		got := s.flush()
+		for r, results := range want {
+			if r.Name == "correlated" && through < end { // see TestAMatchWaitsForOlderAttempts
+				continue
+			}
+			if !agree(t, r.Name, describe(r, got, through), describe(r, results, through)) {
+				delete(want, r)
+			}
+		}
+	}
+}

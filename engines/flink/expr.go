@@ -1,0 +1,128 @@
+package flink
+
+import (
+	"strconv"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+// A scope gives the SQL for a field or an aggregate, and so can write expressions.
+type scope func(*rule.Expr) string
+
+var (
+	operators = map[rule.Op]string{rule.Eq: "=", rule.Ne: "<>"}
+
+	// Flink's own integer arithmetic wraps round on overflow.
+	intFunctions = map[rule.Op]string{rule.Add: "TRY_ADD", rule.Sub: "TRY_SUBTRACT", rule.Mul: "TRY_MULTIPLY"}
+
+	sqlTypes = map[cepws.FieldType]string{
+		cepws.String: "STRING", cepws.Int: "BIGINT", cepws.Float: "DOUBLE", cepws.Bool: "BOOLEAN",
+	}
+)
+
+func (s scope) value(e *rule.Expr) string {
+	switch {
+	case e.Op == rule.Literal:
+		return literal(e)
+	case e.Op == rule.Ref || e.Op.IsAggregate():
+		return s(e)
+	case e.Op == rule.IsNull:
+		return s.operand(e.Args[0]) + " IS NULL"
+	case e.Op == rule.Not && e.Args[0].Op == rule.IsNull:
+		return s.operand(e.Args[0].Args[0]) + " IS NOT NULL"
+	case e.Op == rule.Not:
+		return "NOT " + s.operand(e.Args[0])
+	case e.Op == rule.And:
+		return strings.Join(s.conjuncts(e), " AND ")
+	case e.Op == rule.Or:
+		return s.value(e.Args[0]) + " OR " + s.value(e.Args[1])
+	case e.Op == rule.Neg && e.Type == cepws.Int:
+		return "TRY_SUBTRACT(0, " + s.value(e.Args[0]) + ")"
+	case e.Op == rule.Neg:
+		return "FINITE(-(" + s.value(e.Args[0]) + "))"
+	case e.Type == cepws.Int:
+		return intFunctions[e.Op] + "(" + s.value(e.Args[0]) + ", " + s.value(e.Args[1]) + ")"
+	}
+	a, b, operator := e.Args[0], e.Args[1], string(e.Op)
+	if other, differs := operators[e.Op]; differs {
+		operator = other
+	}
+	if e.Type == cepws.Float {
+		return "FINITE(" + s.float(a) + " " + operator + " " + s.float(b) + ")"
+	}
+	if a.Type != b.Type {
+		return s.float(a) + " " + operator + " " + s.float(b)
+	}
+	return s.operand(a) + " " + operator + " " + s.operand(b)
+}
+
+// operand is a value in parentheses, unless it is plainly one piece.
+func (s scope) operand(e *rule.Expr) string {
+	text := s.value(e)
+	if e.Type == cepws.Bool && len(e.Args) > 0 {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+// float is a number as a DOUBLE operand.
+func (s scope) float(e *rule.Expr) string {
+	switch {
+	case e.Type == cepws.Float:
+		return s.operand(e)
+	case e.Op == rule.Literal:
+		return s.operand(&rule.Expr{Op: rule.Literal, Type: cepws.Float, Value: e.Value})
+	}
+	return "CAST(" + s.value(e) + " AS DOUBLE)"
+}
+
+func literal(e *rule.Expr) string {
+	switch e.Type {
+	case cepws.String:
+		return "'" + strings.ReplaceAll(e.Value, "'", "''") + "'"
+	case cepws.Bool:
+		return strings.ToUpper(e.Value)
+	case cepws.Float: // without an exponent it would be a DECIMAL
+		v, _ := rule.ParseFloat(e.Value)
+		text := strconv.FormatFloat(v, 'G', -1, 64)
+		if !strings.Contains(text, "E") {
+			text += "E0"
+		}
+		return text
+	}
+	return e.Value
+}
+
+// conjuncts writes a condition, which may be nil, as parts to be joined by AND.
+func (s scope) conjuncts(e *rule.Expr) []string {
+	switch {
+	case e == nil:
+		return nil
+	case e.Op == rule.And:
+		return append(s.conjuncts(e.Args[0]), s.conjuncts(e.Args[1])...)
+	case e.Op == rule.Or:
+		return []string{s.operand(e)}
+	}
+	return []string{s.value(e)}
+}
+
+// aggregate writes a call on the value arg. over is " OVER w" or "". Integers are
+// summed as decimals, which do not wrap round.
+func aggregate(call *rule.Expr, arg, over string) string {
+	exactSum := "SUM(CAST(" + arg + " AS DECIMAL(38, 0)))" + over
+	switch {
+	case call.Op == rule.Count:
+		return "COUNT(*)" + over
+	case call.Op == rule.CountDistinct:
+		return "COUNT(DISTINCT " + arg + ")" + over
+	case call.Op == rule.Min || call.Op == rule.Max:
+		return strings.ToUpper(string(call.Op)) + "(" + arg + ")" + over
+	case call.Args[0].Type == cepws.Float:
+		return "FINITE(" + strings.ToUpper(string(call.Op)) + "(" + arg + ")" + over + ")"
+	case call.Op == rule.Sum:
+		return "TRY_BIGINT(" + exactSum + ")"
+	}
+	return "FINITE(CAST(" + exactSum + " AS DOUBLE) / COUNT(" + arg + ")" + over + ")"
+}

@@ -1,0 +1,23 @@
+// Package flink runs Apache Flink behind the contract, and writes rules in Flink
+// SQL. README.md says how the engine is driven.
+package flink
+
+import (
+	"embed"
+
+	"cepbench/engines/kit"
+	"cepbench/internal/engine"
+)
+
+//go:embed pom.xml src/main
+var sources embed.FS
+
+// Kind describes the engine.
+func Kind() engine.Kind {
+	return kit.Kind(engine.Kind{
+		Name:    "flink",
+		Summary: "Apache Flink 2.3.0, with rules in Flink SQL; embedded, or on your own cluster",
+		Licence: "Apache-2.0",
+		Dialect: &engine.Dialect{Language: "sql", Translate: translate},
+	}, kit.Module{Dir: "flink", Sources: sources, MainClass: "cepbench.flink.FlinkEngine"})
+}

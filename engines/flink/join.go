@@ -1,0 +1,80 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cepbench/internal/rule"
+)
+
+// stepOf returns the index of the step that a reference names.
+func (q *query) stepOf(ref *rule.Expr) int {
+	return slices.IndexFunc(q.Steps(), func(s rule.Step) bool { return s.As == ref.Step })
+}
+
+// joined is the scope in which each step is a table of a join.
+func (q *query) joined(e *rule.Expr) string { return q.aliases[q.stepOf(e)] + "." + column(e.Field) }
+
+// each returns one column of the first n steps.
+func (q *query) each(n int, name string) []string {
+	columns := make([]string, n)
+	for i := range columns {
+		columns[i] = q.aliases[i] + "." + name
+	}
+	return columns
+}
+
+// sameKey lists the condition, if any, that puts two tables' rows in one group.
+func (q *query) sameKey(a, b string) []string {
+	if q.By == "" {
+		return nil
+	}
+	return []string{a + "." + column(q.By) + " = " + b + "." + column(q.By)}
+}
+
+// all joins every step to the first. An inner interval join gives a row as soon as
+// both sides are in, without waiting for a watermark. The intervals only bound the
+// state; the last condition is the exact one.
+func (q *query) all() string {
+	first, n := q.aliases[0], len(q.All)
+	times := strings.Join(q.each(n, "_time"), ", ")
+	parts := []string{
+		selectList(q.results(first+"."+column(q.By), "GREATEST("+times+")", q.each(n, "_seq"), q.joined)),
+		"FROM " + as(quote(q.All[0].Type), first),
+	}
+	for i := 1; i < n; i++ {
+		step, alias := q.All[i], q.aliases[i]
+		on := append(q.sameKey(alias, first), between(alias, first, q.Within, q.Within))
+		for j, earlier := range q.All[:i] {
+			if earlier.Type == step.Type {
+				on = append(on, alias+"._seq <> "+q.aliases[j]+"._seq")
+			}
+		}
+		on = append(on, scope(q.joined).conjuncts(step.Where)...)
+		parts = append(parts, clause("JOIN "+as(quote(step.Type), alias)+" ON", on))
+	}
+	where := append(scope(q.joined).conjuncts(q.All[0].Where),
+		fmt.Sprintf("GREATEST(%s) - LEAST(%[1]s) < %d", times, q.Within))
+	return lines(append(parts, clause("WHERE", where))...) + ";\n"
+}
+
+// absence translates a step that is followed by an absent one. An outer interval
+// join gives an unmatched row one millisecond after its interval, which is the
+// deadline. The interval starts early because the join misses one that ends at 0.
+func (q *query) absence() string {
+	first, absent := q.aliases[0], q.aliases[1]
+	on := append(q.sameKey(absent, first), between(absent, first, 1, q.Within-1), absent+"._seq > "+first+"._seq")
+	on = append(on, scope(q.joined).conjuncts(q.Sequence[1].Where)...)
+	where := []string{absent + "._seq IS NULL"}
+	if q.By != "" {
+		where = append(where, first+"."+column(q.By)+" IS NOT NULL")
+	}
+	where = append(where, scope(q.joined).conjuncts(q.Sequence[0].Where)...)
+	deadline := fmt.Sprintf("%s._time + %d", first, q.Within)
+	return lines(
+		selectList(q.results(first+"."+column(q.By), deadline, q.each(1, "_seq"), q.joined)),
+		"FROM "+as(quote(q.Sequence[0].Type), first),
+		clause("LEFT JOIN "+as(quote(q.Sequence[1].Type), absent)+" ON", on),
+		clause("WHERE", where)) + ";\n"
+}

@@ -1,0 +1,219 @@
+package flink
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+func (q *query) sequence() (string, error) {
+	switch {
+	case !q.Sequence[len(q.Sequence)-1].Absent:
+		return newPattern(q).present()
+	case len(q.Sequence) == 2 && q.Within > 1:
+		return q.absence(), nil
+	}
+	return newPattern(q).absent(), nil
+}
+
+// A pattern writes a sequence as MATCH_RECOGNIZE, which reads one table. So the
+// types are merged into one, with a column for each field that the rule reads.
+type pattern struct {
+	*query
+	events string // the merged table
+	kind   string // its column that tells the types apart
+	fields []field
+}
+
+// A field is a column of the merged table. Types that declare it alike share it.
+type field struct {
+	cepws.FieldDecl
+	column string
+}
+
+func newPattern(q *query) *pattern {
+	p := &pattern{query: q, events: q.fresh("events"), kind: q.fresh("event_type")}
+	for _, root := range q.Exprs() {
+		root.Walk(func(e *rule.Expr) {
+			if e.Op == rule.Ref {
+				p.column(e)
+			}
+		})
+	}
+	return p
+}
+
+// column returns the merged table's column for a reference, adding it if it is new.
+func (p *pattern) column(ref *rule.Expr) string {
+	decl, name := cepws.FieldDecl{Name: ref.Field, Type: ref.Type}, column(ref.Field)
+	for _, f := range p.fields {
+		if f.FieldDecl == decl {
+			return f.column
+		} else if f.Name == decl.Name {
+			name = ""
+		}
+	}
+	if name == "" {
+		name = p.fresh(fmt.Sprintf("field_%d", len(p.fields)+1))
+	}
+	p.fields = append(p.fields, field{decl, name})
+	return name
+}
+
+// merged is the union of the types that the steps read.
+func (p *pattern) merged() string {
+	var branches []string
+	for _, t := range p.Types {
+		if !slices.ContainsFunc(p.Sequence, func(s rule.Step) bool { return s.Type == t.Name }) {
+			continue
+		}
+		columns := []string{as(p.tag(t.Name), p.kind), "_seq", "_time", "_rowtime"}
+		if p.By != "" {
+			columns = append(columns, as(column(p.By), "_key"))
+		}
+		for _, f := range p.fields {
+			value := column(f.Name)
+			if f.Name != rule.IDField && !slices.Contains(t.Fields, f.FieldDecl) {
+				value = null(f.Type)
+			}
+			columns = append(columns, as(value, f.column))
+		}
+		branches = append(branches, lines(selectList(columns), "FROM "+quote(t.Name), clause("WHERE", p.admits(nil))))
+	}
+	return table(p.events, strings.Join(branches, "\nUNION ALL\n"))
+}
+
+func null(t cepws.FieldType) string { return "CAST(NULL AS " + sqlTypes[t] + ")" }
+
+func (p *pattern) tag(eventType string) string {
+	return literal(&rule.Expr{Type: cepws.String, Value: eventType})
+}
+
+// fits is the condition that the row called variable can take step i.
+func (p *pattern) fits(i int, variable string) string {
+	s := scope(func(e *rule.Expr) string {
+		if step := p.stepOf(e); step != i {
+			return p.aliases[step] + "." + p.column(e)
+		}
+		return variable + "." + p.column(e)
+	})
+	step := p.Sequence[i]
+	return strings.Join(append([]string{variable + "." + p.kind + " = " + p.tag(step.Type)}, s.conjuncts(step.Where)...), " AND ")
+}
+
+// steps returns the pattern and the definitions for the steps after the first. The
+// rows of a match are adjacent, so before each step a reluctant loop takes those
+// that do not fit it, and then the step has the first that does. An absent step is
+// only such a loop. bounded, if set, gives a further condition for a loop's rows.
+func (p *pattern) steps(bounded func(variable string) string) (variables, definitions []string) {
+	for i := 1; i < len(p.Sequence); i++ {
+		loop := p.fresh("not_" + strings.Trim(p.aliases[i], "`"))
+		variables = append(variables, loop+"*?")
+		definitions = append(definitions, loop+" AS ("+p.fits(i, loop)+") IS NOT TRUE"+bounded(loop))
+		if !p.Sequence[i].Absent {
+			variables = append(variables, p.aliases[i])
+			definitions = append(definitions, p.aliases[i]+" AS "+p.fits(i, p.aliases[i]))
+		}
+	}
+	return variables, definitions
+}
+
+// recognize writes the MATCH_RECOGNIZE over input for n present steps, and the
+// results that are selected from it. Outputs are computed outside it, from measures
+// that are plain fields.
+func (p *pattern) recognize(input, partition, time string, n int, rest ...string) string {
+	var measures, seqs []string
+	measure := func(value, name string) string {
+		if i := slices.IndexFunc(measures, func(m string) bool { return strings.HasPrefix(m, value+" AS ") }); i >= 0 {
+			return strings.TrimPrefix(measures[i], value+" AS ")
+		}
+		measures = append(measures, value+" AS "+name)
+		return name
+	}
+	measure(time, "_time")
+	for i, seq := range p.each(n, "_seq") {
+		seqs = append(seqs, measure(seq, fmt.Sprintf("_seq%d", i+1)))
+	}
+	if p.By != "" && partition != "_key" {
+		measure(p.aliases[0]+"._key", "_key")
+	}
+	columns := p.results("_key", "_time", seqs, func(e *rule.Expr) string {
+		return measure(p.aliases[p.stepOf(e)]+"."+p.column(e), p.fresh(fmt.Sprintf("value_%d", len(measures)-n)))
+	})
+	if partition != "" {
+		partition = "PARTITION BY " + partition
+	}
+	body := lines(partition, "ORDER BY _rowtime, _seq", list("MEASURES", measures), "AFTER MATCH SKIP TO NEXT ROW", lines(rest...))
+	return lines(selectList(columns), "FROM "+input+" MATCH_RECOGNIZE (", indent(body), ")") + ";\n"
+}
+
+// correlated reports whether a step's condition reads an earlier step.
+func (p *pattern) correlated() (found bool) {
+	for _, s := range p.Sequence {
+		if s.Where != nil {
+			s.Where.Walk(func(e *rule.Expr) { found = found || e.Op == rule.Ref && e.Step != s.As })
+		}
+	}
+	return found
+}
+
+// present translates a sequence without an absent step.
+func (p *pattern) present() (string, error) {
+	preamble, within := "", p.Within
+	// Here a match can overtake an older attempt. Flink holds it back until that
+	// has ended, and sets no timer to end an attempt that starts at rowtime 0.
+	if p.correlated() {
+		if p.Within >= 1000*day {
+			return "", unsupported("WITHIN cannot hold 1,000 days or more in a sequence whose steps refer to earlier ones")
+		}
+		preamble = lines("-- This stretches each millisecond to 1,000 seconds, and keeps events off rowtime 0.", distinctRowtimes)
+		within = stretchedSeconds(p.Within) * second
+	}
+	partition, first, n := "", p.aliases[0], len(p.Sequence)
+	if p.By != "" {
+		partition = "_key"
+	}
+	variables, definitions := p.steps(func(string) string { return "" })
+	return lines(preamble, with(p.merged()), p.recognize(p.events, partition, p.aliases[n-1]+"._time", n,
+		"PATTERN ("+first+" "+strings.Join(variables, " ")+") WITHIN "+interval(within),
+		list("DEFINE", slices.Insert(definitions, 0, first+" AS "+p.fits(0, first))))), nil
+}
+
+// absent translates a sequence that ends in an absent step, which MATCH_RECOGNIZE
+// has no word for. So each attempt becomes a partition: its first event, the later
+// ones before its deadline, and a last row that stands for the deadline. All take
+// the first event's rowtime. The join holds the watermark back by its interval, so
+// the partition is matched exactly at the deadline.
+func (p *pattern) absent() string {
+	attempts, attempt, deadline := p.fresh("attempts"), p.fresh("attempt"), p.fresh("deadline")
+	first, later, n := p.aliases[0], p.fresh("later"), len(p.Sequence)-1
+	rows := []string{as(first+"._seq", attempt), first + "._rowtime", later + "." + p.kind, later + "._seq", later + "._time"}
+	ends := []string{"_seq", "_rowtime", "''", fmt.Sprint(int64(math.MaxInt64)), fmt.Sprintf("_time + %d", p.Within)}
+	on := []string{
+		between(later, first, 1, p.Within),
+		later + "._seq >= " + first + "._seq",
+		fmt.Sprintf("%s._time - %s._time < %d", later, first, p.Within),
+	}
+	if p.By != "" {
+		rows, ends = append(rows, later+"._key"), append(ends, "_key")
+		on = slices.Insert(on, 0, later+"._key = "+first+"._key")
+	}
+	for _, f := range p.fields {
+		rows, ends = append(rows, later+"."+f.column), append(ends, null(f.Type))
+	}
+	from, where := "FROM "+as(p.events, first), "WHERE "+p.fits(0, first)
+	variables, definitions := p.steps(func(loop string) string { return " AND " + loop + "." + p.kind + " <> ''" })
+	definitions = slices.Insert(definitions, 0, first+" AS "+first+"._seq = "+first+"."+attempt)
+	return lines(
+		with(p.merged(), table(attempts, lines(
+			selectList(rows), from, clause("JOIN "+as(p.events, later)+" ON", on), where,
+			"UNION ALL",
+			selectList(ends), from, where))),
+		p.recognize(attempts, attempt, deadline+"._time", n,
+			"PATTERN ("+first+" "+strings.Join(variables, " ")+" "+deadline+") WITHIN "+interval(1),
+			list("DEFINE", append(definitions, deadline+" AS "+deadline+"."+p.kind+" = ''"))))
+}

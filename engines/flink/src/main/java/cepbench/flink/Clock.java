@@ -1,0 +1,67 @@
+package cepbench.flink;
+
+import cepbench.kit.Event;
+
+/** Gives a job's events their {@code _rowtime}, and the job its watermarks. */
+interface Clock {
+    /** The rowtime of the next event. */
+    long stamp(long time);
+
+    /** The highest watermark that is safe when no later event has this time or less, or {@link Event#NO_TIME}. */
+    long watermark(long complete);
+
+    /** Rowtime is the event's time. */
+    final class EventTime implements Clock {
+        @Override
+        public long stamp(long time) {
+            return time;
+        }
+
+        @Override
+        public long watermark(long complete) {
+            return complete;
+        }
+    }
+
+    /**
+     * Rowtime runs a million times as fast as event time, and the events of one millisecond take successive values.
+     * OVER windows need that to be exact: they cannot tell events of one rowtime apart, and drop those at rowtime 0.
+     * Ties use only the first half of their millisecond, so a window's edge can lie safely in the second.
+     */
+    final class Distinct implements Clock {
+        private static final long TICKS = 1_000_000;
+        private static final long MAX_TIES = TICKS / 2;
+
+        /** A century. That leaves room in 64 bits for the timers of a window that is as long again. */
+        private static final long MAX_SPAN = 36_525L * 24 * 60 * 60 * 1000;
+
+        private long first = Event.NO_TIME;
+        private long last = Event.NO_TIME;
+        private long ties;
+
+        @Override
+        public long stamp(long time) {
+            first = first == Event.NO_TIME ? time : first;
+            ties = time == last ? ties + 1 : 0;
+            last = time;
+            if (ties == MAX_TIES || time - first > MAX_SPAN) {
+                throw new IllegalStateException(
+                        "with distinct rowtimes, at most 500,000 events may share a time, and all must lie within"
+                                + " 100 years; the event at " + time + " goes beyond that");
+            }
+            return start(time) + ties;
+        }
+
+        @Override
+        public long watermark(long complete) {
+            if (first == Event.NO_TIME) {
+                return Event.NO_TIME;
+            }
+            return complete < last ? start(last) + ties : start(Math.min(complete, first + 2 * MAX_SPAN) + 1) - 1;
+        }
+
+        private long start(long time) {
+            return (time - first + 1) * TICKS;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package cepbench.flink;
+
+import cepbench.kit.BadRuleException;
+import cepbench.kit.Batch;
+import cepbench.kit.Engine;
+import cepbench.kit.Event;
+import cepbench.kit.Field;
+import cepbench.kit.Info;
+import cepbench.kit.Kit;
+import cepbench.kit.Output;
+import cepbench.kit.Rule;
+import cepbench.kit.Settings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+
+/** Apache Flink behind the contract: each rule is Flink SQL, and runs as a job of its own. */
+public final class FlinkEngine implements Engine {
+    /** Outlives the engines that Reset makes, because it takes seconds to start. */
+    private static Cluster cluster;
+
+    private final Map<String, String> options;
+    private final Output output;
+    private final Progress progress;
+    private final Map<String, Job> jobs = new HashMap<>();
+
+    /** No later event has this time or less. */
+    private long complete = Event.NO_TIME;
+    private long lastTime = Event.NO_TIME;
+
+    FlinkEngine(Settings settings, Output output) throws Exception {
+        this.options = Options.of(settings);
+        this.output = output;
+        this.progress = new Progress(output);
+        if (cluster == null) {
+            Scratch.install();
+            String endpoint = settings.get("cluster");
+            Configuration flink = Configuration.fromMap(options);
+            cluster = endpoint.isEmpty() ? new LocalCluster(flink) : new RemoteCluster(endpoint, flink);
+        }
+    }
+
+    public static void main(String[] args) {
+        Kit.run(args, Map.of("cluster", "", "parallelism", "1", "options", ""), FlinkEngine::new);
+    }
+
+    @Override
+    public Info info() {
+        List<Field> settings = new ArrayList<>();
+        settings.add(new Field("jobs", "one for each rule"));
+        settings.add(new Field("watermarks", "after each Publish"));
+        settings.add(new Field("network buffers", "flushed after each Publish"));
+        settings.add(new Field("in flight", Progress.MAX_EVENTS + " events or " + Progress.MAX_BATCHES + " batches"));
+        options.forEach((key, value) -> settings.add(new Field(key, value)));
+        return new Info("flink", EnvironmentInformation.getVersion(), List.of("sql"),
+                List.of(Info.JIT, Info.WATERMARK), settings);
+    }
+
+    @Override
+    public boolean asynchronous() {
+        return true;
+    }
+
+    @Override
+    public boolean remote() {
+        return cluster instanceof RemoteCluster;
+    }
+
+    @Override
+    public void deploy(Rule rule) throws Exception {
+        if (!remote() && !jobs.containsKey(rule.name())) {
+            checkRoom();
+        }
+        Job job = new Job(rule, cluster, output, progress);
+        job.start();
+        Job old = jobs.put(rule.name(), job);
+        if (old != null) {
+            old.retire(Math.max(complete, lastTime));
+        }
+    }
+
+    /** One job's worth of slots stays free, because a replacement starts before the rule that it replaces stops. */
+    private void checkRoom() throws BadRuleException {
+        int slots = cluster.options().get(TaskManagerOptions.NUM_TASK_SLOTS);
+        int most = Math.max(1, slots / cluster.options().get(CoreOptions.DEFAULT_PARALLELISM) - 1);
+        if (jobs.size() >= most) {
+            throw new BadRuleException("there are slots for " + most + " rules; for more, raise "
+                    + TaskManagerOptions.NUM_TASK_SLOTS.key() + " in the setting options");
+        }
+    }
+
+    @Override
+    public void undeploy(String name) throws Exception {
+        jobs.remove(name).retire(Math.max(complete, lastTime));
+    }
+
+    @Override
+    public void process(Batch batch) throws Exception {
+        List<Event> events = batch.events();
+        if (!events.isEmpty()) {
+            lastTime = events.get(events.size() - 1).time();
+            complete = Math.max(complete, lastTime - 1);
+        }
+        complete = Math.max(complete, batch.completeThrough());
+        long marker = progress.admit(events.size(), batch.completeThrough());
+        for (Job job : jobs.values()) {
+            job.send(events, complete, marker);
+        }
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        jobs.values().forEach(Job::cancel);
+        Scratch.awaitRemoval();
+    }
+}

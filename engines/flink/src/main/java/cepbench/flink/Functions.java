@@ -1,0 +1,74 @@
+package cepbench.flink;
+
+import java.math.BigDecimal;
+import java.util.function.LongBinaryOperator;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.functions.ScalarFunction;
+
+/** Scalar functions that give null where Flink's own arithmetic wraps round or goes to infinity. */
+public final class Functions {
+    private Functions() {
+    }
+
+    static void register(TableEnvironment tables) {
+        tables.createTemporarySystemFunction("TRY_ADD", TryAdd.class);
+        tables.createTemporarySystemFunction("TRY_SUBTRACT", TrySubtract.class);
+        tables.createTemporarySystemFunction("TRY_MULTIPLY", TryMultiply.class);
+        tables.createTemporarySystemFunction("TRY_BIGINT", TryBigint.class);
+        tables.createTemporarySystemFunction("FINITE", Finite.class);
+    }
+
+    private static Long exact(Long a, Long b, LongBinaryOperator operator) {
+        try {
+            return a == null || b == null ? null : operator.applyAsLong(a, b);
+        } catch (ArithmeticException overflow) {
+            return null;
+        }
+    }
+
+    /** The sum, or null beyond 64 bits. */
+    public static final class TryAdd extends ScalarFunction {
+        private static final long serialVersionUID = 1;
+
+        public Long eval(Long a, Long b) {
+            return exact(a, b, Math::addExact);
+        }
+    }
+
+    /** The difference, or null beyond 64 bits. */
+    public static final class TrySubtract extends ScalarFunction {
+        private static final long serialVersionUID = 1;
+
+        public Long eval(Long a, Long b) {
+            return exact(a, b, Math::subtractExact);
+        }
+    }
+
+    /** The product, or null beyond 64 bits. */
+    public static final class TryMultiply extends ScalarFunction {
+        private static final long serialVersionUID = 1;
+
+        public Long eval(Long a, Long b) {
+            return exact(a, b, Math::multiplyExact);
+        }
+    }
+
+    /** The same whole number, or null beyond 64 bits. */
+    public static final class TryBigint extends ScalarFunction {
+        private static final long serialVersionUID = 1;
+
+        public Long eval(@DataTypeHint("DECIMAL(38, 0)") BigDecimal value) {
+            return value == null || value.toBigInteger().bitLength() >= Long.SIZE ? null : value.longValue();
+        }
+    }
+
+    /** The same number, or null for infinity and NaN. Minus zero becomes zero, or DISTINCT would count both. */
+    public static final class Finite extends ScalarFunction {
+        private static final long serialVersionUID = 1;
+
+        public Double eval(Double value) {
+            return value == null || !Double.isFinite(value) ? null : value + 0.0;
+        }
+    }
+}

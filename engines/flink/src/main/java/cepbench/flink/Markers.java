@@ -1,0 +1,91 @@
+package cepbench.flink;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.api.common.watermark.LongWatermark;
+import org.apache.flink.api.common.watermark.LongWatermarkDeclaration;
+import org.apache.flink.api.common.watermark.WatermarkDeclarations;
+import org.apache.flink.runtime.event.WatermarkEvent;
+import org.apache.flink.streaming.api.graph.StreamEdge;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamNode;
+
+/**
+ * A marker is a rising number that the source sends after its rows and watermark. When it reaches a sink, everything
+ * before it has been through every operator. The event-time watermark cannot tell that: an interval join holds it back
+ * by the length of its window.
+ *
+ * <p>A marker is one of Flink's generalised watermarks, which it passes on once every channel of an input has brought
+ * it. That leaves two gaps, which a {@link MarkerGate} closes. An operator with two inputs passes on the copy from
+ * each. And Flink confuses the channels of a union, so there each sender uses a name of its own.
+ */
+final class Markers {
+    static final String NAME = "cepbench.marker";
+
+    private final StreamGraph graph;
+    private final Set<Integer> marked = new HashSet<>();
+
+    private Markers(StreamGraph graph) {
+        this.graph = graph;
+    }
+
+    static LongWatermarkDeclaration declare(String name) {
+        return WatermarkDeclarations.newBuilder(name).typeLong().combineFunctionMin()
+                .combineWaitForAllChannels(NAME.equals(name)).defaultHandlingStrategyForward().build();
+    }
+
+    static String senderName(int node, int subtask) {
+        return NAME + "." + node + "." + subtask;
+    }
+
+    static long value(WatermarkEvent event) {
+        return ((LongWatermark) event.getWatermark()).getValue();
+    }
+
+    /** Puts gates into the graph, and returns the names of the markers that they send. */
+    static Set<String> addGates(StreamGraph graph, int source) {
+        Markers markers = new Markers(graph);
+        markers.reach(source);
+        Set<String> names = new HashSet<>();
+        for (int id : markers.marked) {
+            StreamNode node = graph.getStreamNode(id);
+            List<StreamEdge> edges = markers.markedEdges(node);
+            boolean named = markers.feedsUnion(id);
+            if (named || edges.size() > 1 || edges.stream().anyMatch(edge -> markers.feedsUnion(edge.getSourceId()))) {
+                int copies = edges.stream().mapToInt(markers::copies).sum();
+                node.setOperatorFactory(new MarkerGate.Factory<>(node.getOperatorFactory(), copies, named ? id : null));
+            }
+            for (int subtask = 0; named && subtask < node.getParallelism(); subtask++) {
+                names.add(senderName(id, subtask));
+            }
+        }
+        return names;
+    }
+
+    private void reach(int id) {
+        if (marked.add(id)) {
+            graph.getStreamNode(id).getOutEdges().forEach(edge -> reach(edge.getTargetId()));
+        }
+    }
+
+    /** The edges that bring a node markers. Others come from constant tables. */
+    private List<StreamEdge> markedEdges(StreamNode node) {
+        List<StreamEdge> edges = node.getInEdges().stream().filter(e -> marked.contains(e.getSourceId())).toList();
+        if (edges.stream().map(e -> List.of(e.getSourceId(), e.getTypeNumber())).distinct().count() < edges.size()) {
+            throw new IllegalArgumentException("the wrapper cannot run a UNION ALL of two identical queries");
+        }
+        return edges;
+    }
+
+    private boolean feedsUnion(int id) {
+        return graph.getStreamNode(id).getOutEdges().stream().anyMatch(edge -> 1 < graph.getTargetVertex(edge)
+                .getInEdges().stream().filter(other -> other.getTypeNumber() == edge.getTypeNumber()).count());
+    }
+
+    /** How many copies of each marker an edge brings to one subtask. */
+    private int copies(StreamEdge edge) {
+        boolean merged = !feedsUnion(edge.getSourceId()) || edge.getPartitioner().isPointwise();
+        return merged ? 1 : graph.getSourceVertex(edge).getParallelism();
+    }
+}
