@@ -4,6 +4,7 @@ package engines
 
 import (
 	"cepbench/engines/drools"
+	"cepbench/engines/flink"
 	"cepbench/engines/javapass"
 	"cepbench/engines/passthrough"
 	"cepbench/internal/engine"
@@ -22,6 +23,7 @@ const (
 func Kinds() []engine.Kind {
 	return []engine.Kind{
 		drools.Kind(),
+		flink.Kind(),
 		passthrough.Kind(),
 		javapass.Kind(),
 	}
