@@ -24,6 +24,9 @@ func (v Verdict) Before(w Verdict) bool {
 	return slices.Index(precedence, v) < slices.Index(precedence, w)
 }
 
+// Judged reports whether the step ran to a verdict on the engine or the bench.
+func (v Verdict) Judged() bool { return v != Interrupted && v != Skipped }
+
 // An Outcome is what steps mean for the exit code. A higher one outweighs a lower.
 type Outcome int
 

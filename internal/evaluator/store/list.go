@@ -1,0 +1,72 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"cepbench/internal/evaluator/record"
+)
+
+// An Entry is a run in a list.
+type Entry struct {
+	ID        string                 `json:"run"`
+	Label     string                 `json:"label,omitempty"`
+	Status    record.Status          `json:"status"`
+	Started   time.Time              `json:"started"`
+	Host      string                 `json:"host"`
+	Scenarios []string               `json:"scenarios"` // sorted
+	Engines   []string               `json:"engines"`   // sorted
+	Verdicts  map[record.Verdict]int `json:"verdicts"`  // how many steps got each
+	Outcome   record.Outcome         `json:"-"`
+}
+
+// List returns every run, the newest first.
+func (s *Store) List() ([]*Entry, error) {
+	entries := []*Entry{}
+	err := s.read(func(tx *sql.Tx) error {
+		byID := map[string]*Entry{}
+		var row Entry
+		var started int64
+		var writer sql.NullString
+		err := each(tx, "SELECT id, label, status, started_us, writer, ifnull(json_extract(record, '$.machine.host'), '') FROM run_record"+newestFirst,
+			nil, []any{&row.ID, &row.Label, &row.Status, &started, &writer, &row.Host}, func() error {
+				e := row
+				e.Status, e.Started = statusOf(row.Status, writer), time.UnixMicro(started).UTC()
+				e.Scenarios, e.Engines, e.Verdicts = []string{}, []string{}, map[record.Verdict]int{}
+				byID[e.ID], entries = &e, append(entries, &e)
+				return nil
+			})
+		if err != nil {
+			return err
+		}
+		return countSteps(tx, byID)
+	})
+	return entries, err
+}
+
+func countSteps(tx *sql.Tx, entries map[string]*Entry) error {
+	var id, scenario, engine string
+	var verdict record.Verdict
+	var outcome record.Outcome
+	var count int
+	return each(tx, "SELECT run, scenario, engine, verdict, max(outcome), count(*) FROM step_record GROUP BY 1, 2, 3, 4",
+		nil, []any{&id, &scenario, &engine, &verdict, &outcome, &count}, func() error {
+			e := entries[id]
+			if e == nil { // deleted in a shell, where foreign keys are off by default
+				return nil
+			}
+			e.Scenarios, e.Engines = withSorted(e.Scenarios, scenario), withSorted(e.Engines, engine)
+			e.Verdicts[verdict] += count
+			e.Outcome = max(e.Outcome, outcome)
+			return nil
+		})
+}
+
+func withSorted(names []string, name string) []string {
+	i, found := slices.BinarySearch(names, name)
+	if found {
+		return names
+	}
+	return slices.Insert(names, i, name)
+}
