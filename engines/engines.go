@@ -6,6 +6,7 @@ import (
 	"cepbench/engines/drools"
 	"cepbench/engines/flink"
 	"cepbench/engines/javapass"
+	"cepbench/engines/native"
 	"cepbench/engines/passthrough"
 	"cepbench/internal/engine"
 )
@@ -22,6 +23,7 @@ const (
 // Kinds returns the engines in the order in which they are listed.
 func Kinds() []engine.Kind {
 	return []engine.Kind{
+		native.Kind(),
 		drools.Kind(),
 		flink.Kind(),
 		passthrough.Kind(),

@@ -4,12 +4,22 @@ package native
 
 import (
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/internal/engine"
 	"cepbench/internal/rule"
 )
+
+// Kind describes the engine.
+func Kind() engine.Kind {
+	return engine.Kind{
+		Name:    "native",
+		Summary: "built in: a streaming matcher in Go for the whole rule language",
+		Licence: "part of cepbench",
+		Factory: Factory,
+	}
+}
 
 // Factory returns a maker of engines with the settings that README.md lists.
 func Factory(settings map[string]string) (cepws.Factory, error) {
@@ -20,7 +30,7 @@ func Factory(settings map[string]string) (cepws.Factory, error) {
 	return func(emit func(cepws.Result)) (cepws.Engine, error) { return newEngine(s, wallClock{}, emit), nil }, nil
 }
 
-type engine struct {
+type native struct {
 	settings settings
 	clock    clock
 	rules    map[string]*deployment
@@ -38,23 +48,19 @@ type deployment struct {
 	parts []*part
 }
 
-func newEngine(s settings, c clock, emit func(cepws.Result)) *engine {
-	n := &engine{settings: s, clock: c, rules: map[string]*deployment{}, index: index{}, crew: newCrew(s.workers, emit)}
+func newEngine(s settings, c clock, emit func(cepws.Result)) *native {
+	n := &native{settings: s, clock: c, rules: map[string]*deployment{}, index: index{}, crew: newCrew(s.workers, emit)}
 	if s.shedBound > 0 {
 		n.shedder = newShedder(s, c)
 	}
 	return n
 }
 
-func (n *engine) Info() cepws.Info {
-	info := cepws.Info{Name: "native", Languages: []string{cepws.NeutralLanguage}, Settings: n.settings.fields()}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		info.Version = build.Main.Version
-	}
-	return info
+func (n *native) Info() cepws.Info {
+	return cepws.Info{Name: "native", Version: engine.Version(), Languages: []string{cepws.NeutralLanguage}, Settings: n.settings.fields()}
 }
 
-func (n *engine) Deploy(given cepws.Rule) error {
+func (n *native) Deploy(given cepws.Rule) error {
 	r, err := rule.ParseNeutral(given.Text)
 	if err != nil {
 		return err
@@ -76,14 +82,14 @@ func (n *engine) Deploy(given cepws.Rule) error {
 	return nil
 }
 
-func (n *engine) Undeploy(name string) error {
+func (n *native) Undeploy(name string) error {
 	if !n.remove(name) {
 		return fmt.Errorf("no rule is called %q", name)
 	}
 	return nil
 }
 
-func (n *engine) remove(name string) (found bool) {
+func (n *native) remove(name string) (found bool) {
 	d, found := n.rules[name]
 	if found {
 		delete(n.rules, name)
@@ -95,10 +101,9 @@ func (n *engine) remove(name string) (found bool) {
 	return found
 }
 
-func (n *engine) Process(batch cepws.Batch) error {
+func (n *native) Process(batch cepws.Batch) error {
 	if n.shedder != nil {
 		n.shedder.begin(batch)
-		defer n.shedder.end()
 	}
 	through := batch.CompleteThrough
 	for i := range batch.Events {
@@ -121,7 +126,7 @@ func (n *engine) Process(batch cepws.Batch) error {
 }
 
 // Shed makes the engine a cepws.Shedder.
-func (n *engine) Shed() int64 {
+func (n *native) Shed() int64 {
 	if n.shedder == nil {
 		return 0
 	}
@@ -129,7 +134,7 @@ func (n *engine) Shed() int64 {
 }
 
 // Close has nothing to stop: no goroutine outlives a call of Process.
-func (n *engine) Close() error { return nil }
+func (n *native) Close() error { return nil }
 
 // A clock is real time, which only shedding and the cost setting see.
 type clock interface {

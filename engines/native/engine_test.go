@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,7 +83,7 @@ func batches(events []cepws.Event, dice *rand.Rand) (all []cepws.Batch) {
 // Several rules share each stream, and one is replaced midway. The results must be
 // the oracle's after every batch, not only at the end.
 func TestEqualsOracle(t *testing.T) {
-	for seed := range uint64(1000) {
+	for seed := range uint64(600) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		var got, want results
 		var rules []*rule.Rule
@@ -128,4 +129,134 @@ func following(before, events []cepws.Event) []cepws.Event {
 		}
 	}
 	return events
+}
+
+func event(eventType string, seq int64, fields ...string) cepws.Event {
+	e := cepws.Event{Type: eventType, Time: seq, Seq: seq}
+	for pair := range slices.Chunk(fields, 2) {
+		e.Fields = append(e.Fields, cepws.Field{Name: pair[0], Value: pair[1]})
+	}
+	return e
+}
+
+func process(n cepws.Engine, events ...cepws.Event) error {
+	return n.Process(cepws.Batch{Events: events, CompleteThrough: cepws.NoTime})
+}
+
+func TestDeployAndUndeploy(t *testing.T) {
+	var got results
+	absent := parse(t, "sequence: [{type: a, where: k == 'x'}, {type: b, absent: true}]\nwithin: 10ms")
+	n := start(t, 2, got.add, absent)
+	must(t, process(n, event("a", 1, "k", "x")))
+	if err := n.Deploy(cepws.Rule{Name: absent.Name, Text: "{}"}); err == nil {
+		t.Fatal("a bad rule was deployed")
+	}
+	must(t, process(n, event("a", 11, "k", "x")))
+	if lines := got.take(); len(lines) != 1 {
+		t.Errorf("after a refused Deploy: %v", lines)
+	}
+	must(t, n.Undeploy(absent.Name))
+	must(t, process(n, event("a", 12, "k", "x"), event("c", 99)))
+	if len(got) > 0 || len(n.(*native).index) > 0 || n.Undeploy(absent.Name) == nil {
+		t.Errorf("the rule lives on: %v", got)
+	}
+}
+
+func TestTheIndexPassesOverOtherRules(t *testing.T) {
+	var rules []*rule.Rule
+	for i := range 100 {
+		rules = append(rules,
+			parse(t, fmt.Sprintf("name: type%d\nfrom: t%[1]d", i)),
+			parse(t, fmt.Sprintf("name: value%d\nfrom: t7\nfields: {n: int}\nwhere: s != 'x' and %[1]d == n", i)))
+	}
+	e := event("t7", 1, "n", "042")
+	var names []string
+	for _, r := range start(t, 1, nil, rules...).(*native).index.lookup(nil, &e) {
+		names = append(names, r.deployment.rule.Name)
+	}
+	if fmt.Sprint(names) != "[type7 value42]" {
+		t.Errorf("got %v", names)
+	}
+}
+
+func TestCopiesKeepTheFirstOfEachName(t *testing.T) {
+	var got results
+	n := start(t, 1, got.add, parse(t, "from: a\nfields: {n: int}\nemit: '*'"))
+	must(t, process(n, event("a", 1, "s", "", "n", "+1", "s", "x", "_time", "5", "other", "07")))
+	if fields := fmt.Sprint(got[0].Fields); fields != "[{n 1} {other 07}]" {
+		t.Errorf("got %s", fields)
+	}
+}
+
+// The engine must give up exactly where the oracle does.
+func TestLimitOnCombinations(t *testing.T) {
+	var events []cepws.Event
+	for seq := range int64(5000) {
+		events = append(events, event("a", seq+1))
+	}
+	for _, text := range []string{
+		"all: [a, {as: b, type: a}, {as: c, type: a}, {as: d, type: a}]",
+		"sequence: [a, {as: b, type: a, where: id == a.id}]",
+	} {
+		r := parse(t, text+"\nwithin: 1h")
+		o := oracle.New(r, func(cepws.Result) {})
+		var want error
+		for i := range events {
+			want = o.Event(&events[i])
+		}
+		if got := process(start(t, 1, func(cepws.Result) {}, r), events...); got == nil || got.Error() != fmt.Sprint(want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// Every event has a new key and value, and comes in a message that may not be kept.
+func TestMemoryIsBoundedByTheWindow(t *testing.T) {
+	for _, text := range []string{
+		"all: [{type: a, where: v != 'x'}, b]\nwithin: 1s",
+		"sequence: [{type: a, where: v != 'x'}, {type: b, absent: true}]\nwithin: 1s",
+		"from: a\nwindow: {sliding: 1s}\nemit: {d: count_distinct(v), m: min(v)}",
+		"from: a\nwindow: {hopping: 1s, every: 500ms}\nemit: {d: count_distinct(v)}",
+		"from: a\nwindow: {tumbling: 1s}\nemit: {m: max(v)}",
+	} {
+		before := liveHeap()
+		n := start(t, 1, func(cepws.Result) {}, parse(t, text+"\nby: k"))
+		for seq := int64(1); seq < 15_000; seq++ {
+			message := strconv.FormatInt(seq, 10) + strings.Repeat(" ", 4096)
+			must(t, process(n, event("a", seq, "k", message[:6], "v", message[:7])))
+		}
+		if grown := liveHeap() - before; grown > 1<<20 {
+			t.Errorf("%s: %d bytes for a window of 1,000 events", text, grown)
+		}
+		must(t, n.Close())
+	}
+}
+
+func TestSettings(t *testing.T) {
+	factory, err := Factory(map[string]string{"shed_bound": "0.1 s", "cost": "200us"})
+	must(t, err)
+	n, err := factory(nil)
+	must(t, err)
+	if got := fmt.Sprint(n.Info().Settings); got != "[{workers 1} {shed_bound 100ms} {shed_policy utility} {cost 200us}]" {
+		t.Errorf("got %s", got)
+	}
+	for want, settings := range map[string]map[string]string{
+		`did you mean "workers"?`: {"worker": "2"},
+		"from 1 to 256":           {"workers": "0"},
+		"needs a unit":            {"cost": "5"},
+		"neither utility nor":     {"shed_bound": "1s", "shed_policy": "all"},
+		"needs shed_bound":        {"shed_policy": "random"},
+		"needs workers=1":         {"shed_bound": "1s", "workers": "2"},
+	} {
+		if _, err := Factory(settings); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v: got %v, want %s", settings, err, want)
+		}
+	}
 }

@@ -136,7 +136,7 @@ func (p *program) fits(i int, row []value) bool {
 
 // allowTries raises the limit on combinations for the events up to seq.
 func (p *program) allowTries(seq int64) {
-	passed := min(max(seq-p.lastSeq, 1), rule.TryBurst)
+	passed := min(max(seq-p.lastSeq, 0), rule.TryBurst)
 	p.tries, p.lastSeq = min(p.tries+passed*rule.TriesPerEvent, rule.TryBurst), seq
 }
 

@@ -16,9 +16,6 @@ const (
 	fullShare  = 0.8
 )
 
-// reviewPeriod is the least time over which the shedder judges whether it is busy.
-const reviewPeriod = 100 * time.Millisecond
-
 // A shedder drops events so that none is processed later than the bound.
 //
 // A sender's backlog does not wait in the engine, so it has to be inferred: real time
@@ -32,10 +29,8 @@ type shedder struct {
 	dice    *rand.Rand
 	dropped atomic.Int64
 
-	offset      float64 // the least so far, or +Inf
-	received    float64 // of the current batch
-	reviewStart float64
-	busy        float64 // since reviewStart
+	offset    float64 // the least since the sender last caught up, or +Inf
+	lastBatch int     // its number of events
 }
 
 func newShedder(s settings, c clock) *shedder {
@@ -47,32 +42,31 @@ func newShedder(s settings, c clock) *shedder {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-func (s *shedder) now() float64 { return milliseconds(s.clock.now().Sub(s.origin)) }
-
 func (s *shedder) begin(batch cepws.Batch) {
-	s.received = s.now()
-	if !batch.Received.IsZero() {
-		s.received = milliseconds(batch.Received.Sub(s.origin))
+	// A sender with a backlog fills its batches, so a smaller one left nothing
+	// behind. Starting afresh then forgives pauses and a slow event clock.
+	n := len(batch.Events)
+	if n < s.lastBatch {
+		s.offset = math.Inf(1)
 	}
-	// If the engine was mostly idle, any lag is the sender's own pause or pace, and
-	// no drop would shorten it.
-	if period := s.received - s.reviewStart; period >= max(s.bound, milliseconds(reviewPeriod)) {
-		if s.busy < period/2 {
-			s.offset = math.Inf(1)
-		}
-		s.reviewStart, s.busy = s.received, 0
+	if s.lastBatch = n; n == 0 {
+		return
 	}
-	if n := len(batch.Events); n > 0 {
-		s.offset = min(s.offset, s.received-float64(batch.Events[n-1].Time))
+	if batch.Received.IsZero() {
+		batch.Received = s.clock.now()
 	}
+	s.offset = min(s.offset, s.lead(batch.Received, &batch.Events[n-1]))
 }
 
-func (s *shedder) end() { s.busy += s.now() - s.received }
+// lead is how far a real time is ahead of an event's.
+func (s *shedder) lead(t time.Time, e *cepws.Event) float64 {
+	return milliseconds(t.Sub(s.origin)) - float64(e.Time)
+}
 
 // drops decides on one event, and counts it if it is dropped. The longer the wait,
 // the higher the rank that an event needs.
 func (s *shedder) drops(e *cepws.Event, routes []*route) bool {
-	wait := s.now() - float64(e.Time) - s.offset
+	wait := s.lead(s.clock.now(), e) - s.offset
 	pressure := (wait/s.bound - startShare) / (fullShare - startShare)
 	if pressure <= 0 || pressure < 1 && s.rank(e, routes) > pressure {
 		return false

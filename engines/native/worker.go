@@ -24,11 +24,12 @@ type matcher interface {
 	// fire handles what is due at the deadline t.
 	fire(t int64)
 
-	// worth estimates, from 0 to 1, how likely add would lead to a result. It is
-	// needed if and only if an open match waits for the event.
+	// worth estimates, from 0 to 1, how likely add would lead to a result. It
+	// returns needed if an open match waits for the event.
 	worth(e *cepws.Event, input int, key string) float64
 }
 
+// needed is above every estimate of worth.
 const needed = 2.0
 
 // A part is a matcher in its worker's timers.
