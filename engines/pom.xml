@@ -12,5 +12,6 @@
     <module>drools</module>
     <module>javapass</module>
     <module>flink</module>
+    <module>esper</module>
   </modules>
 </project>

@@ -50,7 +50,7 @@ public enum FieldType {
     private static Double parseFloat(String text) {
         try {
             double value = only(text, "+-.eE") ? Double.parseDouble(text) : Double.NaN;
-            return Double.isFinite(value) ? value : null;
+            return Double.isFinite(value) ? value + 0.0 : null; // -0.0 + 0.0 is 0.0: Double.equals tells them apart
         } catch (NumberFormatException e) {
             return null;
         }

@@ -23,6 +23,7 @@ final class Service {
         this.settings = settings;
         this.factory = factory;
         info = session.start(factory, settings);
+        Clock.now(); // loads its classes, or the first Publish would wait for that
     }
 
     void call(String path, Element request, InetAddress client, XmlWriter out) throws Fault, InterruptedException {

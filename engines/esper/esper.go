@@ -1,0 +1,23 @@
+// Package esper runs Esper behind the contract, and writes rules in its EPL.
+// README.md says how the engine is driven.
+package esper
+
+import (
+	"embed"
+
+	"cepbench/engines/kit"
+	"cepbench/internal/engine"
+)
+
+//go:embed pom.xml src/main
+var sources embed.FS
+
+// Kind describes the engine.
+func Kind() engine.Kind {
+	return kit.Kind(engine.Kind{
+		Name:    "esper",
+		Summary: "Esper 9, with rules in EPL",
+		Licence: "GPL-2.0-only",
+		Dialect: &engine.Dialect{Language: "epl", Translate: translate},
+	}, kit.Module{Dir: "esper", Sources: sources, MainClass: "cepbench.esper.EsperEngine"})
+}

@@ -1,0 +1,174 @@
+package esper
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/rule"
+)
+
+// A scope writes a reference to a field, as one place in a statement must name it.
+type scope func(ref *rule.Expr) string
+
+// bare is the scope of a stream's filter, which sees one event.
+func bare(ref *rule.Expr) string { return column(ref.Field) }
+
+func column(field string) string {
+	if field == rule.IDField {
+		return "_id"
+	}
+	return name(field)
+}
+
+// The functions are the wrapper's, in Functions.java.
+var arithmetic = map[rule.Op]string{
+	rule.Add: "safeAdd", rule.Sub: "safeSubtract", rule.Mul: "safeMultiply", rule.Div: "safeDivide",
+}
+
+func (s scope) expr(e *rule.Expr) string {
+	switch e.Op {
+	case rule.Literal:
+		return literal(e)
+	case rule.Ref:
+		return s(e)
+	case rule.Add, rule.Sub, rule.Mul, rule.Div:
+		return call(arithmetic[e.Op], s.as(e.Type, e.Args[0]), s.as(e.Type, e.Args[1]))
+	case rule.Neg:
+		return call("safeSubtract", literal(&rule.Expr{Type: e.Type, Value: "0"}), s.expr(e.Args[0]))
+	case rule.And, rule.Or:
+		return s.junct(e.Args[0], e.Op) + " " + string(e.Op) + " " + s.junct(e.Args[1], e.Op)
+	case rule.Not:
+		if e.Args[0].Op == rule.IsNull {
+			return s.operand(e.Args[0].Args[0]) + " is not null"
+		}
+		return "not " + s.operand(e.Args[0])
+	case rule.IsNull:
+		return s.operand(e.Args[0]) + " is null"
+	case rule.Eq, rule.Ne, rule.Lt, rule.Le, rule.Gt, rule.Ge:
+		return s.comparison(e)
+	}
+	return s.aggregate(e)
+}
+
+// operand brackets whatever is written with an operator.
+func (s scope) operand(e *rule.Expr) string {
+	if e.Type == cepws.Bool && len(e.Args) > 0 {
+		return "(" + s.expr(e) + ")"
+	}
+	return s.expr(e)
+}
+
+// junct writes an operand of and or of or.
+func (s scope) junct(e *rule.Expr, parent rule.Op) string {
+	if (e.Op == rule.And || e.Op == rule.Or) && e.Op != parent {
+		return "(" + s.expr(e) + ")"
+	}
+	return s.expr(e)
+}
+
+// as writes an operand as a value of type t. Esper's filters refuse to widen an int
+// by themselves.
+func (s scope) as(t cepws.FieldType, e *rule.Expr) string {
+	switch {
+	case t == e.Type:
+		return s.operand(e)
+	case e.Op == rule.Literal:
+		return literal(&rule.Expr{Type: t, Value: e.Value})
+	}
+	return call("cast", s.expr(e), "double")
+}
+
+func (s scope) comparison(e *rule.Expr) string {
+	a, b := e.Args[0], e.Args[1]
+	common := a.Type
+	if b.Type != common {
+		common = cepws.Float
+	}
+	left, right := s.as(common, a), s.as(common, b)
+	if e.Op == rule.Eq {
+		return left + " = " + right
+	}
+	if common == cepws.String && e.Op != rule.Ne && !ordersAlike(a) && !ordersAlike(b) {
+		left, right = call("sortKey", left), call("sortKey", right)
+	}
+	return left + " " + string(e.Op) + " " + right
+}
+
+// ordersAlike reports whether e is a string that compares with any other in the
+// same way by UTF-16 unit, as in Java, and by code point.
+func ordersAlike(e *rule.Expr) bool {
+	return e.Op == rule.Literal && !strings.ContainsFunc(e.Value, func(c rune) bool { return c >= 0xD800 })
+}
+
+func (s scope) aggregate(e *rule.Expr) string {
+	if e.Op == rule.Count {
+		return "count(*)"
+	}
+	value := s.operand(e.Args[0])
+	sum := call("sum", call("exact", value))
+	switch {
+	case e.Op == rule.CountDistinct:
+		return "count(distinct " + value + ")"
+	case e.Op == rule.Avg:
+		return call("safeDivide", call("toDouble", sum), call("cast", call("count", value), "double"))
+	case e.Op == rule.Sum && e.Type == cepws.Int:
+		return call("toLong", sum)
+	case e.Op == rule.Sum:
+		return call("toDouble", sum)
+	case e.Type == cepws.String:
+		return call("fromSortKey", call(string(e.Op), call("sortKey", value)))
+	}
+	return call(string(e.Op), value)
+}
+
+func call(function string, args ...string) string {
+	return function + "(" + strings.Join(args, ", ") + ")"
+}
+
+func literal(e *rule.Expr) string {
+	switch value := rule.ParseValue(e.Type, e.Value).(type) {
+	case int64:
+		if value == math.MinInt64 { // whose digits alone do not fit
+			return "(-9223372036854775807L - 1L)"
+		}
+		return fmt.Sprintf("%dL", value)
+	case float64:
+		text := strings.Replace(rule.FormatFloat(value), "e+", "e", 1)
+		if !strings.ContainsAny(text, ".e") {
+			text += ".0"
+		}
+		return text
+	case bool:
+		return strconv.FormatBool(value)
+	}
+	return quote(e.Value)
+}
+
+// conjuncts splits a condition at each and, so that Esper can index the parts.
+func conjuncts(e *rule.Expr) []*rule.Expr {
+	switch {
+	case e == nil:
+		return nil
+	case e.Op == rule.And:
+		return append(conjuncts(e.Args[0]), conjuncts(e.Args[1])...)
+	}
+	return []*rule.Expr{e}
+}
+
+// conditions writes each so that it can be joined to others by and.
+func (s scope) conditions(parts []*rule.Expr) []string {
+	var texts []string
+	for _, part := range parts {
+		texts = append(texts, s.junct(part, rule.And))
+	}
+	return texts
+}
+
+// contains reports whether any node of e passes the test.
+func contains(e *rule.Expr, test func(*rule.Expr) bool) (found bool) {
+	e.Walk(func(node *rule.Expr) { found = found || test(node) })
+	return found
+}

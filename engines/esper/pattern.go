@@ -1,0 +1,106 @@
+package esper
+
+import (
+	"fmt"
+	"strings"
+
+	"cepbench/internal/rule"
+)
+
+// aliases gives each step's name in EPL, by its name in the rule.
+type aliases map[string]string
+
+func (w writer) aliases() aliases {
+	a := aliases{}
+	for i, step := range w.Steps() {
+		a[step.As] = w.names.fresh(step.As, fmt.Sprintf("step%d", i+1))
+	}
+	return a
+}
+
+func (a aliases) qualified(ref *rule.Expr) string { return a[ref.Step] + "." + column(ref.Field) }
+
+// inside is the scope of a step's own filter.
+func (a aliases) inside(step rule.Step) scope {
+	return func(ref *rule.Expr) string {
+		if ref.Step == step.As {
+			return bare(ref)
+		}
+		return a.qualified(ref)
+	}
+}
+
+// matchSelection writes the select clause of either kind of pattern.
+func (w writer) matchSelection(a aliases) string {
+	var seqs []string
+	for _, step := range w.Steps() {
+		if !step.Absent {
+			seqs = append(seqs, a[step.As]+"._seq")
+		}
+	}
+	return w.selection(a.qualified, w.Steps()[0].As, "current_timestamp", seqs...)
+}
+
+// join writes `all` as a join of time windows, which Esper indexes by the key.
+func (w writer) join() string {
+	a := w.aliases()
+	var streams, where []string
+	for i, step := range w.All {
+		var own, shared []*rule.Expr
+		for _, part := range conjuncts(step.Where) {
+			if contains(part, func(e *rule.Expr) bool { return e.Op == rule.Ref && e.Step != step.As }) {
+				shared = append(shared, part)
+			} else {
+				own = append(own, part)
+			}
+		}
+		filter := stream(step.Type, w.keyed(a.inside(step).conditions(own)))
+		streams = append(streams, fmt.Sprintf("%s#time(%s) as %s", filter, period(w.Within), a[step.As]))
+
+		if i > 0 && w.By != "" {
+			where = append(where, fmt.Sprintf("%s.%s = %s.%[2]s", a[step.As], column(w.By), a[w.All[0].As]))
+		}
+		for _, earlier := range w.All[:i] {
+			if earlier.Type == step.Type {
+				where = append(where, fmt.Sprintf("%s._seq != %s._seq", a[step.As], a[earlier.As]))
+			}
+		}
+		where = append(where, scope(a.qualified).conditions(shared)...)
+	}
+	text := w.matchSelection(a) + "from " + strings.Join(streams, ",\n     ") + "\n"
+	if len(where) > 0 {
+		text += "where " + strings.Join(where, "\n  and ") + "\n"
+	}
+	return text
+}
+
+// pattern writes `sequence`. The key is tested inside each filter, where Esper
+// indexes it.
+func (w writer) pattern() string {
+	a := w.aliases()
+	first, last := w.Sequence[0], w.Sequence[len(w.Sequence)-1]
+	later := func(step rule.Step) string {
+		conditions := a.inside(step).conditions(conjuncts(step.Where))
+		if w.By != "" {
+			conditions = append([]string{fmt.Sprintf("%s = %s.%[1]s", column(w.By), a[first.As])}, conditions...)
+		}
+		return stream(step.Type, conditions)
+	}
+
+	var present []string
+	for _, step := range w.Sequence[1:] {
+		if !step.Absent {
+			present = append(present, a[step.As]+"="+later(step))
+		}
+	}
+	parts := []string{"every " + a[first.As] + "=" + stream(first.Type, w.keyed(a.inside(first).conditions(conjuncts(first.Where))))}
+	wait := period(w.Within)
+	if len(present) > 0 {
+		parts = append(parts, fmt.Sprintf("((%s) where timer:within(%s))", strings.Join(present, "\n       -> "), wait))
+		wait = fmt.Sprintf("(%s._time + %d - current_timestamp) msec", a[first.As], w.Within)
+	}
+	if last.Absent {
+		parts = append(parts, fmt.Sprintf("(timer:interval(%s) and not %s)", wait, later(last)))
+	}
+	return w.matchSelection(a) + "from pattern [\n  " + strings.Join(parts, "\n  -> ") + "\n]\n"
+}

@@ -1,0 +1,139 @@
+package cepbench.esper;
+
+import cepbench.kit.BadRuleException;
+import cepbench.kit.Batch;
+import cepbench.kit.Engine;
+import cepbench.kit.Event;
+import cepbench.kit.Field;
+import cepbench.kit.Info;
+import cepbench.kit.Kit;
+import cepbench.kit.Output;
+import cepbench.kit.Rule;
+import cepbench.kit.Settings;
+import com.espertech.esper.common.client.configuration.Configuration;
+import com.espertech.esper.common.client.configuration.runtime.ConfigurationRuntimeThreading;
+import com.espertech.esper.runtime.client.EPUndeployException;
+import com.espertech.esper.runtime.client.util.RuntimeVersion;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Esper on event time, driven by one thread at a time. README.md gives the reasons for each choice. */
+public final class EsperEngine implements Engine {
+    private final Configuration configuration;
+    private final Output output;
+
+    // The first is always there, and takes the events that no rule reads.
+    private final List<Space> spaces = new ArrayList<>();
+    private final Map<String, Deployment> deployments = new HashMap<>();
+    private long now = Event.NO_TIME;
+
+    private EsperEngine(Settings settings, Output output) {
+        this.output = output;
+        configuration = configure(settings);
+        spaces.add(new Space(configuration, true, now));
+    }
+
+    public static void main(String[] args) {
+        Kit.run(args, Map.of("locking", "false"), EsperEngine::new);
+    }
+
+    private static Configuration configure(Settings settings) {
+        Configuration configuration = new Configuration();
+        Space.declareUnread(configuration);
+        Functions.register(configuration.getCompiler());
+        configuration.getCompiler().getByteCode().setThreadPoolCompilerNumThreads(0);
+        configuration.getRuntime().getExceptionHandling().addClass(Rethrow.class);
+        configuration.getRuntime().getExecution().setDisableLocking(!settings.getBoolean("locking"));
+        ConfigurationRuntimeThreading threading = configuration.getRuntime().getThreading();
+        threading.setInternalTimerEnabled(false);
+        // These latches keep order between threads, and here only one sends at a time.
+        threading.setListenerDispatchPreserveOrder(false);
+        threading.setInsertIntoDispatchPreserveOrder(false);
+        threading.setNamedWindowConsumerDispatchPreserveOrder(false);
+        return configuration;
+    }
+
+    @Override
+    public Info info() {
+        return new Info("esper", RuntimeVersion.RUNTIME_VERSION, List.of("epl"), List.of(Info.JIT), List.of(
+                new Field("event_representation", "object array"),
+                new Field("internal_timer", "false"),
+                new Field("thread_pools", "none"),
+                new Field("dispatch_latches", "false")));
+    }
+
+    @Override
+    public void deploy(Rule rule) throws BadRuleException, EPUndeployException {
+        Space space = spaces.stream().filter(s -> s.admits(rule)).findFirst().orElse(null);
+        if (space == null) {
+            space = new Space(configuration, Space.isSociable(rule), now);
+            spaces.add(space);
+        }
+        try {
+            Deployment replaced = deployments.put(rule.name(), space.deploy(rule, output));
+            if (replaced != null) {
+                remove(replaced);
+            }
+        } finally {
+            tidy();
+        }
+    }
+
+    @Override
+    public void undeploy(String name) throws EPUndeployException {
+        remove(deployments.remove(name));
+        tidy();
+    }
+
+    private void remove(Deployment deployment) throws EPUndeployException {
+        for (Space space : spaces) {
+            space.undeploy(deployment);
+        }
+    }
+
+    private void tidy() throws EPUndeployException {
+        for (Space space : List.copyOf(spaces)) {
+            space.dropUnusedTypes();
+            if (space.isEmpty() && space != spaces.get(0)) {
+                spaces.remove(space);
+                space.close();
+            }
+        }
+    }
+
+    @Override
+    public void process(Batch batch) throws BadRuleException, EPUndeployException {
+        for (Event event : batch.events()) {
+            advance(event.time());
+            boolean read = false;
+            for (Space space : spaces) {
+                read |= space.send(event);
+            }
+            if (!read) {
+                spaces.get(0).sendUnread(event);
+            }
+        }
+        advance(batch.completeThrough());
+    }
+
+    private void advance(long time) throws BadRuleException, EPUndeployException {
+        if (time <= now) {
+            return;
+        }
+        for (Space space : spaces) {
+            if (now == Event.NO_TIME) {
+                space.startClock(time);
+            } else {
+                space.advance(time);
+            }
+        }
+        now = time;
+    }
+
+    @Override
+    public void close() {
+        spaces.forEach(Space::close);
+    }
+}

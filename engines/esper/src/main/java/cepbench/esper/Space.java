@@ -1,0 +1,179 @@
+package cepbench.esper;
+
+import cepbench.kit.BadRuleException;
+import cepbench.kit.Event;
+import cepbench.kit.Output;
+import cepbench.kit.Rule;
+import com.espertech.esper.common.client.EPCompiled;
+import com.espertech.esper.common.client.EventSender;
+import com.espertech.esper.common.client.configuration.Configuration;
+import com.espertech.esper.compiler.client.CompilerArguments;
+import com.espertech.esper.compiler.client.EPCompileException;
+import com.espertech.esper.compiler.client.EPCompilerProvider;
+import com.espertech.esper.runtime.client.EPDeployException;
+import com.espertech.esper.runtime.client.EPRuntime;
+import com.espertech.esper.runtime.client.EPRuntimeProvider;
+import com.espertech.esper.runtime.client.EPUndeployException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * One Esper runtime and the rules in it. Rules share a runtime, and so its filter index, as long as they agree on
+ * their event types and cannot affect one another.
+ */
+final class Space {
+    private static final String UNREAD = "%unread"; // no escaped name can be this one
+    private static final Pattern REACHES_OUT = Pattern.compile("(?i)\\b(insert|update)\\b|@(public|protected)");
+
+    private record Input(Rule.EventType type, EPCompiled schema, String deploymentId, EventSender sender) {
+    }
+
+    private final Configuration configuration;
+    private final boolean shared;
+    private final EPRuntime runtime;
+    private final EventSender unread;
+    private final Map<String, Input> inputs = new HashMap<>();
+    private final List<Deployment> deployments = new ArrayList<>();
+
+    Space(Configuration configuration, boolean shared, long now) {
+        this.configuration = configuration;
+        this.shared = shared;
+        runtime = EPRuntimeProvider.getRuntime(UUID.randomUUID().toString(), configuration);
+        runtime.getEventService().advanceTime(Math.max(now, 0)); // it starts at the wall clock
+        unread = runtime.getEventService().getEventSender(UNREAD);
+    }
+
+    static void declareUnread(Configuration configuration) {
+        configuration.getCommon().addEventType(UNREAD, new String[] {"_seq", "_time", "_id", "_type"},
+                new Object[] {Long.class, Long.class, String.class, String.class});
+    }
+
+    /** False if the text might feed, change or name something that another rule sees. */
+    static boolean isSociable(Rule rule) {
+        return !REACHES_OUT.matcher(rule.text()).find();
+    }
+
+    boolean admits(Rule rule) {
+        return shared && isSociable(rule) && rule.types().stream()
+                .allMatch(type -> !inputs.containsKey(type.name()) || inputs.get(type.name()).type().equals(type));
+    }
+
+    /** After a failure only unused types are left behind. */
+    Deployment deploy(Rule rule, Output output) throws BadRuleException, EPUndeployException {
+        CompilerArguments arguments = new CompilerArguments(configuration);
+        for (Rule.EventType type : rule.types()) {
+            if (!inputs.containsKey(type.name())) {
+                inputs.put(type.name(), declare(type));
+            }
+            arguments.getPath().add(inputs.get(type.name()).schema());
+        }
+        Deployment deployment = new Deployment(rule, compile(rule.text(), arguments), runtime, output);
+        deployment.start();
+        deployments.add(deployment);
+        return deployment;
+    }
+
+    private Input declare(Rule.EventType type) throws BadRuleException {
+        String name = Names.escape(type.name());
+        StringBuilder text = new StringBuilder("@public @buseventtype create objectarray schema `").append(name)
+                .append("`(_seq long, _time long, _id string");
+        for (Rule.FieldDecl field : type.fields()) {
+            text.append(", `").append(Names.escape(field.name())).append("` ")
+                    .append(field.type().javaClass().getSimpleName().toLowerCase(Locale.ROOT));
+        }
+        EPCompiled schema = compile(text + ")", new CompilerArguments(configuration));
+        try {
+            String id = runtime.getDeploymentService().deploy(schema).getDeploymentId();
+            return new Input(type, schema, id, runtime.getEventService().getEventSender(name));
+        } catch (EPDeployException e) {
+            throw new BadRuleException(e.getMessage(), e);
+        }
+    }
+
+    private static EPCompiled compile(String text, CompilerArguments arguments) throws BadRuleException {
+        try {
+            return EPCompilerProvider.getCompiler().compile(text, arguments);
+        } catch (EPCompileException | RuntimeException | StackOverflowError e) {
+            // The compiler touches no runtime, so whatever goes wrong in it leaves the engine sound.
+            throw new BadRuleException(e.getMessage() == null ? e.toString() : e.getMessage(), e);
+        }
+    }
+
+    /** Does nothing for a deployment of another space. */
+    void undeploy(Deployment deployment) throws EPUndeployException {
+        if (deployments.remove(deployment)) {
+            deployment.stop();
+        }
+    }
+
+    void dropUnusedTypes() throws EPUndeployException {
+        Set<String> used = deployments.stream().flatMap(d -> d.rule().types().stream()).map(Rule.EventType::name)
+                .collect(Collectors.toSet());
+        for (String name : List.copyOf(inputs.keySet())) {
+            if (!used.contains(name)) {
+                runtime.getDeploymentService().undeploy(inputs.remove(name).deploymentId());
+            }
+        }
+    }
+
+    boolean isEmpty() {
+        return deployments.isEmpty();
+    }
+
+    /** Jumps to the stream's first time. Timers that were set before it was known start again from there. */
+    void startClock(long time) throws BadRuleException, EPUndeployException {
+        List<Deployment> again = runtime.getEventService().getNextScheduledTime() == null ? List.of() : deployments;
+        for (Deployment deployment : again) {
+            deployment.stop();
+        }
+        runtime.getEventService().advanceTime(time);
+        for (Deployment deployment : again) {
+            deployment.start();
+        }
+    }
+
+    /** Stops at each due timer on the way, so that its results carry its own time. */
+    void advance(long time) {
+        runtime.getEventService().advanceTimeSpan(time);
+    }
+
+    /** Says whether a rule here reads the event's type. */
+    boolean send(Event event) {
+        Input input = inputs.get(event.type());
+        if (input == null) {
+            return false;
+        }
+        List<Rule.FieldDecl> fields = input.type().fields();
+        Object[] row = row(event, fields.size());
+        for (int i = 0; i < fields.size(); i++) {
+            row[3 + i] = event.value(fields.get(i));
+        }
+        input.sender().sendEvent(row);
+        return true;
+    }
+
+    void sendUnread(Event event) {
+        Object[] row = row(event, 1);
+        row[3] = event.type();
+        unread.sendEvent(row);
+    }
+
+    private static Object[] row(Event event, int more) {
+        Object[] row = new Object[3 + more];
+        row[0] = event.seq();
+        row[1] = event.time();
+        row[2] = event.id();
+        return row;
+    }
+
+    void close() {
+        runtime.destroy();
+    }
+}
