@@ -23,7 +23,6 @@ func column(field string) string {
 	return name(field)
 }
 
-// The functions are the wrapper's, in Functions.java.
 var arithmetic = map[rule.Op]string{
 	rule.Add: "safeAdd", rule.Sub: "safeSubtract", rule.Mul: "safeMultiply", rule.Div: "safeDivide",
 }
@@ -108,7 +107,7 @@ func (s scope) aggregate(e *rule.Expr) string {
 		return "count(*)"
 	}
 	value := s.operand(e.Args[0])
-	sum := call("sum", call("exact", value))
+	sum := call("sum", call("toDecimal", value))
 	switch {
 	case e.Op == rule.CountDistinct:
 		return "count(distinct " + value + ")"

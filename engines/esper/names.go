@@ -24,15 +24,23 @@ var keywords = strings.Fields(`after all and any as asc at avedev avg between by
 	snapshot some sql start stddev sum table terminated then true typeof unidirectional until update usec using values
 	variable week weekday weeks when where while window year years`)
 
+// functions are the wrapper's, in Functions.java. Esper takes such a name for a call.
+var functions = strings.Fields("safeAdd safeSubtract safeMultiply safeDivide toDecimal toLong toDouble sortKey fromSortKey")
+
 // name writes the name of a user's type, field or output. Even between backquotes
 // Esper reads dots, brackets and more as syntax, so such a character becomes % and
 // its two hex digits. The wrapper's Names.java does the same.
 func name(text string) string {
+	if slices.ContainsFunc(functions, func(f string) bool { return strings.EqualFold(f, text) }) && identifier.MatchString(text) {
+		return "`" + percent(text[:1]) + text[1:] + "`"
+	}
 	if identifier.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
 		return text
 	}
-	return "`" + unsafeInName.ReplaceAllStringFunc(text, func(c string) string { return fmt.Sprintf("%%%02X", c[0]) }) + "`"
+	return "`" + unsafeInName.ReplaceAllStringFunc(text, percent) + "`"
 }
+
+func percent(c string) string { return fmt.Sprintf("%%%02X", c[0]) }
 
 // quote writes a string literal. \u is the one escape that EPL reads alike everywhere.
 func quote(text string) string {

@@ -30,6 +30,11 @@ func (a aliases) inside(step rule.Step) scope {
 	}
 }
 
+// correlated reports whether a step's condition names another step.
+func correlated(condition *rule.Expr, step rule.Step) bool {
+	return contains(condition, func(e *rule.Expr) bool { return e.Op == rule.Ref && e.Step != step.As })
+}
+
 // matchSelection writes the select clause of either kind of pattern.
 func (w writer) matchSelection(a aliases) string {
 	var seqs []string
@@ -48,7 +53,7 @@ func (w writer) join() string {
 	for i, step := range w.All {
 		var own, shared []*rule.Expr
 		for _, part := range conjuncts(step.Where) {
-			if contains(part, func(e *rule.Expr) bool { return e.Op == rule.Ref && e.Step != step.As }) {
+			if correlated(part, step) {
 				shared = append(shared, part)
 			} else {
 				own = append(own, part)
@@ -80,9 +85,17 @@ func (w writer) pattern() string {
 	a := w.aliases()
 	first, last := w.Sequence[0], w.Sequence[len(w.Sequence)-1]
 	later := func(step rule.Step) string {
-		conditions := a.inside(step).conditions(conjuncts(step.Where))
+		var conditions []string
 		if w.By != "" {
-			conditions = append([]string{fmt.Sprintf("%s = %s.%[1]s", column(w.By), a[first.As])}, conditions...)
+			conditions = append(conditions, fmt.Sprintf("%s = %s.%[1]s", column(w.By), a[first.As]))
+		}
+		for _, part := range conjuncts(step.Where) {
+			// Of Esper's filter indexes only that for = copes with an earlier step's null.
+			if part.Op != rule.Eq && correlated(part, step) {
+				conditions = append(conditions, call("coalesce", a.inside(step).expr(part), "false"))
+			} else {
+				conditions = append(conditions, a.inside(step).junct(part, rule.And))
+			}
 		}
 		return stream(step.Type, conditions)
 	}
@@ -97,7 +110,7 @@ func (w writer) pattern() string {
 	wait := period(w.Within)
 	if len(present) > 0 {
 		parts = append(parts, fmt.Sprintf("((%s) where timer:within(%s))", strings.Join(present, "\n       -> "), wait))
-		wait = fmt.Sprintf("(%s._time + %d - current_timestamp) msec", a[first.As], w.Within)
+		wait = fmt.Sprintf("(%s._time + %d - current_timestamp) / 1000", a[first.As], w.Within) // seconds
 	}
 	if last.Absent {
 		parts = append(parts, fmt.Sprintf("(timer:interval(%s) and not %s)", wait, later(last)))

@@ -66,7 +66,7 @@ func (w writer) perEvent(source string) string {
 	plain := plainRefs(w.Having)
 	having := scope(func(ref *rule.Expr) string {
 		if w.By != "" && ref.Field != w.By && slices.Contains(plain, ref) {
-			return call("lastever", s(ref))
+			return call("last", s(ref))
 		}
 		return s(ref)
 	})
@@ -114,7 +114,7 @@ insert into %[1]s select * from %[5]s;
 create schema %[2]s();
 
 insert into %[2]s select null
-from pattern [every ((%[1]s or %[2]s(exists (select * from %[1]s))) -> timer:interval((%[6]d - %[7]s %% %[6]d) msec))];
+from pattern [every ((%[1]s or %[2]s(exists (select * from %[1]s))) -> timer:interval((%[6]d - %[7]s %% %[6]d) / 1000))];
 
 on %[2]s
 %[8]s`, held, hop, size+1, name(w.From), w.source(nil), every, sinceEnd, w.perWindow(held))

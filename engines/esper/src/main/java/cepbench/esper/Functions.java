@@ -10,6 +10,9 @@ import java.util.List;
  * round or gives infinity, its sums drift, and it orders text by UTF-16 unit. Null gives null in each.
  */
 public final class Functions {
+    static final List<String> NAMES = List.of("safeAdd", "safeSubtract", "safeMultiply", "safeDivide", "toDecimal",
+            "toLong", "toDouble", "sortKey", "fromSortKey");
+
     private static final BigDecimal MIN_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
     private static final BigDecimal MAX_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
 
@@ -17,8 +20,7 @@ public final class Functions {
     }
 
     static void register(ConfigurationCompiler compiler) {
-        for (String name : List.of("safeAdd", "safeSubtract", "safeMultiply", "safeDivide", "exact", "toLong",
-                "toDouble", "sortKey", "fromSortKey")) {
+        for (String name : NAMES) {
             compiler.addPlugInSingleRowFunction(
                     name, Functions.class.getName(), name,
                     ConfigurationCompilerPlugInSingleRowFunction.ValueCache.ENABLED,
@@ -55,11 +57,11 @@ public final class Functions {
     }
 
     /** A number that Esper's sum adds and removes without rounding. */
-    public static BigDecimal exact(Long number) {
+    public static BigDecimal toDecimal(Long number) {
         return number == null ? null : BigDecimal.valueOf(number);
     }
 
-    public static BigDecimal exact(Double number) {
+    public static BigDecimal toDecimal(Double number) {
         return number == null ? null : new BigDecimal(number);
     }
 

@@ -8,7 +8,9 @@ import java.util.regex.Pattern;
  * syntax, so such a character is written as % and its two hex digits. The dialect in names.go does the same.
  */
 final class Names {
-    private static final Pattern UNSAFE = Pattern.compile("[\\p{ASCII}&&[^\\w :-]]|\\A | \\z");
+    // The last alternative is the first letter of a function's name, which Esper would take for a call.
+    private static final Pattern UNSAFE = Pattern.compile(
+            "[\\p{ASCII}&&[^\\w :-]]|\\A | \\z|\\A(?=(?i:" + String.join("|", Functions.NAMES) + ")\\z).");
     private static final Pattern ESCAPE = Pattern.compile("%([0-7][0-9A-F])");
 
     private Names() {

@@ -7,8 +7,16 @@ import cepbench.kit.Rule;
 import com.espertech.esper.common.client.EPCompiled;
 import com.espertech.esper.common.client.EventSender;
 import com.espertech.esper.common.client.configuration.Configuration;
+import com.espertech.esper.common.client.module.Module;
+import com.espertech.esper.common.client.module.ModuleItem;
+import com.espertech.esper.common.client.soda.AnnotationPart;
+import com.espertech.esper.common.client.soda.CreateSchemaClause;
+import com.espertech.esper.common.client.soda.CreateSchemaClauseTypeDef;
+import com.espertech.esper.common.client.soda.EPStatementObjectModel;
+import com.espertech.esper.common.client.soda.SchemaColumnDesc;
 import com.espertech.esper.compiler.client.CompilerArguments;
 import com.espertech.esper.compiler.client.EPCompileException;
+import com.espertech.esper.compiler.client.EPCompiler;
 import com.espertech.esper.compiler.client.EPCompilerProvider;
 import com.espertech.esper.runtime.client.EPDeployException;
 import com.espertech.esper.runtime.client.EPRuntime;
@@ -17,7 +25,6 @@ import com.espertech.esper.runtime.client.EPUndeployException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
@@ -33,6 +40,10 @@ final class Space {
     private static final Pattern REACHES_OUT = Pattern.compile("(?i)\\b(insert|update)\\b|@(public|protected)");
 
     private record Input(Rule.EventType type, EPCompiled schema, String deploymentId, EventSender sender) {
+    }
+
+    private interface Compilation {
+        EPCompiled run(EPCompiler compiler) throws EPCompileException;
     }
 
     private final Configuration configuration;
@@ -74,7 +85,8 @@ final class Space {
             }
             arguments.getPath().add(inputs.get(type.name()).schema());
         }
-        Deployment deployment = new Deployment(rule, compile(rule.text(), arguments), runtime, output);
+        EPCompiled compiled = compile(compiler -> compiler.compile(rule.text(), arguments));
+        Deployment deployment = new Deployment(rule, compiled, runtime, output);
         deployment.start();
         deployments.add(deployment);
         return deployment;
@@ -82,13 +94,7 @@ final class Space {
 
     private Input declare(Rule.EventType type) throws BadRuleException {
         String name = Names.escape(type.name());
-        StringBuilder text = new StringBuilder("@public @buseventtype create objectarray schema `").append(name)
-                .append("`(_seq long, _time long, _id string");
-        for (Rule.FieldDecl field : type.fields()) {
-            text.append(", `").append(Names.escape(field.name())).append("` ")
-                    .append(field.type().javaClass().getSimpleName().toLowerCase(Locale.ROOT));
-        }
-        EPCompiled schema = compile(text + ")", new CompilerArguments(configuration));
+        EPCompiled schema = compile(compiler -> compiler.compile(schema(type), new CompilerArguments(configuration)));
         try {
             String id = runtime.getDeploymentService().deploy(schema).getDeploymentId();
             return new Input(type, schema, id, runtime.getEventService().getEventSender(name));
@@ -97,9 +103,25 @@ final class Space {
         }
     }
 
-    private static EPCompiled compile(String text, CompilerArguments arguments) throws BadRuleException {
+    // As an object model, because the text of "create schema" takes only a plain identifier for the type's name.
+    private static Module schema(Rule.EventType type) {
+        List<SchemaColumnDesc> columns = new ArrayList<>(List.of(new SchemaColumnDesc("_seq", "long"),
+                new SchemaColumnDesc("_time", "long"), new SchemaColumnDesc("_id", "string")));
+        for (Rule.FieldDecl field : type.fields()) {
+            columns.add(new SchemaColumnDesc(Names.escape(field.name()), field.type().javaClass().getName()));
+        }
+        EPStatementObjectModel model = new EPStatementObjectModel();
+        model.setAnnotations(List.of(new AnnotationPart("public"), new AnnotationPart("buseventtype")));
+        model.setCreateSchema(new CreateSchemaClause(
+                Names.escape(type.name()), Set.of(), columns, Set.of(), CreateSchemaClauseTypeDef.OBJECTARRAY));
+        Module module = new Module();
+        module.getItems().add(new ModuleItem(model));
+        return module;
+    }
+
+    private static EPCompiled compile(Compilation compilation) throws BadRuleException {
         try {
-            return EPCompilerProvider.getCompiler().compile(text, arguments);
+            return compilation.run(EPCompilerProvider.getCompiler());
         } catch (EPCompileException | RuntimeException | StackOverflowError e) {
             // The compiler touches no runtime, so whatever goes wrong in it leaves the engine sound.
             throw new BadRuleException(e.getMessage() == null ? e.toString() : e.getMessage(), e);
