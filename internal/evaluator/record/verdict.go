@@ -65,3 +65,16 @@ func (r *Run) Outcome() Outcome {
 	}
 	return outcome
 }
+
+// Conclude gives the step the first verdict that applies to any of its rules.
+func (s *Step) Conclude() {
+	s.Verdict, s.Reason = OK, ""
+	for _, r := range s.Rules {
+		if r.Verdict.Before(s.Verdict) {
+			s.Verdict, s.Reason = r.Verdict, r.Reason
+			if len(s.Rules) > 1 && (r.Verdict == Unsupported || r.Verdict == Wrong) {
+				s.Reason = "rule " + r.Rule + ": " + r.Reason
+			}
+		}
+	}
+}

@@ -1,0 +1,170 @@
+// Package emitter turns the SOAP calls of a Go program into events, and sends them to
+// a CEP web service:
+//
+//	out, err := emitter.New("http://localhost:8080/cep", "")
+//	inspector := &emitter.Inspector{Sink: out}
+//	client := &http.Client{Transport: inspector.Transport(http.DefaultTransport)} // e1, e4
+//	service := inspector.Handler(mySOAPService)                                   // e2, e3
+package emitter
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"cepbench/cepws"
+)
+
+// IDHeader carries an exchange's ID from the client's inspector to the service's, so
+// that neither has to change the message.
+const IDHeader = "Cepbench-Exchange"
+
+// A Sink takes events, which have neither Time nor Seq. Emit is called from the
+// application's own goroutines, and must not block them.
+type Sink interface {
+	Emit(cepws.Event)
+}
+
+// An Inspector emits four events for each POST: e1 (request out), e2 (request in), e3
+// (response out) and e4 (response in). The messages pass unchanged.
+//
+// Their ID is the request's IDHeader, or else its WS-Addressing MessageID, or else a
+// new UUID. All have the fields created_us (microseconds since the epoch) and
+// operation (the body's element); e3 and e4 also have status, fault and duration_us.
+// A call that gets no response gives no e4.
+type Inspector struct {
+	Sink Sink
+}
+
+// An exchange is one call as one side sees it.
+type exchange struct {
+	sink          Sink
+	id, operation string
+	began         time.Time
+}
+
+// begin emits the request's event. r must be the caller's own copy: it gets a body
+// that replays what was read, and the ID header.
+func (in *Inspector) begin(eventType string, r *http.Request) *exchange {
+	var seen summary
+	if r.Body != nil {
+		seen, r.Body = peek(r.Body)
+	}
+	x := &exchange{sink: in.Sink, id: cmp.Or(r.Header.Get(IDHeader), seen.messageID), operation: seen.element, began: time.Now()}
+	if !fitsHeader(x.id) {
+		x.id = uuid.NewString()
+	}
+	r.Header.Set(IDHeader, x.id)
+	x.emit(eventType, x.began)
+	return x
+}
+
+func fitsHeader(id string) bool {
+	for _, c := range []byte(id) {
+		if c <= ' ' || c > '~' {
+			return false
+		}
+	}
+	return id != "" && len(id) <= 256
+}
+
+func (x *exchange) end(eventType string, status int, head []byte) {
+	now := time.Now()
+	x.emit(eventType, now,
+		cepws.Field{Name: "status", Value: strconv.Itoa(status)},
+		cepws.Field{Name: "fault", Value: strconv.FormatBool(summarise(head).element == "Fault")},
+		cepws.Field{Name: "duration_us", Value: strconv.FormatInt(now.Sub(x.began).Microseconds(), 10)})
+}
+
+func (x *exchange) emit(eventType string, now time.Time, more ...cepws.Field) {
+	x.sink.Emit(cepws.Event{Type: eventType, ID: x.id, Time: cepws.NoTime, Fields: append([]cepws.Field{
+		{Name: "created_us", Value: strconv.FormatInt(now.UnixMicro(), 10)},
+		{Name: "operation", Value: x.operation},
+	}, more...)})
+}
+
+// Transport returns next with the client's inspector before it. e4 is emitted when the
+// response's body has been read to its end, or is closed.
+func (in *Inspector) Transport(next http.RoundTripper) http.RoundTripper {
+	return &transport{in, next}
+}
+
+type transport struct {
+	inspector *Inspector
+	next      http.RoundTripper
+}
+
+func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method != http.MethodPost {
+		return t.next.RoundTrip(r)
+	}
+	r = r.Clone(r.Context())
+	x := t.inspector.begin("e1", r)
+	response, err := t.next.RoundTrip(r)
+	if err == nil {
+		body := &watchedBody{ReadCloser: response.Body}
+		body.done = sync.OnceFunc(func() { x.end("e4", response.StatusCode, body.head) })
+		response.Body = body
+	}
+	return response, err
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	head head
+	done func()
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.head.keep(p[:n])
+	if err == io.EOF {
+		b.done()
+	}
+	return n, err
+}
+
+func (b *watchedBody) Close() error {
+	b.done()
+	return b.ReadCloser.Close()
+}
+
+// Handler returns next with the service's inspector before it. e3 is emitted when next
+// returns.
+func (in *Inspector) Handler(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			next.ServeHTTP(w, r)
+			return
+		}
+		r = r.Clone(r.Context())
+		x := in.begin("e2", r)
+		watched := &watchedWriter{ResponseWriter: w, status: http.StatusOK}
+		next.ServeHTTP(watched, r)
+		x.end("e3", watched.status, watched.head)
+	})
+}
+
+type watchedWriter struct {
+	http.ResponseWriter
+	status int
+	head   head
+}
+
+func (w *watchedWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	w.head.keep(p)
+	return w.ResponseWriter.Write(p)
+}
+
+// Unwrap lets http.ResponseController reach Flush and the deadlines.
+func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -1,0 +1,92 @@
+package spool
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"cepbench/cepws"
+)
+
+// A Batch is one Publish. Its moments count from the step's start, on the bench's
+// monotonic clock.
+type Batch struct {
+	Events          []cepws.Event
+	Timings         []Timing // one for each event
+	CompleteThrough int64
+
+	Sent  time.Duration
+	Acked time.Duration // zero if no answer came
+	Clock int64         // the wrapper's, from the answer; zero if not supplied
+
+	// Final marks the advance of time past every window that ends a step.
+	Final bool
+}
+
+// A Timing is an event's way to the sender.
+type Timing struct {
+	Due     time.Duration // by the plan; for an inspector's event, that of its exchange
+	Entered time.Duration // when it reached the sender's queue; Due for a planned event
+	Driver  time.Duration // the part of that which its exchange had been running
+}
+
+// Sent is the list of a step's Publishes.
+type Sent struct{ file }
+
+// NewSent returns an empty list, which must be closed.
+func NewSent() (*Sent, error) {
+	f, err := create()
+	return &Sent{f}, err
+}
+
+// Add appends a batch.
+func (s *Sent) Add(batch *Batch) error {
+	final := 0
+	if batch.Final {
+		final = 1
+	}
+	b := appendInt(appendInt(s.frame[:0], batch.CompleteThrough), final)
+	b = appendInt(appendInt(appendInt(b, batch.Sent), batch.Acked), batch.Clock)
+	b = appendInt(b, len(batch.Events))
+	for i := range batch.Events {
+		e, t := &batch.Events[i], &batch.Timings[i]
+		b = appendInt(appendInt(appendText(appendText(b, e.Type), e.ID), e.Time), e.Seq)
+		b = appendFields(b, e.Fields)
+		b = appendInt(appendInt(appendInt(b, t.Due), t.Entered-t.Due), t.Driver)
+	}
+	return s.write(b)
+}
+
+// All yields the batches in order. Each is valid until the next; its strings stay.
+func (s *Sent) All() iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
+		var b Batch
+		for d := range s.frames() {
+			b.CompleteThrough, b.Final = d.int(), d.int() == 1
+			b.Sent, b.Acked, b.Clock = time.Duration(d.int()), time.Duration(d.int()), d.int()
+			n := int(d.int())
+			b.Events, b.Timings = slices.Grow(b.Events[:0], n)[:n], slices.Grow(b.Timings[:0], n)[:n]
+			for i := range n {
+				b.Events[i] = cepws.Event{Type: d.string(), ID: d.string(), Time: d.int(), Seq: d.int(), Fields: d.fieldList()}
+				due := time.Duration(d.int())
+				b.Timings[i] = Timing{Due: due, Entered: due + time.Duration(d.int()), Driver: time.Duration(d.int())}
+			}
+			if !yield(&b) {
+				return
+			}
+		}
+	}
+}
+
+// Events yields every event in order. Each is valid until the next.
+func (s *Sent) Events() iter.Seq2[*cepws.Event, Timing] {
+	return func(yield func(*cepws.Event, Timing) bool) {
+		for b := range s.All() {
+			for i := range b.Events {
+				if !yield(&b.Events[i], b.Timings[i]) {
+					return
+				}
+			}
+		}
+	}
+}
