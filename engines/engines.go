@@ -4,6 +4,7 @@ package engines
 
 import (
 	"cepbench/engines/drools"
+	"cepbench/engines/esper"
 	"cepbench/engines/flink"
 	"cepbench/engines/javapass"
 	"cepbench/engines/native"
@@ -24,6 +25,7 @@ const (
 func Kinds() []engine.Kind {
 	return []engine.Kind{
 		native.Kind(),
+		esper.Kind(),
 		drools.Kind(),
 		flink.Kind(),
 		passthrough.Kind(),
