@@ -65,6 +65,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 	root.AddCommand(
 		a.enginesCommand(),
 		a.hostCommand(),
+		a.reportCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {

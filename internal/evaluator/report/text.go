@@ -1,0 +1,133 @@
+// Package report writes runs and comparisons for a terminal. Its sub-packages write
+// them as pages and as files for other programs.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"cepbench/internal/evaluator/figure"
+	"cepbench/internal/evaluator/record"
+	"cepbench/internal/evaluator/store"
+	"cepbench/internal/evaluator/summary"
+)
+
+// How much evidence a terminal gets. The other formats have all that was kept.
+const (
+	shownMismatches = 3
+	shownEvents     = 6
+	shownLogLines   = 10
+)
+
+// Text writes a table for each scenario, why steps were not ok, and the caveats.
+func Text(w io.Writer, run *record.Run) error {
+	var t terminal
+	for _, s := range summary.Of(run) {
+		t.scenario(s)
+	}
+	t.list("Caveats", summary.Caveats(run))
+	t.prose(0, "%s", summary.Conclusion(run))
+	t.prose(0, "Started %s on %s.", summary.When(run.Started), summary.MachineText(run.Machine))
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+func (t *terminal) scenario(s *summary.Scenario) {
+	t.prose(0, "== %s", strings.TrimSuffix(s.Name+": "+s.Description, ": "))
+	if note := s.RepeatsNote(); note != "" {
+		t.prose(0, "%s", note)
+	}
+	t.blank()
+	for _, table := range s.Tables() {
+		t.table(table)
+		t.blank()
+	}
+	for _, f := range s.Findings() {
+		t.finding(f)
+		t.blank()
+	}
+	if len(s.Engines) > 1 {
+		t.ranking(s)
+		t.blank()
+	}
+}
+
+func (t *terminal) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	t.line(0, title)
+	for _, item := range items {
+		t.prose(2, "- %s", item)
+	}
+	t.blank()
+}
+
+func (t *terminal) finding(f *summary.Finding) {
+	t.prose(0, "%s", f.Heading())
+	for _, reason := range f.Reasons {
+		t.prose(2, "%s", reason)
+	}
+	mismatches := f.Example.Mismatches
+	for _, m := range mismatches[:min(len(mismatches), shownMismatches)] {
+		t.evidence(2, m.Kind+": "+summary.ResultText(m.Result))
+		for _, e := range m.Events[:min(len(m.Events), shownEvents)] {
+			t.evidence(6, summary.EventText(e))
+		}
+	}
+	if more := len(mismatches) - shownMismatches; more > 0 {
+		t.prose(2, "%d more in the HTML and JSON reports", more)
+	}
+	if log := strings.TrimSpace(f.Example.Log); log != "" {
+		t.line(2, "its last log lines:")
+		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(log), "\n")
+		for _, line := range lines[max(0, len(lines)-shownLogLines):] {
+			t.evidence(4, "| "+line)
+		}
+	}
+}
+
+// evidence keeps the spaces in what an engine wrote, and cuts it off after a few lines' worth.
+func (t *terminal) evidence(indent int, text string) {
+	t.line(indent, runewidth.Truncate(text, 4*width, "..."))
+}
+
+func (t *terminal) ranking(s *summary.Scenario) {
+	t.line(0, "Ranking by latency p50, of ok steps only")
+	for _, step := range s.Steps {
+		ranked, others := s.Ranking(step)
+		var places, out []string
+		for i, row := range ranked {
+			places = append(places, fmt.Sprintf("%d. %s %s", i+1, row.Engine, figure.Micros.Format(row.Value(figure.P50))))
+		}
+		for _, row := range others {
+			out = append(out, fmt.Sprintf("%s (%s)", row.Engine, row.WhyUnranked()))
+		}
+		text := cmp.Or(strings.Join(places, ", "), "none")
+		if out != nil {
+			text += "; not ranked: " + strings.Join(out, ", ")
+		}
+		t.prose(2, "%s: %s", step, text)
+	}
+}
+
+// List writes stored runs, one a line.
+func List(w io.Writer, entries []*store.Entry) error {
+	table := summary.Table{Columns: []summary.Column{{Name: "run"}, {Name: "started"}, {Name: "status"}, {Name: "scenarios"}, {Name: "engines"}, {Name: "steps"}}}
+	for _, e := range entries {
+		table.Lines = append(table.Lines, summary.Line{Cells: []string{
+			summary.Name(e.ID, e.Label), summary.When(e.Started), summary.State(e.Status, e.Outcome),
+			summary.Some(e.Scenarios), summary.Some(e.Engines), summary.Tally(e.Verdicts),
+		}})
+	}
+	var t terminal
+	for _, line := range align(gridOf(table), table.Columns, 0, 2) {
+		t.line(0, line)
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}

@@ -1,0 +1,118 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"cepbench/internal/evaluator/figure"
+	"cepbench/internal/evaluator/record"
+)
+
+// A Table is text in columns, for any format to lay out.
+type Table struct {
+	Title   string
+	Columns []Column
+	Lines   []Line
+}
+
+// A Column with a unit holds numbers.
+type Column struct{ Name, Unit string }
+
+// A Line is a table's row. Engine and Verdict are there for formats that mark them.
+type Line struct {
+	Cells   []string
+	Engine  string
+	Verdict record.Verdict
+}
+
+func lineOf(row *Row, cells ...string) Line { return Line{cells, row.Engine, row.Verdict()} }
+
+type figureColumn struct {
+	name string
+	figure.Figure
+}
+
+func (t *Table) addFigures(rows []*Row, columns ...figureColumn) {
+	for _, c := range columns {
+		t.Columns = append(t.Columns, Column{c.name, c.Unit.Label()})
+		for i, row := range rows {
+			t.Lines[i].Cells = append(t.Lines[i].Cells, c.Unit.Bare(row.Value(c.Figure)))
+		}
+	}
+}
+
+// Tables returns the main table, then those of the others that have something to say.
+func (s *Scenario) Tables() []Table {
+	tables := []Table{s.MainTable(), s.LossTable()}
+	if len(s.Steps) == 1 {
+		tables = append(tables, StagesTable(s.Rows))
+	}
+	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Lines) == 0 })
+}
+
+// MainTable has a line for each row.
+func (s *Scenario) MainTable() Table {
+	t := Table{Columns: []Column{{"step", ""}, {"engine", ""}, {"verdict", ""}, {"offered", "ev/s"}, {"achieved", "ev/s"}, {"correct/", "expected"}}}
+	for _, row := range s.Rows {
+		t.Lines = append(t.Lines, lineOf(row, row.Step, row.Engine, row.VerdictText(),
+			figure.Number(row.Offered()), figure.Rate.Bare(row.Value(figure.Achieved)), CountsText(row.Results())))
+	}
+	t.addFigures(s.Rows, figureColumn{"p50", figure.P50}, figureColumn{"p99", figure.P99}, figureColumn{"max", figure.Max},
+		figureColumn{"eng p50", figure.EngineP50}, figureColumn{"CPU", figure.CPU}, figureColumn{"RSS", figure.RSS})
+	if slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.Value(figure.Heap) != nil }) {
+		t.addFigures(s.Rows, figureColumn{"heap", figure.Heap})
+	}
+	return t
+}
+
+// CountsText is "correct/expected", with "+n" for results that should not have come.
+func CountsText(c *record.Counts) string {
+	if c == nil {
+		return figure.Missing
+	}
+	text := fmt.Sprintf("%d/%d", c.Correct, c.Expected)
+	if extra := c.Duplicate + c.Spurious; extra > 0 {
+		text += fmt.Sprintf(" +%d", extra)
+	}
+	return text
+}
+
+// LossTable has a line for each row that was overloaded or lost something.
+func (s *Scenario) LossTable() Table {
+	t := Table{Title: "Overload and loss", Columns: []Column{{"step", ""}, {"engine", ""}, {"late", "events"}, {"shed", "events"}, {"undelivered", "results"}}}
+	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *Row) bool { return !r.Lossy() })
+	for _, row := range rows {
+		counts := []string{figure.Missing, figure.Missing, figure.Missing}
+		var sum record.Loss
+		for _, step := range row.Repeats {
+			if l := step.Loss; l != nil {
+				sum = record.Loss{Late: sum.Late + l.Late, Shed: sum.Shed + l.Shed, Undelivered: sum.Undelivered + l.Undelivered}
+				counts = []string{fmt.Sprint(sum.Late), fmt.Sprint(sum.Shed), fmt.Sprint(sum.Undelivered)}
+			}
+		}
+		t.Lines = append(t.Lines, lineOf(row, append([]string{row.Step, row.Engine}, counts...)...))
+	}
+	t.addFigures(rows, figureColumn{"processed", figure.Processed}, figureColumn{"precision", figure.Precision}, figureColumn{"recall", figure.Recall})
+	return t
+}
+
+// StagesTable splits the latency of one step's rows.
+func StagesTable(rows []*Row) Table {
+	t := Table{Title: "Stages of latency", Columns: []Column{{"engine", ""}, {"stage", ""}}}
+	for _, f := range figure.EndToEnd.Percentiles() {
+		t.Columns = append(t.Columns, Column{f.Title, f.Unit.Label()})
+	}
+	for _, row := range rows {
+		for _, stage := range append(slices.Clone(figure.Stages), figure.EndToEnd) {
+			line, shown := lineOf(row, row.Engine, stage.Title), false
+			for _, f := range stage.Percentiles() {
+				v := row.Value(f)
+				line.Cells, shown = append(line.Cells, f.Unit.Bare(v)), shown || v != nil && *v != 0
+			}
+			if shown {
+				t.Lines = append(t.Lines, line)
+			}
+		}
+	}
+	return t
+}
