@@ -18,7 +18,7 @@ type call struct {
 // An aggregate follows the values in a window in constant time for each. They are
 // never null, and leave in the order in which they came.
 type aggregate interface {
-	// add returns v in a form that may be kept for remove.
+	// add returns what the window must keep and later pass to remove.
 	add(v value) value
 	remove(v value)
 	value() value
@@ -28,8 +28,10 @@ func (c call) newAggregate() aggregate {
 	switch {
 	case c.op == rule.Count:
 		return new(count)
+	case c.op == rule.CountDistinct && c.kind == stringKind:
+		return &distinct[string]{key: func(v value) string { return v.text }, places: map[string]int64{}}
 	case c.op == rule.CountDistinct:
-		return distinct{}
+		return &distinct[int64]{key: func(v value) int64 { return v.bits }, places: map[int64]int64{}}
 	case c.op == rule.Min:
 		return &extreme{kind: c.kind, better: -1}
 	case c.op == rule.Max:
@@ -46,32 +48,44 @@ func (c *count) add(v value) value { *c++; return v }
 func (c *count) remove(value)      { *c-- }
 func (c *count) value() value      { return intValue(int64(*c)) }
 
-// distinct keeps one copy of each value, however often it is in the window.
-type distinct map[value]*tally
+// distinct keeps one copy of each value, however often it is in the window. The
+// window holds only the tally's place, so a value mostly leaves without being hashed.
+type distinct[K comparable] struct {
+	key     func(value) K
+	places  map[K]int64
+	tallies []tally
+	free    []int64 // places of tallies at zero
+}
 
 type tally struct {
 	value value
 	times int
 }
 
-func (d distinct) add(v value) value {
-	t := d[v]
-	if t == nil {
-		t = &tally{value: v.kept()}
-		d[t.value] = t
+func (d *distinct[K]) add(v value) value {
+	place, known := d.places[d.key(v)]
+	if !known {
+		if last := len(d.free) - 1; last >= 0 {
+			place, d.free = d.free[last], d.free[:last]
+		} else {
+			place, d.tallies = int64(len(d.tallies)), append(d.tallies, tally{})
+		}
+		v = v.kept()
+		d.tallies[place].value, d.places[d.key(v)] = v, place
 	}
-	t.times++
-	return t.value
+	d.tallies[place].times++
+	return intValue(place)
 }
 
-func (d distinct) remove(v value) {
-	t := d[v]
+func (d *distinct[K]) remove(place value) {
+	t := &d.tallies[place.bits]
 	if t.times--; t.times == 0 {
-		delete(d, v)
+		delete(d.places, d.key(t.value))
+		t.value, d.free = null, append(d.free, place.bits)
 	}
 }
 
-func (d distinct) value() value { return intValue(int64(len(d))) }
+func (d *distinct[K]) value() value { return intValue(int64(len(d.places))) }
 
 // extreme queues the values that no later one beats, so the first is the best.
 type extreme struct {

@@ -188,10 +188,21 @@ func (c *checker) use(place, eventType, field string) cepws.FieldType {
 	return c.FieldType(eventType, field)
 }
 
+// spelled returns IDField for id in another letter case, as a file's header may have
+// it, unless the rule declares a field of that very name.
+func (c *checker) spelled(field string) string {
+	declares := func(t cepws.EventType) bool { return fieldIndex(t.Fields, field) >= 0 }
+	if strings.EqualFold(field, IDField) && !slices.ContainsFunc(c.Types, declares) {
+		return IDField
+	}
+	return field
+}
+
 func (c *checker) key() {
 	if c.By == "" || c.TextOnly() {
 		return
 	}
+	c.By = c.spelled(c.By)
 	t := c.use("by", c.Types[0].Name, c.By)
 	if t == cepws.Float {
 		c.failf("by", "a float cannot be a key; leave %q a string, or make it an int", c.By)

@@ -69,6 +69,14 @@ func TestTypesListDeclaredAndUsedFields(t *testing.T) {
 	}
 }
 
+func TestTheIDTakesAnyLetterCase(t *testing.T) {
+	r := mustParse(t, "all: [a, b]\nwithin: 1s\nfields: {Id: int}\nby: ID\nemit: {x: ID, y: b.ID, z: b.Id}")
+	if got := fmt.Sprintln(r.By, r.Exprs()); got != "id [a.id b.id b.Id]\n" {
+		t.Errorf("got %s", got)
+	}
+	roundTrip(t, r)
+}
+
 func TestWithFields(t *testing.T) {
 	r := mustParse(t, "from: a\nfields: {n: int}\nemit: '*'")
 	wider := r.WithFields([]string{"s", "n", "id", "_time", ""})

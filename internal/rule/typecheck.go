@@ -126,25 +126,26 @@ func literal(e *Expr) (*Expr, error) {
 }
 
 func (c *checker) eventRef(e *Expr, s scope) (*Expr, error) {
+	field := c.spelled(e.Field)
 	switch {
 	case e.Step != "":
 		return nil, fmt.Errorf("only a pattern has steps; if %s is one name, put it in backquotes", e)
 	case e.Type == "" && s.outputs[e.Field] != nil: // a typed Ref has been resolved to a field before
 		return s.outputs[e.Field], nil
-	case s.window != nil && s.window.Every > 0 && e.Field != c.By:
+	case s.window != nil && s.window.Every > 0 && field != c.By:
 		return nil, fmt.Errorf("a %s window has no single %s; outside a function, only the by field has a value", s.window.Kind, e)
 	}
-	return &Expr{Op: Ref, Type: c.use(s.place, c.From, e.Field), Field: e.Field}, nil
+	return &Expr{Op: Ref, Type: c.use(s.place, c.From, field), Field: field}, nil
 }
 
 func (c *checker) stepRef(e *Expr, s scope) (*Expr, error) {
-	step := s.own
+	step, field := s.own, c.spelled(e.Field)
 	named := func(step Step) bool { return step.As == e.Step }
 	switch i := slices.IndexFunc(s.steps, named); {
 	case e.Step == "" && step != nil:
 	case len(s.steps) == 0:
 		return unchecked, nil
-	case e.Step == "" && e.Field == c.By:
+	case e.Step == "" && field == c.By:
 		step = &s.steps[0]
 	case e.Step == "":
 		return nil, fmt.Errorf("say which step's %s, as in %s.%[1]s", e, quoteName(s.steps[0].As))
@@ -162,7 +163,7 @@ func (c *checker) stepRef(e *Expr, s scope) (*Expr, error) {
 	if step.Absent && s.own == nil {
 		return nil, fmt.Errorf("step %q is absent, so it has no fields", step.As)
 	}
-	return &Expr{Op: Ref, Type: c.use(s.place, step.Type, e.Field), Step: step.As, Field: e.Field}, nil
+	return &Expr{Op: Ref, Type: c.use(s.place, step.Type, field), Step: step.As, Field: field}, nil
 }
 
 func numeric(e *Expr) bool { return e.Type == cepws.Int || e.Type == cepws.Float }

@@ -29,11 +29,13 @@ import (
 
 // Limits of one file. Aliases count as what they stand for.
 const (
-	MaxBytes  = 1 << 20
-	maxDepth  = 64
-	maxValues = 200_000
-	maxText   = 16 << 20
-	maxErrors = 100
+	MaxBytes    = 1 << 20
+	maxDepth    = 64
+	maxKeys     = 10_000 // of one document
+	maxKeyBytes = 1024
+	maxValues   = 200_000
+	maxText     = 16 << 20
+	maxErrors   = 100
 )
 
 // A File is a parsed file and the faults found in it so far.

@@ -84,16 +84,19 @@ func TestRefusals(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for text, want := range map[string]string{
-		"":                              "a.yaml: the file is empty",
-		"a: 1\n---\nb: 2":               "a.yaml:3: this file takes one document",
-		"a: 1\n---\nb: [\n":             "a.yaml:3: not valid YAML",
-		"a: &a [*a]":                    "a.yaml:1: a: no anchor &a",
-		"a: !b c":                       "a.yaml:1: a: YAML reads !b as a tag",
-		"a: caf\xe9":                    "not UTF-8",
-		bomb:                            "limit of 200,000 values",
-		strings.Repeat("[", 10_000):     "limit of 64 levels",
-		strings.Repeat("- ", 10_000):    "limit of 64 levels",
-		strings.Repeat("#", MaxBytes+1): "limit of 1 MiB",
+		"":                                "a.yaml: the file is empty",
+		"a: 1\n---\nb: 2":                 "a.yaml:3: this file takes one document",
+		"a: 1\n---\nb: [\n":               "a.yaml:3: not valid YAML",
+		"a: &a [*a]":                      "a.yaml:1: a: no anchor &a",
+		"a: !b c":                         "a.yaml:1: a: YAML reads !b as a tag",
+		"a: caf\xe9":                      "not UTF-8",
+		"a: 1\nb:\u00a02\nc: 3":           "no-break spaces",
+		strings.Repeat("a: 1\n", 10_001):  "limit of 10,000 keys",
+		strings.Repeat("a", 1025) + ": 1": "1,024 bytes a key",
+		bomb:                              "limit of 200,000 values",
+		strings.Repeat("[", 10_000):       "limit of 64 levels",
+		strings.Repeat("- ", 10_000):      "limit of 64 levels",
+		strings.Repeat("#", MaxBytes+1):   "limit of 1 MiB",
 	} {
 		f := Parse("a.yaml", []byte(text))
 		f.Doc()

@@ -17,13 +17,12 @@ func (f *File) parse(text string) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	b := builder{file: f, anchors: map[string]*Node{}}
 	for _, tokens := range splitDocuments(lexer.Tokenize(text)) {
-		if line := tooDeep(tokens); line > 0 {
-			f.Errorf(line, "values are nested deeper than the limit of %d levels", maxDepth)
+		if !f.parsable(tokens) {
 			continue
 		}
 		parsed, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 		if err != nil {
-			f.syntaxError(err)
+			f.syntaxError(err, text)
 			continue
 		}
 		for _, doc := range parsed.Docs {
@@ -38,14 +37,17 @@ func (f *File) parse(text string) {
 	}
 }
 
-func (f *File) syntaxError(err error) {
+func (f *File) syntaxError(err error, text string) {
 	yamlErr, ok := errors.AsType[yaml.Error](err)
 	if !ok || yamlErr.GetToken() == nil {
 		f.Errorf(0, "not valid YAML: %v", err)
 		return
 	}
-	f.Errorf(yamlErr.GetToken().Position.Line,
-		"not valid YAML: %s; check the indentation, and put quotes around text with YAML's own signs", yamlErr.GetMessage())
+	hint := "check the indentation, and put quotes around text with YAML's own signs"
+	if strings.Contains(text, "\u00a0") {
+		hint = "the file has no-break spaces, which YAML does not take as spaces"
+	}
+	f.Errorf(yamlErr.GetToken().Position.Line, "not valid YAML: %s; %s", yamlErr.GetMessage(), hint)
 }
 
 func splitDocuments(tokens token.Tokens) []token.Tokens {
@@ -64,11 +66,11 @@ func splitDocuments(tokens token.Tokens) []token.Tokens {
 	return docs
 }
 
-// tooDeep returns the line at which brackets or dashes nest past the limit, or 0.
-// It runs before the parser, whose memory grows with the square of the depth.
-func tooDeep(tokens token.Tokens) int {
-	brackets, dashes := 0, 0
-	for _, t := range tokens {
+// parsable checks the limits on a document's shape. It runs before the parser, whose
+// time and memory grow with the square of the depth and of the number of keys.
+func (f *File) parsable(tokens token.Tokens) bool {
+	brackets, dashes, keys := 0, 0, 0
+	for i, t := range tokens {
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
@@ -76,14 +78,20 @@ func tooDeep(tokens token.Tokens) int {
 			brackets--
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
+		case token.MappingValueType:
+			if keys++; keys > maxKeys || i > 0 && len(tokens[i-1].Value) > maxKeyBytes {
+				f.Errorf(t.Position.Line, "the document passes the limit of 10,000 keys, or of 1,024 bytes a key")
+				return false
+			}
 		default:
 			dashes = 0
 		}
 		if brackets+dashes > maxDepth {
-			return t.Position.Line
+			f.Errorf(t.Position.Line, "values are nested deeper than the limit of %d levels", maxDepth)
+			return false
 		}
 	}
-	return 0
+	return true
 }
 
 // A builder turns the library's tree into Nodes. An alias shares its anchor's

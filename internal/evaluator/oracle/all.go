@@ -41,13 +41,13 @@ func (a *all) advance(t int64) {
 }
 
 func (a *all) add(e *event, key string, _ *cepws.Event) {
-	var fitting []int
+	fitting := make([]int, 0, 4)
 	for i := range a.rule.All {
 		if mayTake(e, &a.rule.All[i]) {
 			fitting = append(fitting, i)
 		}
 	}
-	if fitting == nil {
+	if len(fitting) == 0 {
 		return
 	}
 	c := a.groups[key]

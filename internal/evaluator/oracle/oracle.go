@@ -5,6 +5,7 @@ package oracle
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cepbench/cepws"
@@ -138,6 +139,8 @@ func (o *Oracle) try() bool {
 // result builds the result of the events in s.
 func (o *Oracle) result(time int64, key string, s scope) cepws.Result {
 	result := cepws.Result{Rule: o.rule.Name, Time: time, Key: key}
+	result.Events = slices.Grow(result.Events, len(s.events))
+	result.Fields = slices.Grow(result.Fields, len(o.rule.Emit))
 	for _, e := range s.events {
 		result.Events = append(result.Events, e.seq)
 	}
