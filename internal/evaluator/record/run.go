@@ -19,6 +19,10 @@ type Run struct {
 	Machine   Machine    `json:"machine"`
 	Scenarios []Scenario `json:"scenarios"`
 
+	// Only `capacity` and `calibrate` leave these.
+	Capacities  []Capacity   `json:"capacity,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
+
 	// Steps are in the order in which they ran.
 	Steps []*Step `json:"steps"`
 }

@@ -57,9 +57,16 @@ func (s *Step) outcomeOf(v Verdict) Outcome {
 	return NotPassed
 }
 
-// Outcome is the gravest of the steps'.
+// Outcome is the gravest of the steps'. A search goes past the limit on purpose, so there
+// it is the gravest of what the searches found.
 func (r *Run) Outcome() Outcome {
 	outcome := Passed
+	if len(r.Capacities) > 0 && r.Status == Finished {
+		for i := range r.Capacities {
+			outcome = max(outcome, r.Capacities[i].Outcome())
+		}
+		return outcome
+	}
 	for _, s := range r.Steps {
 		outcome = max(outcome, s.Outcome())
 	}
