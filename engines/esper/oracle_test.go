@@ -33,6 +33,12 @@ func TestEsper(t *testing.T) {
 			agree(t, esper, r, rulegen.Events(r, seed, 200))
 		})
 	}
+	for name, test := range ownEPL {
+		t.Run("own/"+name, func(t *testing.T) {
+			esper.Fresh(t)
+			test(user{t, esper})
+		})
+	}
 	t.Run("awkward text", func(t *testing.T) { testAwkwardText(t, esper) })
 }
 
@@ -72,7 +78,9 @@ func testAwkwardText(t *testing.T, esper *kittest.Engine) {
 		"a`b", `'"\`, `\u000a*/`, "a.b[0]('k')?", "%2E", " x ", "case:concept:name", "a-b c", "Select", "9", "é😀\u2028\uFFFD", ";--//", "Held", "e", "toLong", "TOLONG", "transpose", "rate", "Math",
 	} {
 		t.Run(text, func(t *testing.T) {
-			ref := func(step string) *rule.Expr { return &rule.Expr{Op: rule.Ref, Type: cepws.String, Step: step, Field: text} }
+			ref := func(step string) *rule.Expr {
+				return &rule.Expr{Op: rule.Ref, Type: cepws.String, Step: step, Field: text}
+			}
 			is := func(step string) *rule.Expr {
 				value := &rule.Expr{Op: rule.Literal, Type: cepws.String, Value: text + "\n"}
 				return &rule.Expr{Op: rule.Eq, Type: cepws.Bool, Args: []*rule.Expr{ref(step), value}}

@@ -49,16 +49,22 @@ func (w writer) matchSelection(a aliases) string {
 // join writes `all` as a join of time windows, which Esper indexes by the key.
 func (w writer) join() string {
 	a := w.aliases()
+	var parts []*rule.Expr
+	for _, step := range w.All {
+		parts = append(parts, conjuncts(step.Where)...)
+	}
 	var streams, where []string
 	for i, step := range w.All {
+		// Whichever step a condition was written on, if it names only this one it can filter the stream.
 		var own, shared []*rule.Expr
-		for _, part := range conjuncts(step.Where) {
+		for _, part := range parts {
 			if correlated(part, step) {
 				shared = append(shared, part)
 			} else {
 				own = append(own, part)
 			}
 		}
+		parts = shared
 		filter := stream(step.Type, w.keyed(a.inside(step).conditions(own)))
 		streams = append(streams, fmt.Sprintf("%s#time(%s) as %s", filter, period(w.Within), a[step.As]))
 
@@ -70,7 +76,13 @@ func (w writer) join() string {
 				where = append(where, fmt.Sprintf("%s._seq != %s._seq", a[step.As], a[earlier.As]))
 			}
 		}
-		where = append(where, scope(a.qualified).conditions(shared)...)
+	}
+	for _, part := range parts {
+		condition := scope(a.qualified).junct(part, rule.And)
+		if part.Op == rule.IsNull { // on which Esper's join planner throws
+			condition = call("coalesce", condition, "false")
+		}
+		where = append(where, condition)
 	}
 	text := w.matchSelection(a) + "from " + strings.Join(streams, ",\n     ") + "\n"
 	if len(where) > 0 {

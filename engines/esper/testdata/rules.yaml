@@ -13,6 +13,14 @@ all:
 within: 500ms
 emit: {gain: high.price - low.price}
 ---
+name: nulls
+fields: {n: int, ok: bool}
+all:
+  - {as: a, type: A, where: not (n is not null) or ok}
+  - {as: b, type: B, where: a.ok is null and (a.n + n) is null}
+by: id
+within: 1s
+---
 name: unanswered
 fields: {size: int}
 sequence:

@@ -26,7 +26,7 @@ type Engine struct {
 }
 
 // Prepare builds the engine if need be, and returns its command.
-func Prepare(t *testing.T, kind engine.Kind, options engine.Options) engine.Command {
+func Prepare(t testing.TB, kind engine.Kind, options engine.Options) engine.Command {
 	t.Helper()
 	if needs := kind.Status().Needs; needs != "" {
 		testenv.Unavailable(t, kind.Name+" needs "+needs)
@@ -40,7 +40,7 @@ func Prepare(t *testing.T, kind engine.Kind, options engine.Options) engine.Comm
 
 // Start runs the engine until the test ends. A JVM is slow to start, so subtests
 // share one, and each calls Fresh.
-func Start(t *testing.T, kind engine.Kind, options engine.Options) *Engine {
+func Start(t testing.TB, kind engine.Kind, options engine.Options) *Engine {
 	t.Helper()
 	command := Prepare(t, kind, options)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)

@@ -11,6 +11,7 @@ import cepbench.kit.Output;
 import cepbench.kit.Rule;
 import cepbench.kit.Settings;
 import com.espertech.esper.common.client.configuration.Configuration;
+import com.espertech.esper.common.client.configuration.compiler.ConfigurationCompilerExecution;
 import com.espertech.esper.common.client.configuration.runtime.ConfigurationRuntimeThreading;
 import com.espertech.esper.runtime.client.EPUndeployException;
 import com.espertech.esper.runtime.client.util.RuntimeVersion;
@@ -36,7 +37,7 @@ public final class EsperEngine implements Engine {
     }
 
     public static void main(String[] args) {
-        Kit.run(args, Map.of("locking", "false"), EsperEngine::new);
+        Kit.run(args, Map.of("locking", "false", "advanced_filter_index", "false"), EsperEngine::new);
     }
 
     private static Configuration configure(Settings settings) {
@@ -44,6 +45,10 @@ public final class EsperEngine implements Engine {
         Space.declareUnread(configuration);
         Functions.register(configuration.getCompiler());
         configuration.getCompiler().getByteCode().setThreadPoolCompilerNumThreads(0);
+        // The advanced planner throws on some filters that test for null, or meet one.
+        configuration.getCompiler().getExecution().setFilterIndexPlanning(settings.getBoolean("advanced_filter_index")
+                ? ConfigurationCompilerExecution.FilterIndexPlanning.ADVANCED
+                : ConfigurationCompilerExecution.FilterIndexPlanning.BASIC);
         configuration.getRuntime().getExceptionHandling().addClass(Rethrow.class);
         configuration.getRuntime().getExecution().setDisableLocking(!settings.getBoolean("locking"));
         ConfigurationRuntimeThreading threading = configuration.getRuntime().getThreading();

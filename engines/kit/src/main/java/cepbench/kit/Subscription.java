@@ -12,6 +12,7 @@ import java.util.concurrent.locks.ReentrantLock;
 /** The results that wait for one subscriber, and the thread that sends them in order. */
 final class Subscription {
     static final int CAPACITY = 65_536;
+    private static final int CAPACITY_BYTES = 64 << 20;
     static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final int MAX_NOTIFY = 4 << 20;
 
@@ -37,7 +38,7 @@ final class Subscription {
     record Backlog(long undelivered, long lost) {
     }
 
-    private record Numbered(long number, Result result, long clock) {
+    private record Numbered(long number, Result result, long clock, long bytes) {
     }
 
     private final String id = UUID.randomUUID().toString();
@@ -50,6 +51,7 @@ final class Subscription {
     private final Condition advanced = lock.newCondition();
     private final ArrayDeque<Numbered> queue = new ArrayDeque<>();
     private List<Numbered> sending = List.of(); // taken from the queue, and so safe from being dropped
+    private long queuedBytes;
     private long last;
     private long accepted;
     private long lost;
@@ -74,6 +76,7 @@ final class Subscription {
         if (!terms.rules().isEmpty() && !terms.rules().contains(result.rule().name())) {
             return;
         }
+        long bytes = size(result);
         lock.lock();
         try {
             awaitRoom();
@@ -82,11 +85,12 @@ final class Subscription {
             }
             if (waiting() == 0) {
                 waitingSince = clock;
-            } else if (waiting() >= CAPACITY) {
-                queue.removeFirst();
-                lost++;
             }
-            queue.add(new Numbered(++last, result, clock));
+            for (; isFull(); lost++) {
+                pop();
+            }
+            queue.add(new Numbered(++last, result, clock, bytes));
+            queuedBytes += bytes;
             filled.signal();
         } finally {
             lock.unlock();
@@ -94,7 +98,7 @@ final class Subscription {
     }
 
     private void awaitRoom() {
-        while (waiting() >= CAPACITY && !closed) {
+        while (isFull() && !closed) {
             long left = waitingSince + terms.patience().toNanos() - Clock.now();
             if (left <= 0) {
                 return;
@@ -106,6 +110,25 @@ final class Subscription {
                 return;
             }
         }
+    }
+
+    private boolean isFull() {
+        return queue.size() >= CAPACITY || queuedBytes >= CAPACITY_BYTES;
+    }
+
+    private Numbered pop() {
+        Numbered first = queue.removeFirst();
+        queuedBytes -= first.bytes();
+        return first;
+    }
+
+    /** About the result's length in a Notify. */
+    private static long size(Result result) {
+        long size = 100 + 25L * result.events().length + (result.key() == null ? 0 : result.key().length());
+        for (Field field : result.fields()) {
+            size += 43 + field.name().length() + field.value().length();
+        }
+        return size;
     }
 
     private int waiting() {
@@ -176,11 +199,12 @@ final class Subscription {
                 filled.await();
             }
             if (sending.isEmpty()) {
-                int count = Math.min(queue.size(), terms.maxBatch());
-                sending = new ArrayList<>(count);
-                while (sending.size() < count) {
-                    sending.add(queue.removeFirst());
+                sending = new ArrayList<>();
+                long stop = Math.max(0, queuedBytes - MAX_NOTIFY);
+                while (queuedBytes > stop && sending.size() < terms.maxBatch()) {
+                    sending.add(pop());
                 }
+                advanced.signalAll();
             }
             return sending;
         } finally {

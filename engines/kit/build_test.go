@@ -1,0 +1,156 @@
+//go:build unix
+
+package kit
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"cepbench/internal/engine"
+	"cepbench/internal/testenv"
+)
+
+// These stand in for the tools, so that each outcome of a build is quick to reach.
+// The tests of each engine build it with the real ones.
+const (
+	java17    = `echo 'openjdk version "17.0.2" 2022-01-18' >&2`
+	javac17   = `echo javac 17.0.2`
+	goodMaven = `test -f ../wsdl/cep.wsdl -a -f kit/parent/pom.xml || exit 1
+		echo run >>"$CEPBENCH_CACHE/runs"
+		echo '[INFO] --- compiler:3.13.0:compile (default-compile) @ demo ---'
+		mkdir -p demo/target/lib && cp demo/pom.xml demo/target/lib/demo.jar`
+)
+
+// install makes the scripts the only programs on the PATH.
+func install(t *testing.T, scripts map[string]string) {
+	bin := t.TempDir()
+	for name, script := range scripts {
+		if err := os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\nPATH=/usr/bin:/bin\n"+script+"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", bin)
+}
+
+func withMaven(t *testing.T, script string) {
+	install(t, map[string]string{"java": java17, "javac": javac17, "mvn": script})
+}
+
+func newCache(t *testing.T) string {
+	cache := t.TempDir()
+	t.Setenv(envCache, cache)
+	return cache
+}
+
+func demo(pom string) engine.Kind {
+	return Kind(engine.Kind{Name: "demo"}, Module{Dir: "demo", Sources: fstest.MapFS{"pom.xml": {Data: []byte(pom)}}})
+}
+
+// built prepares an engine, and returns the content of its jar and its log.
+func built(t *testing.T, kind engine.Kind) (jar, log string) {
+	var out strings.Builder
+	command, err := kind.Prepare(t.Context(), engine.Options{}, &out)
+	if err != nil {
+		t.Error(err)
+		return "", ""
+	}
+	content, err := os.ReadFile(filepath.Join(command.Files[0], "demo.jar"))
+	if err != nil {
+		t.Error(err)
+	}
+	return string(content), out.String()
+}
+
+func TestBuildsOnceAndAgainWhenSourcesChange(t *testing.T) {
+	newCache(t)
+	withMaven(t, goodMaven)
+	if status := demo("1").Status(); status != (engine.Status{}) {
+		t.Errorf("before the build: %+v", status)
+	}
+	if jar, log := built(t, demo("1")); jar != "1" || !strings.Contains(log, "demo: compiling demo\n") {
+		t.Errorf("jar %q, log %q", jar, log)
+	}
+	if jar, _ := built(t, demo("2")); jar != "2" {
+		t.Errorf("changed sources gave the jar %q", jar)
+	}
+	install(t, map[string]string{"java": java17})
+	if jar, log := built(t, demo("1")); jar != "1" || log != "" || !demo("1").Status().Ready {
+		t.Errorf("once built it needs only java; got the jar %q and the log %q", jar, log)
+	}
+}
+
+func TestBuildsAtOnceShareOneMavenRun(t *testing.T) {
+	cache := newCache(t)
+	withMaven(t, "sleep 0.3; "+goodMaven)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() { built(t, demo("1")) })
+	}
+	group.Wait()
+	if runs, _ := os.ReadFile(filepath.Join(cache, "runs")); string(runs) != "run\n" {
+		t.Errorf("Maven's runs: %q", runs)
+	}
+}
+
+func TestInterruptedBuildLeavesNothing(t *testing.T) {
+	cache := newCache(t)
+	withMaven(t, goodMaven+`; touch "$CEPBENCH_CACHE/started"; exec sleep 600`)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		defer cancel()
+		for _, err := os.Stat(filepath.Join(cache, "started")); err != nil && ctx.Err() == nil; _, err = os.Stat(filepath.Join(cache, "started")) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	if _, err := demo("1").Prepare(ctx, engine.Options{}, io.Discard); !errors.Is(err, context.Canceled) || demo("1").Status().Ready {
+		t.Fatalf("got %v", err)
+	}
+
+	// A process that is killed outright also leaves its folder.
+	leftover := filepath.Join(cache, "engines", "demo.build", "123")
+	if err := os.MkdirAll(leftover, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	withMaven(t, goodMaven)
+	built(t, demo("1"))
+	if _, err := os.Stat(leftover); err == nil {
+		t.Error("the killed build's folder is still there")
+	}
+}
+
+func TestSaysWhatToInstall(t *testing.T) {
+	newCache(t)
+	const jdk = "a JDK, version 17 or later "
+	for needs, scripts := range map[string]map[string]string{
+		jdk + "(java is not on the PATH) and Maven (mvn is not on the PATH)": {},
+		jdk + "(javac is not on the PATH)":                                   {"java": java17, "mvn": ""},
+		jdk + "(the java on the PATH is version 8)":                          {"java": `echo 'java version "1.8.0_392"'`, "mvn": ""},
+		jdk + "(`java -version` says: No Java runtime)":                      {"java": "echo No Java runtime; exit 1", "mvn": ""},
+		"Maven (mvn is not on the PATH)":                                     {"java": `echo 'java version "25"'`, "javac": "echo javac 25"},
+	} {
+		install(t, scripts)
+		_, err := demo("1").Prepare(t.Context(), engine.Options{}, io.Discard)
+		if status := demo("1").Status(); status.Needs != needs || err == nil || err.Error() != "demo needs "+needs {
+			t.Errorf("got %+v and %v, want %q", status, err, needs)
+		}
+	}
+}
+
+func TestFailureGivesMavensReason(t *testing.T) {
+	testenv.Tool(t, "mvn")
+	testenv.Tool(t, "javac")
+	newCache(t)
+	_, err := demo("<project><nonsense/></project>").Prepare(t.Context(), engine.Options{}, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "nonsense") || strings.Contains(err.Error(), "Re-run") {
+		t.Errorf("got %v", err)
+	}
+}

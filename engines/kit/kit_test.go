@@ -1,0 +1,25 @@
+package kit
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"cepbench/internal/engine"
+)
+
+func TestCommand(t *testing.T) {
+	module := Module{MainClass: "Main", JVMFlags: []string{"-Dm=1"}}
+	for variant, flags := range map[string]string{
+		"":             "-XX:+UseG1GC -Xms2g -Xmx2g -XX:+ExitOnOutOfMemoryError -Dm=1",
+		"-XX:+UseZGC":  "-Xms2g -Xmx2g -XX:+ExitOnOutOfMemoryError -Dm=1 -XX:+UseZGC",
+		"-Xmx1g -Dm=2": "-XX:+UseG1GC -XX:+ExitOnOutOfMemoryError -Dm=1 -Xmx1g -Dm=2",
+	} {
+		options := engine.Options{JVMFlags: strings.Fields(variant), Settings: map[string]string{"b": "2", "a": "x y"}}
+		got := command(module, "", options).Args
+		want := slices.Concat([]string{"java"}, strings.Fields(flags), []string{"-cp", "*", "Main", "--set", "a=x y", "--set", "b=2"})
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
