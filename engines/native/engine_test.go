@@ -117,6 +117,29 @@ func TestEqualsOracle(t *testing.T) {
 	}
 }
 
+// Random rules seldom have these shapes.
+func TestEqualsOracleOnShortcuts(t *testing.T) {
+	for _, text := range []string{
+		"from: a\nwhere: x == 1",
+		"from: a\nwhere: 1.0 == n",
+		"all: [{type: a, where: s == 'p'}, {as: b, type: a, where: t == 'q'}]\nwithin: 1s",
+		"all: [{type: a, where: s == 'p'}, {as: b, type: a, where: t == 'q' and s == 'q'}]\nwithin: 1s",
+		"sequence: [{type: a, where: n == 1}, {as: b, type: a}]\nwithin: 1s",
+		"from: a\nwindow: {last: 20}\nemit: {zeros: count_distinct(x * 0)}",
+	} {
+		r := parse(t, text+"\nfields: {n: int, x: float}")
+		var got, want results
+		o, events := oracle.New(r, want.add), rulegen.Events(r, 1, 300)
+		for i := range events {
+			must(t, o.Event(&events[i]))
+		}
+		must(t, process(start(t, 1, got.add, r), events...))
+		if got, want := got.take(), want.take(); !slices.Equal(got, want) || want == nil {
+			t.Errorf("%s: %d results differ from the oracle's %d", text, len(got), len(want))
+		}
+	}
+}
+
 // following moves a stream so that it continues another. A later rule's stream may
 // have much shorter gaps, so it starts well clear of the earlier windows.
 func following(before, events []cepws.Event) []cepws.Event {

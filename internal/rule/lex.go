@@ -73,7 +73,7 @@ func firstToken(text string) (t token, length int, err error) {
 	case '`':
 		return quoted(nameToken, text)
 	case '&', '|', '!':
-		return t, 0, errors.New("write and, or and not instead of &&, || and !")
+		return t, 0, errors.New("instead of &&, || and !, write the words and, or and not")
 	default:
 		return t, 0, fmt.Errorf("unexpected %q; text goes in straight quotes, and a name with signs in backquotes", first)
 	}
@@ -90,5 +90,5 @@ func quoted(kind tokenKind, text string) (t token, length int, err error) {
 			return token{kind, strings.ReplaceAll(text[1:i-1], quote+quote, quote)}, i, nil
 		}
 	}
-	return t, 0, fmt.Errorf("the closing %s is missing; write it twice to use it inside", quote)
+	return t, 0, fmt.Errorf("the closing %s is missing; if YAML cut the text at a # or a comma, put quotes around the whole expression", quote)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"cepbench/cepws"
+	"cepbench/internal/yamlfile"
 )
 
 func mustParse(t testing.TB, text string) *Rule {
@@ -162,6 +163,8 @@ func TestBadRules(t *testing.T) {
 		"name: x":                                             "r.yaml:1: a rule needs one of",
 		"from: a\nall: [a, b]":                                "only one of",
 		"from: a\n---\nfrom: b":                               `r.yaml:3: a rule called "r" is also at r.yaml:1`,
+		"from: a\nby: \"a\\tb\"":                              "control character",
+		"from: " + strings.Repeat("a", 257):                   "limit of 256 bytes",
 		"from: a\nwithin: 1s":                                 "r.yaml:2: within: this key needs all or sequence",
 		"from: a\nhaving: true":                               "r.yaml:2: having: this key needs a window",
 		"from: a\nwhere: s":                                   "r.yaml:2: where: expected a condition",
@@ -208,6 +211,17 @@ func TestEveryFaultIsListed(t *testing.T) {
 	}
 	if fmt.Sprint(lines) != "[2 4 5 8]" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestFromNode(t *testing.T) {
+	f := yamlfile.Parse("load.yaml", []byte("good: {from: case:a}\nbad:\n  from: a\n  where: 1"))
+	m := f.Doc().Map("good", "bad", "none")
+	if r := FromNode(m.Get("good")); r == nil || r.Name != "load" || r.From != "case:a" || FromNode(m.Get("none")) != nil || f.Err() != nil {
+		t.Fatalf("got %+v, %v", r, f.Err())
+	}
+	if FromNode(m.Get("bad")) != nil || !strings.HasPrefix(fmt.Sprint(f.Err()), "load.yaml:4: where: ") {
+		t.Errorf("got %v", f.Err())
 	}
 }
 
