@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"cepbench/cepws"
@@ -26,6 +27,19 @@ var (
 	exchangeTypes = []string{"e1", "e2", "e3", "e4"}
 	unusedTypes   = []string{"n1", "n2", "n3", "n4"}
 )
+
+// ExchangeTypes declares the events of a plan of exchanges, noise included.
+func (s Spec) ExchangeTypes() []cepws.EventType {
+	names := exchangeTypes
+	if s.Noise > 0 && s.NoiseKind != Incomplete {
+		names = slices.Concat(names, unusedTypes)
+	}
+	var types []cepws.EventType
+	for _, name := range names {
+		types = append(types, cepws.EventType{Name: name, Fields: []cepws.FieldDecl{{Name: CreatedField, Type: cepws.Int}}})
+	}
+	return types
+}
 
 // sets deals out event types in turn, with a new ID for each round.
 type sets struct {

@@ -6,6 +6,8 @@ package plan
 import (
 	"fmt"
 	"time"
+
+	"cepbench/internal/eventfile"
 )
 
 // Origin is the event time of a step's start, in milliseconds: 2024-01-01 UTC.
@@ -49,6 +51,11 @@ type Spec struct {
 	NoiseKind NoiseKind
 
 	Types []Type // Generated only
+
+	// File is replayed once, Speed times as fast as it happened, if Rate is zero.
+	// Otherwise it is looped at that rate, with constant arrivals.
+	File  *eventfile.File
+	Speed float64
 }
 
 // UsesDriver reports whether the plan holds real exchanges.
@@ -63,7 +70,7 @@ func (s Spec) Direct() Spec {
 }
 
 // WithRate returns the plan at another total rate. The share of noise and the
-// shape of the arrivals stay as they are.
+// shape of the arrivals stay as they are; a file is looped.
 func (s Spec) WithRate(eventsPerSecond float64) Spec {
 	s.Rate = eventsPerSecond
 	return s
@@ -72,10 +79,18 @@ func (s Spec) WithRate(eventsPerSecond float64) Spec {
 // EventTime returns the event time that the plan has reached at due. No event
 // due then or later has a lower time, so once the earlier ones are sent the
 // millisecond before it can be promised.
-func (s Spec) EventTime(due time.Duration) int64 { return timeAt(due) }
+func (s Spec) EventTime(due time.Duration) int64 {
+	if s.Source == File {
+		return s.replay().eventTime(due)
+	}
+	return timeAt(due)
+}
 
 // DueAt returns the first moment at which EventTime reaches eventTime.
 func (s Spec) DueAt(eventTime int64) time.Duration {
+	if s.Source == File {
+		return s.replay().dueAt(eventTime)
+	}
 	return time.Duration(eventTime-Origin) * time.Millisecond
 }
 
@@ -83,11 +98,13 @@ func timeAt(due time.Duration) int64 { return Origin + due.Milliseconds() }
 
 // Check reports why the spec gives no plan, or nil. Open calls it.
 func (s Spec) Check() error {
-	if !(s.Rate >= MinRate && s.Rate <= MaxRate) {
+	if ownPace := s.Source == File && s.Rate == 0; !ownPace && !(s.Rate >= MinRate && s.Rate <= MaxRate) {
 		return fmt.Errorf("the rate must be from %v to %d events a second, not %v", MinRate, MaxRate, s.Rate)
 	}
 	switch s.Source {
 	case Driver, Recorded, Exchanges:
+	case File:
+		return s.replay().check(s.Length)
 	case Generated:
 		if len(s.Types) == 0 {
 			return fmt.Errorf("source %s needs at least one event type", s.Source)

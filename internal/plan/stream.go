@@ -48,8 +48,11 @@ func (s Spec) Open() (*Stream, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	if s.Source == Generated {
+	switch s.Source {
+	case Generated:
 		return &Stream{from: newGenerator(s)}, nil
+	case File:
+		return &Stream{from: &replayer{replay: s.replay(), length: s.Length}}, nil
 	}
 	return &Stream{from: newExchanger(s)}, nil
 }

@@ -1,0 +1,6 @@
+description: One result for each e4 and no state, which leaves the cost of the transport
+source: exchanges
+rules: {name: passthrough, from: e4, by: id}
+rate: 1000
+warmup: 2s
+duration: 10s
