@@ -82,6 +82,13 @@ var ownEPL = map[string]func(user){
 		u.deploy(own("int", cepws.Float, "select n from E"))
 		u.gets(u.send(2, "1.5"), "int n=1.5", "text n=1.5")
 	},
+	"a schema in the text declares an input": func(u user) {
+		u.deploy(own("declared", cepws.String, "module m; create map schema E(n int); create schema Inner1(n long); insert into Inner1 select n + 1 as n from E"),
+			cepws.Rule{Name: "bus", Language: "epl", Text: "@public @buseventtype create schema E(_seq long, `n` Double); select n, _seq from E"})
+		u.gets(u.send(1, "007"), "declared n=8", "bus n=7.0 _seq=1")
+		_, err := u.esper.Deploy(u.Context(), own("r", cepws.Int, "create schema E(n int[]); select * from E"))
+		u.refused(err, soap.ClientFault, "column n must be a string, number or boolean")
+	},
 	"one rule cannot feed another": func(u user) {
 		u.deploy(own("reader", cepws.Int, "select n from E"),
 			own("writer", cepws.Int, "insert into E select _seq, _time, _id, 0L as n from E(n > 0); select n from E(n = 0)"))

@@ -71,13 +71,14 @@ public final class EsperEngine implements Engine {
 
     @Override
     public void deploy(Rule rule) throws BadRuleException, EPUndeployException {
-        Space space = spaces.stream().filter(s -> s.admits(rule)).findFirst().orElse(null);
+        Source source = Source.parse(rule, configuration);
+        Space space = spaces.stream().filter(s -> s.admits(source.rule())).findFirst().orElse(null);
         if (space == null) {
             space = new Space(configuration, Space.isSociable(rule), now);
             spaces.add(space);
         }
         try {
-            Deployment replaced = deployments.put(rule.name(), space.deploy(rule, output));
+            Deployment replaced = deployments.put(rule.name(), space.deploy(source, output));
             if (replaced != null) {
                 remove(replaced);
             }

@@ -77,7 +77,8 @@ final class Space {
     }
 
     /** After a failure only unused types are left behind. */
-    Deployment deploy(Rule rule, Output output) throws BadRuleException, EPUndeployException {
+    Deployment deploy(Source source, Output output) throws BadRuleException, EPUndeployException {
+        Rule rule = source.rule();
         CompilerArguments arguments = new CompilerArguments(configuration);
         for (Rule.EventType type : rule.types()) {
             if (!inputs.containsKey(type.name())) {
@@ -85,7 +86,7 @@ final class Space {
             }
             arguments.getPath().add(inputs.get(type.name()).schema());
         }
-        EPCompiled compiled = compile(compiler -> compiler.compile(rule.text(), arguments));
+        EPCompiled compiled = compile(compiler -> compiler.compile(source.module(), arguments));
         Deployment deployment = new Deployment(rule, compiled, runtime, output);
         deployment.start();
         deployments.add(deployment);
