@@ -63,6 +63,8 @@ itself failed; 4 undecided; 130 interrupted.`,
 		return err
 	}
 	root.AddCommand(
+		a.applyCommand(),
+		a.diffCommand(),
 		a.enginesCommand(),
 		a.hostCommand(),
 		a.reportCommand(),

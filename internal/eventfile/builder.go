@@ -72,6 +72,9 @@ func newBuilder(name string, o Options) (*builder, error) {
 			b.declaredNames = append(b.declaredNames, f.Name)
 		}
 	}
+	for _, f := range o.Fields {
+		b.declaredNames = append(b.declaredNames, f.Name)
+	}
 	slices.Sort(b.declaredNames)
 	b.declaredNames = slices.Compact(b.declaredNames)
 	return b, nil
@@ -182,6 +185,11 @@ func (b *builder) seenField(t *seenType, name int) *seenField {
 			if declared.Name == t.name && d.Name == f.name && slices.Index(strictness, d.Type) > slices.Index(strictness, f.declared) {
 				f.declared = d.Type
 			}
+		}
+	}
+	for _, d := range b.options.Fields {
+		if d.Name == f.name {
+			f.declared = d.Type
 		}
 	}
 	t.fields[name], t.order = f, append(t.order, f)

@@ -36,6 +36,9 @@ type Options struct {
 	// Types are the rules' declarations; a type may come more than once. A value
 	// that does not fit its declared type is a fault.
 	Types []cepws.EventType
+
+	// Fields are declarations that hold for every type of event.
+	Fields []cepws.FieldDecl
 }
 
 // A File holds a checked file's events, sorted stably by time. It never changes,

@@ -63,10 +63,12 @@ func (o *Outcome) count(r *cepws.Result) {
 // own languages, which the bench does not parse. It is one day.
 const TextSpan = 24 * 60 * 60 * 1000
 
-// Span is how far time moves on from the last event, in milliseconds.
+// Span is how far time moves on from the last event, in milliseconds. It is
+// twice the longest window, so that a result which an engine gives too late shows as
+// that, and not as missing.
 func Span(rules ...*rule.Rule) (span int64) {
 	for _, r := range rules {
-		span = max(span, r.Span())
+		span = max(span, 2*r.Span())
 		if r.TextOnly() {
 			span = max(span, TextSpan)
 		}

@@ -74,3 +74,27 @@ func (r *Rule) WithFields(names []string) *Rule {
 func (r *Rule) reads(eventType string) bool {
 	return eventType == r.From || slices.ContainsFunc(r.Steps(), func(s Step) bool { return s.Type == eventType })
 }
+
+// ReadTypes returns Types without the fields that are declared and never read, as
+// one that `fields` declares for all types often is for some. What a Text reads is
+// not known, so it keeps them all.
+func (r *Rule) ReadTypes() []cepws.EventType {
+	if r.EmitAll || r.Text != nil {
+		return r.Types
+	}
+	typeOf := map[string]string{"": r.From} // by step
+	for _, s := range r.Steps() {
+		typeOf[s.As] = s.Type
+	}
+	read := map[[2]string]bool{}
+	for _, root := range r.Exprs() {
+		root.Walk(func(e *Expr) { read[[2]string{typeOf[e.Step], e.Field}] = true })
+	}
+	types := slices.Clone(r.Types)
+	for i, t := range types {
+		types[i].Fields = slices.DeleteFunc(slices.Clone(t.Fields), func(f cepws.FieldDecl) bool {
+			return f.Name != r.By && !read[[2]string{t.Name, f.Name}]
+		})
+	}
+	return types
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/cepws"
+	"cepbench/internal/catalog"
+	"cepbench/internal/engine"
+	"cepbench/internal/replay"
+	"cepbench/internal/resultfile"
+	"cepbench/internal/rule"
+)
+
+type applyFlags struct {
+	engineFlags
+	input      inputFlags
+	printRules bool
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	var f applyFlags
+	cmd := &cobra.Command{
+		Use:   "apply RULES EVENTS",
+		Short: "Run rules over an event file, and print the results",
+		Long: `Runs rules over a CSV or JSON Lines file of events, as fast as the engine takes them,
+and prints one JSON result a line, sorted by time, rule, key and events.
+
+RULES is a YAML file, a file in an engine's own language (.epl, .drl, .sql), or a
+folder of these. An engine behind a URL is reset first.`,
+		Example: `  cepbench apply rules.yaml orders.csv
+  cepbench apply alerts.epl orders.csv --engine esper --id-column order
+  cepbench apply rules.yaml --engine flink --print-rules`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 2 || len(args) == 1 && f.printRules {
+				return nil
+			}
+			return fmt.Errorf("apply takes RULES and EVENTS, and was given %d arguments", len(args))
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), &f, args) },
+	}
+	f.addFile(cmd)
+	cmd.Flags().StringSliceVar(&f.names, "engine", []string{engine.Oracle}, "engine's `NAME` or URL")
+	cmd.Flags().BoolVar(&f.printRules, "print-rules", false, "print the rules as the engine gets them, and run nothing")
+	f.input.add(cmd)
+	return cmd
+}
+
+func isOracle(name string) bool { return strings.EqualFold(name, engine.Oracle) }
+
+// target returns nil for the oracle.
+func (f *applyFlags) target() (*catalog.Target, error) {
+	if len(f.names) != 1 {
+		return nil, badInput(errors.New("apply takes one --engine; diff compares several"))
+	}
+	c, err := f.catalog()
+	if err != nil || isOracle(f.names[0]) {
+		return nil, err
+	}
+	t, err := c.Find(f.names[0])
+	if err == nil && !f.printRules {
+		err = t.Check()
+	}
+	return t, badInput(err)
+}
+
+func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
+	target, err := f.target()
+	if err = errors.Join(err, badInput(f.input.check())); err != nil {
+		return err
+	}
+	var noOracle string
+	if target == nil {
+		noOracle = "name an engine that runs it with --engine"
+	}
+	in, err := a.readInput(&f.input, args, noOracle)
+	if err != nil {
+		return err
+	}
+	if f.printRules {
+		return a.printRules(ctx, target, in.rules)
+	}
+
+	sorter := resultfile.NewSorter(in.rules)
+	defer sorter.Close()
+	job := replay.Job{Events: in.events.All(), Until: in.until, Emit: sorter.Add}
+	var outcomes []replay.Outcome
+	if target == nil {
+		outcomes, err = replay.Oracle(ctx, in.rules, job)
+	} else {
+		outcomes, err = a.replayOn(ctx, target, f, in.rules, job)
+	}
+	if err != nil {
+		return err
+	}
+	unfinished := map[string]bool{}
+	for i, o := range outcomes {
+		if unfinished[in.rules[i].Name] = o.Err != nil; o.Err == nil && o.Results == 0 {
+			fmt.Fprintf(a.stderr, "note: rule %q gave no results\n", in.rules[i].Name)
+		}
+	}
+	if err := sorter.Write(a.stdout, unfinished); err != nil {
+		return err
+	}
+	return ruleFaults(target, in.rules, outcomes)
+}
+
+func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, rules []*rule.Rule, job replay.Job) (outcomes []replay.Outcome, err error) {
+	instance, err := t.Start(ctx, a.stderr)
+	if err != nil {
+		return nil, engineFailed(err)
+	}
+	defer instance.Stop()
+	session, err := replay.Open(ctx, instance, rules, f.input.patience)
+	if err == nil {
+		defer session.Close()
+		outcomes, err = session.Play(ctx, job)
+	}
+	if errors.As(err, new(*replay.Failure)) {
+		err = engineFailed(fmt.Errorf("engine %s failed: %w", t.Name, err))
+	}
+	return outcomes, err
+}
+
+// ruleFaults lists the rules that did not run. A rule that passes the oracle's limit,
+// and a text of the user's that the engine refuses, are bad input.
+func ruleFaults(target *catalog.Target, rules []*rule.Rule, outcomes []replay.Outcome) error {
+	var faults error
+	blame := engineFailed
+	for i, o := range outcomes {
+		switch {
+		case o.Err == nil:
+			continue
+		case target == nil:
+			faults = errors.Join(faults, o.Err)
+		case errors.As(o.Err, new(*engine.Unsupported)):
+			faults = errors.Join(faults, fmt.Errorf("rule %q is unsupported on %s: %w", rules[i].Name, target.Name, o.Err))
+		default:
+			faults = errors.Join(faults, fmt.Errorf("rule %q on %s: %w", rules[i].Name, target.Name, o.Err))
+		}
+		if target == nil || o.Own {
+			blame = badInput
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return blame(faults)
+}
+
+// printRules heads each text with its rule's name, if there are several.
+func (a *app) printRules(ctx context.Context, target *catalog.Target, rules []*rule.Rule) (err error) {
+	translate := func(r *rule.Rule) (cepws.Rule, bool, error) { return cepws.Rule{Text: rule.Format(r)}, false, nil }
+	if target != nil {
+		if translate, err = target.Translator(ctx, a.stderr); err != nil {
+			return engineFailed(err)
+		}
+	}
+	outcomes := make([]replay.Outcome, len(rules))
+	for i, r := range rules {
+		var deploy cepws.Rule
+		if deploy, _, outcomes[i].Err = translate(r); outcomes[i].Err != nil {
+			continue
+		}
+		text := strings.TrimRight(deploy.Text, "\n") + "\n"
+		if len(rules) > 1 {
+			text = fmt.Sprintf("==> %s <==\n%s\n", r.Name, text)
+		}
+		if _, err := fmt.Fprint(a.stdout, text); err != nil {
+			return err
+		}
+	}
+	return ruleFaults(target, rules, outcomes)
+}

@@ -1,0 +1,220 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/engines"
+	"cepbench/internal/catalog"
+	"cepbench/internal/differ"
+	"cepbench/internal/engine"
+	"cepbench/internal/yamlfile"
+)
+
+// maxRandomRules is the most that --rules takes. Every example stays in memory.
+const maxRandomRules = 100_000
+
+type diffFlags struct {
+	engineFlags
+	input      inputFlags
+	reference  string
+	fields     []string
+	rules      int
+	seed       uint64
+	out        string
+	shrinkTime time.Duration
+	asJSON     bool
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	var f diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff [RULES [EVENTS]]",
+		Short: "Find where engines disagree, and shrink it to a few events",
+		Long: `Runs rules on engines and on the oracle, and compares the results. Each disagreement
+is shrunk to a few events, shown as a timeline, and saved as files that apply replays.
+
+Without EVENTS it generates streams that stress each rule. Without RULES it generates
+the rules too. Rules that exist only as .epl, .drl or .sql files need --reference.`,
+		Example: `  cepbench diff --engine esper --engine drools --rules 50
+  cepbench diff rules.yaml orders.csv --engine flink
+  cepbench diff rules/ orders.csv --reference esper --engine flink`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(cmd, args); err != nil {
+				return badInput(err)
+			}
+			return a.diff(cmd.Context(), &f, args)
+		},
+	}
+	f.add(cmd, engines.Default)
+	f.input.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.reference, "reference", engine.Oracle, "`ENGINE` whose results are taken as the truth")
+	flags.StringSliceVar(&f.fields, "fields", nil, "compare only the result fields with these `NAMES`")
+	flags.IntVar(&f.rules, "rules", 25, "`N` rules to generate, when RULES is not given")
+	flags.Uint64Var(&f.seed, "seed", 1, "`SEED` of generated rules and events")
+	flags.StringVar(&f.out, "out", "cepbench-diff", "`DIR` for the shrunk rules and events")
+	flags.DurationVar(&f.shrinkTime, "shrink-time", time.Minute, "longest `TIME` spent on shrinking one disagreement")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
+	var faults []error
+	refuse := func(wrong bool, format string, args ...any) {
+		if wrong {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	refuse(f.rules < 1 || f.rules > maxRandomRules, "--rules is %d; it takes 1 to 100,000", f.rules)
+	refuse(len(args) > 0 && cmd.Flags().Changed("rules"), "--rules is how many rules to generate, so it does not go with RULES")
+	refuse(f.shrinkTime < 0, "--shrink-time is negative; 0 turns shrinking off")
+	refuse(f.out == "", "--out names no folder")
+	refuse(cmd.Flags().Changed("fields") && len(f.fields) == 0, "--fields names no field")
+	for _, name := range eventFlagNames {
+		refuse(len(args) < 2 && cmd.Flags().Changed(name), "--%s goes with an EVENTS file", name)
+	}
+	refuse(len(args) == 0 && cmd.Flags().Changed("output"), "--output goes with RULES")
+	for i, name := range f.fields {
+		f.fields[i] = strings.TrimSpace(name)
+	}
+	return errors.Join(append(faults, f.input.check())...)
+}
+
+func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
+	options := differ.Options{Fields: f.fields, ShrinkTime: f.shrinkTime, Patience: f.input.patience, Log: a.stderr}
+	var err error
+	if options.Reference, options.Engines, err = f.sides(); err != nil {
+		return err
+	}
+	cases, err := a.cases(f, args, append([]*catalog.Target{options.Reference}, options.Engines...))
+	if err != nil {
+		return err
+	}
+	report, err := differ.Run(ctx, options, cases)
+	if err != nil {
+		return err
+	}
+	var replayFlags []string
+	if f.file != "" {
+		replayFlags = []string{"--engines", f.file}
+	}
+	unsaved := report.Save(f.out, replayFlags) // the report is worth printing even so
+	if f.asJSON {
+		err = a.printJSON(report)
+	} else {
+		report.Print(a.stdout)
+	}
+	if unsaved != nil {
+		unsaved = fmt.Errorf("--out: %w", unsaved)
+	}
+	return cmp.Or(err, badInput(unsaved), badInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
+}
+
+// sides returns the reference and the other engines. The oracle is nil.
+func (f *diffFlags) sides() (reference *catalog.Target, others []*catalog.Target, err error) {
+	names := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return strings.EqualFold(name, f.reference) })
+	if len(names) == 0 {
+		return nil, nil, badInput(fmt.Errorf("%s is the reference; name another engine with --engine", f.reference))
+	}
+	names = append(names, f.reference)
+	withOracle := slices.ContainsFunc(names[:len(names)-1], isOracle)
+	if others, err = f.targets(slices.DeleteFunc(names, isOracle)...); err != nil {
+		return nil, nil, err
+	}
+	if !isOracle(f.reference) {
+		reference, others = others[len(others)-1], others[:len(others)-1]
+	}
+	if withOracle {
+		others = append(others, nil)
+	}
+	return reference, others, nil
+}
+
+func (a *app) cases(f *diffFlags, args []string, sides []*catalog.Target) (iter.Seq[differ.Case], error) {
+	if len(args) == 0 {
+		return differ.Random(f.seed, f.rules), nil
+	}
+	var noOracle string
+	if slices.Contains(sides, nil) {
+		noOracle = "name the engine whose results are the truth with --reference, and the others with --engine"
+	}
+	in, err := a.readInput(&f.input, args, noOracle)
+	if err != nil {
+		return nil, err
+	}
+	if len(args) == 1 {
+		for _, r := range in.rules {
+			if len(r.Types) == 0 {
+				err = errors.Join(err, fmt.Errorf("rule %q declares no event types to generate events from; give an EVENTS file", r.Name))
+			}
+		}
+		return differ.Stress(in.rules, f.seed), badInput(err)
+	}
+	c := differ.Case{Rules: in.rules, Until: in.until, OwnRules: true, OwnEvents: true}
+	for e, err := range in.events.All() {
+		if err != nil {
+			return nil, err
+		}
+		if in.until != nil && e.Time > *in.until {
+			break
+		}
+		c.Events = append(c.Events, *e)
+		c.Events[len(c.Events)-1].Fields = slices.Clone(e.Fields)
+	}
+	return slices.Values([]differ.Case{c}), nil
+}
+
+// unknownFields keeps a misspelt name from passing for a field that agrees.
+func unknownFields(names []string, report *differ.Report) (err error) {
+	compared := slices.ContainsFunc(report.Rules, func(row *differ.Row) bool {
+		return slices.ContainsFunc(row.Outcomes, func(o differ.Outcome) bool { return o.Status == differ.Same || o.Status == differ.Differs })
+	})
+	for _, name := range names {
+		if known := report.Fields(); compared && !slices.Contains(known, name) {
+			err = errors.Join(err, fmt.Errorf("--fields: no result has a field %q; %s", name, yamlfile.Suggest(name, known)))
+		}
+	}
+	return err
+}
+
+// diffExitCode passes only if each of the user's rules was the same everywhere. Of
+// generated rules some are bound to be empty or unsupported, and one that was the
+// same will do.
+func diffExitCode(report *differ.Report) int {
+	codes := map[int]bool{}
+	for _, row := range report.Rules {
+		outcomes := row.Outcomes
+		if row.Reference != nil {
+			outcomes = []differ.Outcome{*row.Reference}
+		}
+		for _, o := range outcomes {
+			switch {
+			case o.Engine == engine.Oracle && o.Status == differ.Failed: // the rule passed its limit
+				codes[exitBadInput] = codes[exitBadInput] || !row.Generated
+			case o.Status == differ.Differs, o.Status == differ.Failed, o.Status == differ.Unsupported && !row.Generated:
+				codes[exitEngine] = true
+			case o.Status == differ.Empty && !row.Generated:
+				codes[exitUndecided] = true
+			}
+		}
+	}
+	for i := range report.Engines {
+		codes[exitUndecided] = codes[exitUndecided] || report.Count(i, differ.Same) == 0
+	}
+	for _, code := range []int{exitEngine, exitBadInput, exitUndecided} {
+		if codes[code] {
+			return code
+		}
+	}
+	return exitPassed
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/cepws"
+	"cepbench/internal/eventfile"
+	"cepbench/internal/replay"
+	"cepbench/internal/rule"
+)
+
+// inputFlags say how apply and diff read RULES and EVENTS, and feed them to an engine.
+type inputFlags struct {
+	file       eventfile.Options
+	until      string
+	fieldTypes []string
+	outputs    []string
+	patience   time.Duration
+}
+
+// eventFlagNames are the flags that mean nothing without an event file.
+var eventFlagNames = []string{"type-column", "time-column", "id-column", "time-format", "until", "field-type"}
+
+func (f *inputFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.file.TypeColumn, "type-column", "", "`NAME` of the column with the event's type (default type)")
+	flags.StringVar(&f.file.TimeColumn, "time-column", "", "`NAME` of the column with the event's time (default time)")
+	flags.StringVar(&f.file.IDColumn, "id-column", "", "`NAME` of the column with the correlation ID (default id)")
+	flags.StringVar(&f.file.TimeFormat, "time-format", "", "`FORMAT` of ambiguous times: "+strings.Join(eventfile.TimeFormats, ", "))
+	flags.StringVar(&f.until, "until", "", "`TIME` at which the stream ends (default: past the longest window)")
+	flags.StringArrayVar(&f.fieldTypes, "field-type", nil, "`NAME=TYPE` in place of a field's inferred type: string, int, float or bool; repeatable")
+	flags.StringSliceVar(&f.outputs, "output", nil, "`NAMES` of the statements whose rows are results, in your own texts")
+	flags.DurationVar(&f.patience, "timeout", replay.DefaultPatience, "`TIME` without an answer or a result after which an engine counts as hung")
+}
+
+// An input is rules that are ready to deploy, and their events.
+type input struct {
+	rules  []*rule.Rule
+	events *eventfile.File // nil if none were given
+	until  *int64
+}
+
+// readInput reads RULES and, if it is among args, EVENTS. Unless noOracle is "", the
+// oracle is to run the rules, and noOracle is the advice for one that it cannot run.
+func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, error) {
+	in := &input{}
+	options, err := f.options(in)
+	rules, ruleErr := loadRules(args[0])
+	if err = errors.Join(err, ruleErr, f.checkRules(rules, noOracle)); err != nil {
+		return nil, badInput(err)
+	}
+	for _, r := range rules {
+		options.Types = append(options.Types, r.ReadTypes()...)
+		if r.Text != nil && r.Outputs == nil {
+			r.Outputs = f.outputs
+		}
+	}
+	if in.rules = rules; len(args) == 1 {
+		return in, nil
+	}
+	if args[1] == "-" {
+		in.events, err = eventfile.Read("stdin", a.stdin, options)
+	} else {
+		in.events, err = eventfile.Open(args[1], options)
+	}
+	if err == nil {
+		err = in.declare(options.Fields)
+	}
+	if err != nil {
+		return nil, badInput(err)
+	}
+	for _, note := range slices.Concat(in.events.Notes, in.notes()) {
+		fmt.Fprintln(a.stderr, "note:", note)
+	}
+	return in, nil
+}
+
+// options checks the flags, and sets in.until.
+func (f *inputFlags) options(in *input) (options eventfile.Options, faults error) {
+	options = f.file
+	for _, pair := range f.fieldTypes {
+		i := strings.LastIndexByte(pair, '=')
+		t := cepws.FieldType(strings.ToLower(pair[i+1:]))
+		if i < 1 || !slices.Contains([]cepws.FieldType{cepws.String, cepws.Int, cepws.Float, cepws.Bool}, t) {
+			faults = errors.Join(faults, fmt.Errorf("--field-type %q: write NAME=TYPE, with string, int, float or bool", pair))
+			continue
+		}
+		options.Fields = append(options.Fields, cepws.FieldDecl{Name: pair[:i], Type: t})
+	}
+	if f.until != "" {
+		until, err := eventfile.ParseTime(f.until, f.file.TimeFormat)
+		if in.until = &until; err != nil {
+			faults = errors.Join(faults, fmt.Errorf("--until: %w", err))
+		}
+	}
+	return options, faults
+}
+
+func (f *inputFlags) check() error {
+	if f.patience <= 0 {
+		return errors.New("--timeout must be above zero")
+	}
+	return nil
+}
+
+// loadRules takes a path or, if there is no such file, the name of a built-in rule.
+func loadRules(path string) ([]*rule.Rule, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if r, ok := rule.Builtin(path); ok {
+			return []*rule.Rule{r}, nil
+		}
+	}
+	if slices.ContainsFunc([]string{".csv", ".tsv", ".jsonl", ".ndjson"}, func(ext string) bool { return strings.HasSuffix(strings.ToLower(path), ext) }) {
+		return nil, fmt.Errorf("%s looks like an event file; the rules come first, then the events", path)
+	}
+	return rule.Load(path)
+}
+
+func untyped(r *rule.Rule) bool { return r.TextOnly() && r.Types == nil }
+
+func (f *inputFlags) checkRules(rules []*rule.Rule, noOracle string) (faults error) {
+	if rules == nil {
+		return nil
+	}
+	for _, r := range rules {
+		if r.TextOnly() && noOracle != "" {
+			languages := strings.Join(slices.Sorted(maps.Keys(r.Text)), " and ")
+			faults = errors.Join(faults, fmt.Errorf("rule %q is written only in %s, which the oracle cannot run; %s", r.Name, languages, noOracle))
+		}
+	}
+	if f.outputs != nil && !slices.ContainsFunc(rules, func(r *rule.Rule) bool { return r.Text != nil && r.Outputs == nil }) {
+		faults = errors.Join(faults, errors.New("--output is for rules in an engine's own language that name no outputs themselves, and there is none"))
+	}
+	if f.fieldTypes != nil && !slices.ContainsFunc(rules, untyped) {
+		faults = errors.Join(faults, errors.New("--field-type is for rules whose types are inferred; a YAML rule declares its own under fields or types"))
+	}
+	return faults
+}
+
+// declare gives the rules what they leave to the file: all its types to a rule that
+// declares none, and a type's fields to a rule that copies them.
+func (in *input) declare(overrides []cepws.FieldDecl) (faults error) {
+	var types []cepws.EventType
+	fields := map[string][]string{} // by type
+	seen := map[string]bool{}
+	for _, t := range in.events.Types {
+		t.Fields = slices.DeleteFunc(slices.Clone(t.Fields), func(f cepws.FieldDecl) bool { return !rule.Copied(f.Name) })
+		for _, f := range t.Fields {
+			fields[t.Name], seen[f.Name] = append(fields[t.Name], f.Name), true
+		}
+		types = append(types, t)
+	}
+	for _, f := range overrides {
+		if !seen[f.Name] {
+			faults = errors.Join(faults, fmt.Errorf("--field-type: the events have no field %q; they have %q", f.Name, slices.Sorted(maps.Keys(seen))))
+		}
+	}
+	for i, r := range in.rules {
+		if untyped(r) {
+			r.Types = types
+		}
+		in.rules[i] = r.WithFields(fields[r.From])
+	}
+	return faults
+}
+
+func (in *input) notes() (notes []string) {
+	n := in.events.Len()
+	if in.until == nil && slices.ContainsFunc(in.rules, (*rule.Rule).TextOnly) && replay.Span(in.rules...) == replay.TextSpan {
+		notes = append(notes, "the windows of your own texts are not known, so time ends one day after the last event; --until sets another end")
+	}
+	if in.until != nil && n > 0 && in.events.Time(n-1) > *in.until {
+		kept := sort.Search(n, func(i int) bool { return in.events.Time(i) > *in.until })
+		notes = append(notes, fmt.Sprintf("%d of %d events are after --until, and left out", n-kept, n))
+	}
+	return notes
+}
