@@ -132,12 +132,14 @@ func (q *query) admits(where *rule.Expr) []string {
 	return append(conditions, scope(ownField).conjuncts(where)...)
 }
 
+// filter also serves a window for each event that has no aggregate.
 func (q *query) filter() string {
+	conditions := append(q.admits(q.Where), scope(ownField).conjuncts(q.Having)...)
 	columns := q.results(column(q.By), "_time", []string{"_seq"}, ownField)
 	if q.EmitAll {
 		for _, f := range q.Types[0].Fields {
 			columns = append(columns, quote(f.Name))
 		}
 	}
-	return lines(selectList(columns), "FROM "+quote(q.From), clause("WHERE", q.admits(q.Where))) + ";\n"
+	return lines(selectList(columns), "FROM "+quote(q.From), clause("WHERE", conditions)) + ";\n"
 }

@@ -11,9 +11,14 @@ import (
 	"cepbench/cepws"
 	"cepbench/internal/engine"
 	"cepbench/internal/rule"
+	"cepbench/internal/rulegen"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden file")
+var (
+	update      = flag.Bool("update", false, "rewrite the golden file")
+	firstSeed   = flag.Uint64("seed", 1, "of the first random rule")
+	randomRules = flag.Uint64("rules", 20, "how many random rules to try")
+)
 
 func sampleRules(t *testing.T) []*rule.Rule {
 	t.Helper()
@@ -46,10 +51,8 @@ func TestUnsupported(t *testing.T) {
 		"from: a\nemit: {x: '`*`'}":    `column cannot be called "*"`,
 		"sequence: [{as: a, type: a}, {as: b, type: b, where: s == a.s}]\nwithin: 1000d": "1,000 days",
 	} {
-		rules, err := rule.Parse("r.yaml", []byte("name: r\n"+text))
-		must(t, err)
 		var refusal *engine.Unsupported
-		if _, err := translate(rules[0]); !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, reason) {
+		if _, err := translate(parse(t, text)); !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, reason) {
 			t.Errorf("%s: got %v, want a refusal with %q", text, err, reason)
 		}
 	}
@@ -70,7 +73,7 @@ func sampleEvents(count int) []cepws.Event {
 			Fields: []cepws.Field{
 				{Name: "n", Value: pick("0", "1", "2", "3", "04", "5", "")},
 				{Name: "big", Value: pick("9223372036854775807", "-9223372036854775808", "7", "")},
-				{Name: "x", Value: pick("0", "-0.0", "1.5", "2.25", "-4", "unfit")},
+				{Name: "x", Value: pick("0", "-0.0", "1.5", "2.25", "-4", "1e308", "5e-324", "unfit")},
 				{Name: "ok", Value: pick("true", "0", "")},
 				{Name: "s", Value: pick("p", "p ", "\uffee", "😀", "")},
 			},
@@ -84,36 +87,21 @@ func sampleEvents(count int) []cepws.Event {
 	return events
 }
 
-// After each message, every result up to its promise must be out: none may wait for
-// a watermark that a join holds back, and Flush may not return before them.
-func TestAgreesWithOracleAfterEveryMessage(t *testing.T) {
-	s, rules, events := newSession(t), sampleRules(t), sampleEvents(600)
-	want := map[*rule.Rule][]cepws.Result{}
+func TestSampleRulesAgreeWithTheOracle(t *testing.T) {
+	rules, events := sampleRules(t), sampleEvents(600)
 	for _, r := range rules {
-		s.deploy(r)
-		if want[r] = expect(t, r, events); len(want[r]) == 0 {
+		if len(expect(t, r, events)) == 0 {
 			t.Errorf("%s: the events give no result", r.Name)
 		}
 	}
-	end := events[len(events)-1].Time + 30
-	for start := 0; start < len(events); start += 5 {
-		through := end
-		if start+5 < len(events) {
-			through = events[start+5].Time - 1
-		}
-		if through < 0 {
-			s.publish(events[start:start+5], cepws.NoTime)
-			continue
-		}
-		s.publish(events[start:start+5], through)
-		got := s.flush()
-		for r, results := range want {
-			if r.Name == "correlated" && through < end { // see TestAMatchWaitsForOlderAttempts
-				continue
-			}
-			if !agree(t, r.Name, describe(r, got, through), describe(r, results, through)) {
-				delete(want, r)
-			}
-		}
+	newSession(t).play(rules, events, 10)
+}
+
+func TestRandomRulesAgreeWithTheOracle(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*randomRules; seed++ {
+		r := rulegen.Rule(seed, rulegen.Options{Awkward: seed%2 == 0})
+		t.Run(r.Name, func(t *testing.T) {
+			newSession(t).play([]*rule.Rule{r}, rulegen.Events(r, seed, 100), 25)
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 type scope func(*rule.Expr) string
 
 var (
-	operators = map[rule.Op]string{rule.Eq: "=", rule.Ne: "<>"}
+	comparisons = map[rule.Op]string{rule.Eq: "=", rule.Ne: "<>"}
 
 	// Flink's own integer arithmetic wraps round on overflow.
 	intFunctions = map[rule.Op]string{rule.Add: "TRY_ADD", rule.Sub: "TRY_SUBTRACT", rule.Mul: "TRY_MULTIPLY"}
@@ -38,24 +39,36 @@ func (s scope) value(e *rule.Expr) string {
 		return strings.Join(s.conjuncts(e), " AND ")
 	case e.Op == rule.Or:
 		return s.value(e.Args[0]) + " OR " + s.value(e.Args[1])
-	case e.Op == rule.Neg && e.Type == cepws.Int:
-		return "TRY_SUBTRACT(0, " + s.value(e.Args[0]) + ")"
+	case e.Type == cepws.Float:
+		return "FINITE(" + s.floatArithmetic(e) + ")"
 	case e.Op == rule.Neg:
-		return "FINITE(-(" + s.value(e.Args[0]) + "))"
+		return "TRY_SUBTRACT(0, " + s.value(e.Args[0]) + ")"
 	case e.Type == cepws.Int:
 		return intFunctions[e.Op] + "(" + s.value(e.Args[0]) + ", " + s.value(e.Args[1]) + ")"
 	}
-	a, b, operator := e.Args[0], e.Args[1], string(e.Op)
-	if other, differs := operators[e.Op]; differs {
-		operator = other
-	}
-	if e.Type == cepws.Float {
-		return "FINITE(" + s.float(a) + " " + operator + " " + s.float(b) + ")"
-	}
+	a, b, operator := e.Args[0], e.Args[1], " "+cmp.Or(comparisons[e.Op], string(e.Op))+" "
 	if a.Type != b.Type {
-		return s.float(a) + " " + operator + " " + s.float(b)
+		return s.float(a) + operator + s.float(b)
 	}
-	return s.operand(a) + " " + operator + " " + s.operand(b)
+	return s.operand(a) + operator + s.operand(b)
+}
+
+// floatArithmetic leaves the test for infinity to its caller. One at the end is
+// enough, since only dividing by infinity gives a finite number again.
+func (s scope) floatArithmetic(e *rule.Expr) string {
+	term := func(arg *rule.Expr) string {
+		if arg.Type == cepws.Float && len(arg.Args) > 0 && !arg.Op.IsAggregate() {
+			return "(" + s.floatArithmetic(arg) + ")"
+		}
+		return s.float(arg)
+	}
+	switch e.Op {
+	case rule.Neg:
+		return "- " + term(e.Args[0]) // the space keeps "- -1" from being a comment
+	case rule.Div:
+		return term(e.Args[0]) + " / " + s.float(e.Args[1])
+	}
+	return term(e.Args[0]) + " " + string(e.Op) + " " + term(e.Args[1])
 }
 
 // operand is a value in parentheses, unless it is plainly one piece.
@@ -111,7 +124,7 @@ func (s scope) conjuncts(e *rule.Expr) []string {
 // aggregate writes a call on the value arg. over is " OVER w" or "". Integers are
 // summed as decimals, which do not wrap round.
 func aggregate(call *rule.Expr, arg, over string) string {
-	exactSum := "SUM(CAST(" + arg + " AS DECIMAL(38, 0)))" + over
+	intSum := "SUM(CAST(" + arg + " AS DECIMAL(38, 0)))" + over
 	switch {
 	case call.Op == rule.Count:
 		return "COUNT(*)" + over
@@ -119,10 +132,15 @@ func aggregate(call *rule.Expr, arg, over string) string {
 		return "COUNT(DISTINCT " + arg + ")" + over
 	case call.Op == rule.Min || call.Op == rule.Max:
 		return strings.ToUpper(string(call.Op)) + "(" + arg + ")" + over
-	case call.Args[0].Type == cepws.Float:
-		return "FINITE(" + strings.ToUpper(string(call.Op)) + "(" + arg + ")" + over + ")"
-	case call.Op == rule.Sum:
-		return "TRY_BIGINT(" + exactSum + ")"
+	case call.Type == cepws.Int:
+		return "TRY_BIGINT(" + intSum + ")"
 	}
-	return "FINITE(CAST(" + exactSum + " AS DOUBLE) / COUNT(" + arg + ")" + over + ")"
+	sum := "EXACT_SUM(" + arg + ")" + over
+	if call.Args[0].Type == cepws.Int {
+		sum = "CAST(" + intSum + " AS DOUBLE)"
+	}
+	if call.Op == rule.Sum {
+		return sum
+	}
+	return "FINITE(" + sum + " / COUNT(" + arg + ")" + over + ")"
 }

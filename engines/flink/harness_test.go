@@ -1,23 +1,21 @@
 package flink
 
 import (
-	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/internal/catalog"
 	"cepbench/internal/cepclient"
 	"cepbench/internal/contract"
 	"cepbench/internal/engine"
+	"cepbench/internal/evaluator/match"
 	"cepbench/internal/evaluator/oracle"
 	"cepbench/internal/rule"
 	"cepbench/internal/testenv"
@@ -29,99 +27,61 @@ const patience = 3 * time.Minute
 // would cost more than it saves.
 var quickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g"}
 
-// A wrapper is a running process of the engine.
-type wrapper struct {
-	*cepclient.Client
-	process *exec.Cmd
-	temp    string // its temporary folder
+func target(t *testing.T, settings map[string]string, flags ...string) *catalog.Target {
+	t.Helper()
+	if needs := Kind().Status().Needs; needs != "" {
+		testenv.Unavailable(t, "flink needs "+needs)
+	}
+	target, err := catalog.New([]engine.Kind{Kind()}).Find("flink")
+	must(t, err)
+	target.Options = engine.Options{Settings: settings, JVMFlags: slices.Concat(quickJVM, flags)}
+	return target
 }
 
-func prepare(settings map[string]string, temp string) (engine.Command, error) {
-	flags := append([]string{"-Djava.io.tmpdir=" + temp}, quickJVM...)
-	return Kind().Prepare(context.Background(), engine.Options{Settings: settings, JVMFlags: flags}, io.Discard)
-}
-
-func startWrapper(settings map[string]string, temp string) (*wrapper, error) {
-	command, err := prepare(settings, temp)
-	if err != nil {
-		return nil, err
-	}
-	w := &wrapper{process: exec.Command(command.Args[0], command.Args[1:]...), temp: temp}
-	w.process.Env, w.process.Stderr = append(os.Environ(), engine.EnvListen+"=127.0.0.1:0"), os.Stderr
-	stdout, err := w.process.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := w.process.Start(); err != nil {
-		return nil, err
-	}
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	url, listening := strings.CutPrefix(strings.TrimSpace(line), "listening on ")
-	if !listening {
-		stop(w.process)
-		return nil, fmt.Errorf("the wrapper did not start: %q", line)
-	}
-	w.Client, err = cepclient.New(url, "")
-	return w, err
-}
-
-var shared = sync.OnceValues(func() (*wrapper, error) {
-	temp, err := os.MkdirTemp("", "flink-test")
-	if err != nil {
-		return nil, err
-	}
-	started, err = startWrapper(nil, temp)
-	return started, err
-})
-
-// started is the shared wrapper, once a test has needed it.
-var started *wrapper
+// shared is the engine of all tests that need no other settings.
+var shared *catalog.Instance
 
 func TestMain(m *testing.M) {
 	code := m.Run()
-	if started != nil {
-		stop(started.process)
-		_ = os.RemoveAll(started.temp)
+	if shared != nil {
+		shared.Stop()
 	}
 	os.Exit(code)
 }
 
-func stop(process *exec.Cmd) {
-	_ = process.Process.Kill()
-	_ = process.Wait()
-}
-
-func needJava(t *testing.T) {
+func must(t *testing.T, err error) {
 	t.Helper()
-	if needs := Kind().Status().Needs; needs != "" {
-		testenv.Unavailable(t, "flink needs "+needs)
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
 // A session is a freshly reset engine with a subscriber.
 type session struct {
-	*wrapper
+	*catalog.Instance
 	t            *testing.T
 	subscription *cepclient.Subscription
 
-	mu      sync.Mutex
+	mu      sync.Mutex // holding it stalls the subscriber
 	results []cepws.Result
 }
 
 func newSession(t *testing.T) *session {
 	t.Helper()
-	needJava(t)
-	w, err := shared()
-	must(t, err)
-	return w.session(t)
+	if shared == nil {
+		var err error
+		shared, err = target(t, nil).Start(context.Background(), io.Discard)
+		must(t, err)
+	}
+	return sessionOn(t, shared)
 }
 
-func (w *wrapper) session(t *testing.T) *session {
+func sessionOn(t *testing.T, in *catalog.Instance) *session {
 	t.Helper()
-	must(t, w.Reset(t.Context()))
-	s := &session{wrapper: w, t: t}
+	must(t, in.Reset(t.Context()))
+	s := &session{Instance: in, t: t}
 	var err error
-	s.subscription, err = w.Listen(t.Context(), func(results []contract.Result, _ time.Time) error {
+	s.subscription, err = in.Listen(t.Context(), func(results []contract.Result, _ time.Time) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, r := range results {
@@ -135,23 +95,23 @@ func (w *wrapper) session(t *testing.T) *session {
 	return s
 }
 
-func must(t *testing.T, err error) {
+func parse(t *testing.T, text string) *rule.Rule {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	rules, err := rule.Parse("r.yaml", []byte("name: r\n"+text))
+	must(t, err)
+	return rules[0]
 }
 
 func (s *session) deploy(r *rule.Rule) {
 	s.t.Helper()
-	text, err := translate(r)
+	deploy, _, err := s.Translate(r)
 	must(s.t, err)
-	if _, err := s.Deploy(s.t.Context(), cepws.Rule{Name: r.Name, Language: "sql", Text: text, Types: r.Types}); err != nil {
-		s.t.Fatalf("%s: %v\n%s", r.Name, err, text)
+	if _, err := s.Deploy(s.t.Context(), deploy); err != nil {
+		s.t.Fatalf("%s: %v\n%s", r.Name, err, deploy.Text)
 	}
 }
 
-func (s *session) publish(events []cepws.Event, completeThrough int64) {
+func (s *session) publish(completeThrough int64, events ...cepws.Event) {
 	s.t.Helper()
 	_, err := s.Publish(s.t.Context(), &contract.Publish{Events: events, CompleteThrough: completeThrough})
 	must(s.t, err)
@@ -181,37 +141,51 @@ func expect(t *testing.T, r *rule.Rule, events []cepws.Event) (results []cepws.R
 	return results
 }
 
-// describe lists one rule's results up to a time, sorted, with floats rounded.
-func describe(r *rule.Rule, results []cepws.Result, through int64) (texts []string) {
-	for _, result := range results {
-		if result.Rule != r.Name || result.Time > through {
-			continue
-		}
-		var fields []string
-		for _, f := range result.Fields {
-			if v, ok := rule.ParseFloat(f.Value); ok && r.OutputType(f.Name) == cepws.Float {
-				f.Value = fmt.Sprintf("%.9g", v)
-			}
-			fields = append(fields, f.Name+"="+f.Value)
-		}
-		slices.Sort(fields)
-		texts = append(texts, fmt.Sprintf("%d %q %v %q", result.Time, result.Key, result.Events, fields))
+// agree compares one rule's results up to a time, and fails the test if they differ.
+func agree(t *testing.T, r *rule.Rule, through int64, want, got []cepws.Result) bool {
+	t.Helper()
+	other := func(result cepws.Result) bool { return result.Rule != r.Name || result.Time > through }
+	d := match.Diff(match.Comparison{Parts: match.AllParts, Rule: r},
+		slices.DeleteFunc(slices.Clone(want), other), slices.DeleteFunc(slices.Clone(got), other))
+	if !d.None() {
+		first := func(results []cepws.Result) []cepws.Result { return results[:min(2, len(results))] }
+		t.Errorf("through %d: %d correct, %d duplicate\n%d missing: %v\n%d spurious: %v\n%s", through, d.Correct,
+			len(d.Duplicate), len(d.Missing), first(d.Missing), len(d.Spurious), first(d.Spurious), rule.Format(r))
 	}
-	slices.Sort(texts)
-	return texts
+	return d.None()
 }
 
-// agree reports whether the lists are equal, and fails the test if not.
-func agree(t *testing.T, name string, got, want []string) bool {
-	t.Helper()
-	i := 0
-	for i < len(got) && i < len(want) && got[i] == want[i] {
-		i++
+// play sends the events in small messages. After each, every result up to its
+// promise must be out: none may wait for a watermark that a join holds back, and
+// Flush may not return before them.
+func (s *session) play(rules []*rule.Rule, events []cepws.Event, perMessage int) {
+	s.t.Helper()
+	want, last := map[*rule.Rule][]cepws.Result{}, events[len(events)-1].Time
+	end := last
+	for _, r := range rules {
+		s.deploy(r)
+		want[r], end = expect(s.t, r, events), max(end, last+r.Span())
 	}
-	if i == len(got) && i == len(want) {
-		return true
+	for len(events) > 0 {
+		n, through := min(perMessage, len(events)), end
+		if n < len(events) {
+			through = events[n].Time - 1
+		}
+		if through < 0 {
+			through = cepws.NoTime
+		}
+		s.publish(through, events[:n]...)
+		events = events[n:]
+		got := s.flush()
+		for r, results := range want {
+			if (through == end || !mayBeLate(r)) && !agree(s.t, r, through, results, got) {
+				delete(want, r)
+			}
+		}
 	}
-	t.Errorf("%s: %d results, want %d; from the first difference:\n got %v\nwant %v",
-		name, len(got), len(want), got[i:min(i+2, len(got))], want[i:min(i+2, len(want))])
-	return false
+}
+
+// mayBeLate is the difference that TestAMatchWaitsForOlderAttempts shows.
+func mayBeLate(r *rule.Rule) bool {
+	return r.Sequence != nil && !r.Sequence[len(r.Sequence)-1].Absent && newPattern(newQuery(r)).correlated()
 }

@@ -39,7 +39,7 @@ func list(keyword string, items []string) string {
 
 func selectList(columns []string) string { return list("SELECT", columns) }
 
-// clause is a WHERE, ON or HAVING with these conditions, or "" for none.
+// clause is a WHERE or ON with these conditions, or "" for none.
 func clause(keyword string, conditions []string) string {
 	if len(conditions) == 0 {
 		return ""

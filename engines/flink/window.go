@@ -23,35 +23,45 @@ func indexOf(calls []*rule.Expr, call *rule.Expr) int {
 	return slices.IndexFunc(calls, func(other *rule.Expr) bool { return other.String() == call.String() })
 }
 
+// named gives each aggregate a column. It returns those, and the scope of a query
+// that reads them, in which field gives the other values.
+func (q *query) named(calls []*rule.Expr, write func(i int) string, field scope) (columns []string, result scope) {
+	names := make([]string, len(calls))
+	for i, call := range calls {
+		names[i] = q.fresh(fmt.Sprintf("%s_%d", call.Op, i+1))
+		columns = append(columns, as(write(i), names[i]))
+	}
+	return columns, func(e *rule.Expr) string {
+		if e.Op == rule.Ref {
+			return field(e)
+		}
+		return names[indexOf(calls, e)]
+	}
+}
+
+// argument is the value that an aggregate takes from each event.
+func argument(call *rule.Expr) string {
+	if call.Op == rule.Count {
+		return "*"
+	}
+	return scope(ownField).value(call.Args[0])
+}
+
 // overWindow translates sliding and last, which give a result for each event.
 func (q *query) overWindow() string {
 	calls := q.aggregates()
 	if len(calls) == 0 {
-		conditions := append(q.admits(q.Where), scope(ownField).conjuncts(q.Having)...)
-		return lines(selectList(q.results(column(q.By), "_time", []string{"_seq"}, ownField)),
-			"FROM "+quote(q.From), clause("WHERE", conditions)) + ";\n"
+		return q.filter()
 	}
 	window, windowed := q.fresh("w"), q.fresh("windowed")
-	columns, names := []string{"*"}, make([]string, len(calls))
-	for i, call := range calls {
-		arg := ""
-		if call.Op != rule.Count {
-			arg = scope(ownField).value(call.Args[0])
-		}
-		names[i] = q.fresh(fmt.Sprintf("%s_%d", call.Op, i+1))
-		columns = append(columns, as(aggregate(call, arg, " OVER "+window), names[i]))
-	}
-	result := scope(func(e *rule.Expr) string {
-		if e.Op == rule.Ref {
-			return column(e.Field)
-		}
-		return names[indexOf(calls, e)]
-	})
+	columns, result := q.named(calls, func(i int) string {
+		return aggregate(calls[i], argument(calls[i]), " OVER "+window)
+	}, ownField)
 	return lines(
 		"-- OVER cannot tell events of one rowtime apart. This stretches each millisecond to 1,000 seconds.",
 		distinctRowtimes,
 		with(table(windowed, lines(
-			selectList(columns),
+			selectList(slices.Insert(columns, 0, "*")),
 			"FROM "+quote(q.From),
 			clause("WHERE", q.admits(q.Where)),
 			"WINDOW "+window+" AS ("+q.frame()+")"))),
@@ -73,33 +83,28 @@ func (q *query) frame() string {
 }
 
 // groupWindow translates tumbling and hopping, which give a result at their end.
-// The window sees only columns of our naming, since it adds some of its own.
+// The window sees none of the user's names, since it adds columns of its own.
 func (q *query) groupWindow() string {
-	selected := q.fresh("selected")
-	columns, calls := []string{"_rowtime"}, q.aggregates()
+	selected, windowed, calls := q.fresh("selected"), q.fresh("windowed"), q.aggregates()
 	from, end, groups := q.windows(selected)
+	inputs, outputs := []string{"_rowtime"}, []string{as(end, "_time")}
 	if q.By != "" {
-		columns, groups = append(columns, as(column(q.By), "_key")), append(groups, "_key")
+		inputs, outputs, groups = append(inputs, as(column(q.By), "_key")), append(outputs, "_key"), append(groups, "_key")
 	}
-	args := make([]string, len(calls))
-	for i, call := range calls {
-		if call.Op != rule.Count {
-			args[i] = q.fresh(fmt.Sprintf("value_%d", i+1))
-			columns = append(columns, as(scope(ownField).value(call.Args[0]), args[i]))
+	columns, result := q.named(calls, func(i int) string {
+		value := argument(calls[i])
+		if calls[i].Op != rule.Count {
+			name := q.fresh(fmt.Sprintf("value_%d", i+1))
+			inputs, value = append(inputs, as(value, name)), name
 		}
-	}
-	result := scope(func(e *rule.Expr) string {
-		if e.Op == rule.Ref {
-			return "_key"
-		}
-		return aggregate(e, args[indexOf(calls, e)], "")
-	})
+		return aggregate(calls[i], value, "")
+	}, func(*rule.Expr) string { return "_key" })
 	return lines(
-		with(table(selected, lines(selectList(columns), "FROM "+quote(q.From), clause("WHERE", q.admits(q.Where))))),
-		selectList(q.results("_key", end, nil, result)),
-		"FROM "+from,
-		list("GROUP BY", groups),
-		clause("HAVING", result.conjuncts(q.Having))) + ";\n"
+		with(table(selected, lines(selectList(inputs), "FROM "+quote(q.From), clause("WHERE", q.admits(q.Where)))),
+			table(windowed, lines(selectList(append(outputs, columns...)), "FROM "+from, list("GROUP BY", groups)))),
+		selectList(q.results("_key", "_time", nil, result)),
+		"FROM "+windowed,
+		clause("WHERE", result.conjuncts(q.Having))) + ";\n"
 }
 
 // windows returns what to select from, a window's end, and what to group by.

@@ -62,6 +62,7 @@ emit:
   product: big * 2
   ratio: x / (n - 3)
   huge: x * 1e308
+  tiny: -(x + 1) / (x * 1e308)
   mixed: n < x
   text: '"it''s"'
 ---
@@ -117,7 +118,7 @@ name: hopping
 fields: {x: float}
 from: b
 window: {hopping: 12ms, every: 4ms}
-emit: {total: sum(x), low: min(s)}
+emit: {total: sum(x), window_start: min(s)}
 ---
 name: hopping-unevenly
 fields: {n: int}

@@ -17,6 +17,7 @@ public final class Functions {
         tables.createTemporarySystemFunction("TRY_MULTIPLY", TryMultiply.class);
         tables.createTemporarySystemFunction("TRY_BIGINT", TryBigint.class);
         tables.createTemporarySystemFunction("FINITE", Finite.class);
+        tables.createTemporarySystemFunction("EXACT_SUM", ExactSum.class);
     }
 
     private static Long exact(Long a, Long b, LongBinaryOperator operator) {

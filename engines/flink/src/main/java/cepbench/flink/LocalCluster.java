@@ -2,9 +2,12 @@ package cepbench.flink;
 
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
 import org.apache.flink.runtime.dispatcher.MemoryArchivedApplicationStore;
@@ -27,9 +30,14 @@ final class LocalCluster implements Cluster {
 
     LocalCluster(Configuration options) throws Exception {
         this.options = options;
-        flink = new Mini(new MiniClusterConfiguration.Builder().setConfiguration(options)
-                .setNumSlotsPerTaskManager(options.get(TaskManagerOptions.NUM_TASK_SLOTS))
-                .setCommonBindAddress(wrapperAddress().getHostAddress()).withRandomPorts().build());
+        // Flink listens on every interface unless told otherwise.
+        Configuration local = new Configuration(options);
+        for (var option : List.of(JobManagerOptions.BIND_HOST, TaskManagerOptions.BIND_HOST, RestOptions.BIND_ADDRESS,
+                JobManagerOptions.ADDRESS, TaskManagerOptions.HOST, RestOptions.ADDRESS)) {
+            local.set(option, wrapperAddress().getHostAddress());
+        }
+        flink = new Mini(new MiniClusterConfiguration.Builder().setConfiguration(local)
+                .setNumSlotsPerTaskManager(options.get(TaskManagerOptions.NUM_TASK_SLOTS)).withRandomPorts().build());
         flink.start();
         // Nothing here uses the REST endpoint, and through it any local user could run code without the token.
         flink.rest.close();
