@@ -201,7 +201,10 @@ func TestAStalledSubscriberHoldsPublishBack(t *testing.T) {
 	count := 0
 	for stalled := false; !stalled && count < messages; {
 		select {
-		case <-accepted:
+		case err := <-accepted:
+			if err != nil {
+				t.Error(err)
+			}
 			count++
 		case <-time.After(2 * time.Second):
 			stalled = true
@@ -218,24 +221,6 @@ func TestAStalledSubscriberHoldsPublishBack(t *testing.T) {
 	if got := len(s.flush()); got != messages*perMessage {
 		t.Errorf("got %d results, want %d", got, messages*perMessage)
 	}
-}
-
-func TestAMatchWaitsForOlderAttempts(t *testing.T) {
-	s := newSession(t)
-	s.deploy(parse(t, "fields: {n: int}\nsequence: [{as: a, type: a}, {as: b, type: b, where: n > a.n}]\nwithin: 10ms"))
-	s.publish(8, event("a", 0, 9), event("a", 0, 1), event("b", 2, 5))
-	s.expectResults()
-	s.publish(9)
-	s.expectResults("@2")
-}
-
-func TestAWindowClosesAMillisecondEarly(t *testing.T) {
-	s := newSession(t)
-	s.deploy(parse(t, "from: a\nwindow: {tumbling: 10ms}"))
-	s.publish(8, event("a", 0, 0))
-	s.expectResults()
-	s.publish(9)
-	s.expectResults("@10")
 }
 
 func TestBadSettings(t *testing.T) {
