@@ -2,7 +2,12 @@
 // reports all mean the same by "p99" and write it the same way.
 package figure
 
-import "cepbench/internal/evaluator/record"
+import (
+	"fmt"
+	"strings"
+
+	"cepbench/internal/evaluator/record"
+)
 
 // A Figure is one number that a step may have.
 type Figure struct {
@@ -38,10 +43,34 @@ var (
 	Recall    = Figure{"recall", "recall", Share, func(s *record.Step) *float64 { return quality(s).Recall }}
 )
 
-// All lists the figures.
-var All = []Figure{
+var all = []Figure{
 	P50, P90, P99, P999, Max, EngineP50, EngineP90, EngineP99, EngineP999, EngineMax,
 	Achieved, Processed, CPU, RSS, Heap, Precision, Recall,
+}
+
+// Named finds a figure in any letter case. p99.9 is p999.
+func Named(name string) (Figure, error) {
+	var names []string
+	for _, f := range all {
+		if strings.EqualFold(f.Name, strings.Replace(strings.TrimSpace(name), "99.9", "999", 1)) {
+			return f, nil
+		}
+		names = append(names, f.Name)
+	}
+	return Figure{}, fmt.Errorf("there is no figure %q; there are %s", name, strings.Join(names, ", "))
+}
+
+// RuleP50 is the median latency of one rule's results, or with "" of all.
+func RuleP50(rule string) Figure {
+	if rule == "" {
+		return P50
+	}
+	return Figure{P50.Name, P50.Title, Micros, percentile(func(s *record.Step) *record.Distribution {
+		if outcome := s.Rule(rule); outcome != nil {
+			return outcome.Latency
+		}
+		return nil
+	}, p50)}
 }
 
 // HigherIsBetter is false for costs: time, CPU and memory.

@@ -70,6 +70,8 @@ type Step struct {
 
 	Rules []RuleOutcome `json:"rules"`
 
+	Thresholds []ThresholdOutcome `json:"thresholds,omitempty"`
+
 	Detail
 }
 
@@ -151,6 +153,24 @@ type RuleOutcome struct {
 	WholeStep *Counts `json:"whole_step"`
 
 	Latency *Distribution `json:"latency_us"`
+}
+
+// Rule returns nil if the step has no outcome for that rule.
+func (s *Step) Rule(name string) *RuleOutcome {
+	for i := range s.Rules {
+		if s.Rules[i].Rule == name {
+			return &s.Rules[i]
+		}
+	}
+	return nil
+}
+
+// A ThresholdOutcome is how a step stood to one of its scenario's thresholds.
+type ThresholdOutcome struct {
+	Threshold string   `json:"threshold"`
+	Figure    string   `json:"figure"`
+	Value     *float64 `json:"value"` // in the unit of the figure's own field
+	Met       bool     `json:"met"`
 }
 
 // A Second is one second of a step, from the start of its warm-up. Events and results

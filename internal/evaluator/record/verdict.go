@@ -44,6 +44,14 @@ func (s *Step) Outcome() Outcome {
 	for _, r := range s.Rules {
 		outcome = max(outcome, s.outcomeOf(r.Verdict))
 	}
+	for _, t := range s.Thresholds {
+		// What the bench limited says nothing about the engine, so it stays undecided.
+		if !t.Met && s.Verdict == BenchLimited {
+			outcome = max(outcome, Undecided)
+		} else if !t.Met {
+			outcome = NotPassed
+		}
+	}
 	return outcome
 }
 

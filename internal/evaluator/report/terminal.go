@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -19,31 +18,18 @@ const width = 110
 // a control sequence.
 type terminal struct{ strings.Builder }
 
-// printable spells out control characters as Go does.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
-
 func (t *terminal) blank() { t.WriteByte('\n') }
 
 // line writes text as it is, however long.
 func (t *terminal) line(indent int, text string) {
-	t.WriteString(strings.TrimRight(strings.Repeat(" ", indent)+printable(text), " ") + "\n")
+	t.WriteString(strings.TrimRight(strings.Repeat(" ", indent)+summary.Printable(text), " ") + "\n")
 }
 
 // prose wraps at spaces, and indents the lines after the first a little further.
 func (t *terminal) prose(indent int, format string, args ...any) {
 	line, hang := "", indent+2
 	for _, word := range strings.FieldsFunc(fmt.Sprintf(format, args...), unicode.IsSpace) {
-		if line != "" && indent+runewidth.StringWidth(printable(line+word)) > width {
+		if line != "" && indent+runewidth.StringWidth(summary.Printable(line+word)) > width {
 			t.line(indent, line)
 			line, indent = "", hang
 		}
@@ -99,13 +85,13 @@ func align(grid [][]string, columns []summary.Column, first, gap int) []string {
 			fill = runewidth.FillLeft
 		}
 		for _, cells := range grid {
-			widest = max(widest, runewidth.StringWidth(printable(cells[c])))
+			widest = max(widest, runewidth.StringWidth(summary.Printable(cells[c])))
 		}
 		for i, cells := range grid {
 			if c > first {
 				lines[i] += strings.Repeat(" ", gap)
 			}
-			lines[i] += fill(printable(cells[c]), widest)
+			lines[i] += fill(summary.Printable(cells[c]), widest)
 		}
 	}
 	return lines

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"cepbench/internal/evaluator/compare"
 	"cepbench/internal/evaluator/figure"
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/evaluator/store"
@@ -98,21 +99,42 @@ func (t *terminal) evidence(indent int, text string) {
 
 func (t *terminal) ranking(s *summary.Scenario) {
 	t.line(0, "Ranking by latency p50, of ok steps only")
-	for _, step := range s.Steps {
-		ranked, others := s.Ranking(step)
+	for _, lead := range compare.Overall(s).Leads {
 		var places, out []string
-		for i, row := range ranked {
+		for i, row := range lead.Ranked {
 			places = append(places, fmt.Sprintf("%d. %s %s", i+1, row.Engine, figure.Micros.Format(row.Value(figure.P50))))
 		}
-		for _, row := range others {
+		for _, row := range lead.Others {
 			out = append(out, fmt.Sprintf("%s (%s)", row.Engine, row.WhyUnranked()))
 		}
 		text := cmp.Or(strings.Join(places, ", "), "none")
+		if noise := lead.Noise(); noise != "" {
+			text += "; first place: " + noise
+		}
 		if out != nil {
 			text += "; not ranked: " + strings.Join(out, ", ")
 		}
-		t.prose(2, "%s: %s", step, text)
+		t.prose(2, "%s: %s", lead.Step, text)
 	}
+}
+
+// Comparison writes a table for each scenario, the warnings and the conclusion.
+func Comparison(w io.Writer, c *compare.Comparison) error {
+	var t terminal
+	t.prose(0, "A: %s", c.A)
+	t.prose(0, "B: %s", c.B)
+	t.prose(0, "%s", c.Method())
+	t.blank()
+	for _, table := range c.Tables() {
+		table.Title = "== " + table.Title
+		t.table(table)
+		t.blank()
+	}
+	t.list("Verdicts", c.Reasons())
+	t.list("Warnings", c.Warnings)
+	t.prose(0, "%s", c.Conclusion())
+	_, err := io.WriteString(w, t.String())
+	return err
 }
 
 // List writes stored runs, one a line.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -69,4 +70,20 @@ func withSorted(names []string, name string) []string {
 		return names
 	}
 	return slices.Insert(names, i, name)
+}
+
+// StepsNamed returns one step of a scenario from every run that has it, by the run's ID,
+// without detail.
+func (s *Store) StepsNamed(scenario, name string) (map[string][]*record.Step, error) {
+	steps := map[string][]*record.Step{}
+	err := s.read(func(tx *sql.Tx) error {
+		var id string
+		var data []byte
+		return each(tx, "SELECT run, record FROM step_record WHERE scenario = ? AND name = ?", []any{scenario, name}, []any{&id, &data}, func() error {
+			step := new(record.Step)
+			steps[id] = append(steps[id], step)
+			return json.Unmarshal(data, step)
+		})
+	})
+	return steps, err
 }

@@ -175,8 +175,8 @@ func insertStep(tx *sql.Tx, runID string, index int, step *record.Step) error {
 	head := *step
 	head.Series, head.Mismatches, head.Deployed, head.Histograms = nil, nil, nil, nil
 	var id int64
-	err := tx.QueryRow("INSERT INTO step_record (run, position, scenario, engine, verdict, outcome, record) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
-		runID, index, step.Scenario, step.Engine, step.Verdict, step.Outcome(), asJSON{&head}).Scan(&id)
+	err := tx.QueryRow("INSERT INTO step_record (run, position, scenario, name, engine, verdict, outcome, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+		runID, index, step.Scenario, step.Name, step.Engine, step.Verdict, step.Outcome(), asJSON{&head}).Scan(&id)
 	insert := func(query string, args ...any) {
 		if err == nil {
 			_, err = tx.Exec(query, args...)

@@ -31,7 +31,7 @@ func (s *Scenario) Findings() []*Finding {
 		if step.Verdict == record.OK || step.Verdict == record.Skipped && step.Reason == "" {
 			continue
 		}
-		f := &Finding{row.Engine, []string{row.Step}, step.Verdict, step.Outcome() == record.Passed, Reasons(step), step}
+		f := &Finding{row.Engine, []string{row.Step}, step.Verdict, slices.Contains(step.Allow, step.Verdict), Reasons(step), step}
 		i := slices.IndexFunc(findings, func(g *Finding) bool {
 			return g.Engine == f.Engine && g.Verdict == f.Verdict && g.Allowed == f.Allowed && slices.Equal(g.Reasons, f.Reasons)
 		})

@@ -2,8 +2,11 @@ package summary
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"cepbench/internal/evaluator/record"
 )
@@ -41,9 +44,7 @@ func MachineText(m record.Machine) string {
 // Tally is "8 ok, 1 wrong".
 func Tally(verdicts map[record.Verdict]int) string {
 	var parts []string
-	for _, v := range []record.Verdict{
-		record.OK, record.Wrong, record.Failed, record.Overloaded, record.BenchLimited, record.Unsupported, record.Interrupted, record.Skipped,
-	} {
+	for _, v := range ByGravity {
 		if verdicts[v] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", verdicts[v], v))
 		}
@@ -65,11 +66,19 @@ func State(status record.Status, o record.Outcome) string {
 // Conclusion is the run in one sentence.
 func Conclusion(run *record.Run) string {
 	verdicts := map[record.Verdict]int{}
+	missed := 0
 	for _, s := range run.Steps {
 		verdicts[s.Verdict]++
+		if slices.ContainsFunc(s.Thresholds, func(t record.ThresholdOutcome) bool { return !t.Met }) {
+			missed++
+		}
+	}
+	tally := Tally(verdicts)
+	if missed > 0 {
+		tally += fmt.Sprintf("; %d missed a threshold", missed)
 	}
 	state := State(run.Status, run.Outcome())
-	return fmt.Sprintf("Run %s: %s. %s: %s.", Name(run.ID, run.Label), state, Plural(len(run.Steps), "step"), Tally(verdicts))
+	return fmt.Sprintf("Run %s: %s. %s: %s.", Name(run.ID, run.Label), state, Plural(len(run.Steps), "step"), tally)
 }
 
 // RepeatsNote says how a table sums up repeats. It is "" if there are none.
@@ -78,4 +87,17 @@ func (s *Scenario) RepeatsNote() string {
 		return ""
 	}
 	return fmt.Sprintf("Medians of %d repeats; max is the largest, and counts are sums.", s.Repeats())
+}
+
+// Printable spells out control characters as Go does.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
 }

@@ -121,8 +121,7 @@ func (r *Row) Judged() []*record.Step {
 	return slices.DeleteFunc(slices.Clone(r.Repeats), func(s *record.Step) bool { return !s.Verdict.Judged() })
 }
 
-// Gravest is the repeat that speaks for the row: the one that weighs most on the exit
-// code, then by its verdict's precedence. One that did not finish hides no other.
+// Gravest is the repeat that speaks for the row. One that did not finish hides no other.
 func (r *Row) Gravest() *record.Step {
 	repeats := r.Judged()
 	if len(repeats) == 0 {
@@ -130,14 +129,12 @@ func (r *Row) Gravest() *record.Step {
 	}
 	gravest := repeats[0]
 	for _, s := range repeats[1:] {
-		if a, b := weight(s.Verdict), weight(gravest.Verdict); a > b || a == b && s.Verdict.Before(gravest.Verdict) {
+		if graver(s.Verdict, gravest.Verdict) {
 			gravest = s
 		}
 	}
 	return gravest
 }
-
-func weight(v record.Verdict) record.Outcome { return (&record.Step{Verdict: v}).Outcome() }
 
 // Verdict is ok only if every judged repeat was.
 func (r *Row) Verdict() record.Verdict { return r.Gravest().Verdict }
@@ -214,16 +211,16 @@ func (r *Row) Lossy() bool {
 	})
 }
 
-// Ranking returns the step's ok rows, the lowest median latency first, and the rest.
-func (s *Scenario) Ranking(step string) (ranked, others []*Row) {
+// Ranking returns the step's ok rows, the lowest figure first, and the rest.
+func (s *Scenario) Ranking(step string, by figure.Figure) (ranked, others []*Row) {
 	for _, row := range s.At(step) {
-		if row.OK() && row.Value(figure.P50) != nil {
+		if row.OK() && row.Value(by) != nil {
 			ranked = append(ranked, row)
 		} else {
 			others = append(others, row)
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(figure.P50), *b.Value(figure.P50)) })
+	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(by), *b.Value(by)) })
 	return ranked, others
 }
 

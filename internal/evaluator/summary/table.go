@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cepbench/internal/evaluator/figure"
 	"cepbench/internal/evaluator/record"
@@ -18,14 +19,23 @@ type Table struct {
 // A Column with a unit holds numbers.
 type Column struct{ Name, Unit string }
 
-// A Line is a table's row. Engine and Verdict are there for formats that mark them.
-type Line struct {
-	Cells   []string
-	Engine  string
-	Verdict record.Verdict
+// Heading is the name and the unit on one line.
+func (c Column) Heading() string {
+	if c.Unit == "" || strings.HasSuffix(c.Name, "/") {
+		return c.Name + c.Unit
+	}
+	return c.Name + " (" + c.Unit + ")"
 }
 
-func lineOf(row *Row, cells ...string) Line { return Line{cells, row.Engine, row.Verdict()} }
+// A Line is a table's row.
+type Line struct {
+	Cells []string
+
+	// Mark is the verdict or result, for formats that can colour it.
+	Mark string
+}
+
+func lineOf(row *Row, cells ...string) Line { return Line{cells, string(row.Verdict())} }
 
 type figureColumn struct {
 	name string
@@ -43,7 +53,7 @@ func (t *Table) addFigures(rows []*Row, columns ...figureColumn) {
 
 // Tables returns the main table, then those of the others that have something to say.
 func (s *Scenario) Tables() []Table {
-	tables := []Table{s.MainTable(), s.LossTable()}
+	tables := []Table{s.MainTable(), s.ThresholdTable(), s.LossTable()}
 	if len(s.Steps) == 1 {
 		tables = append(tables, StagesTable(s.Rows))
 	}
@@ -75,6 +85,69 @@ func CountsText(c *record.Counts) string {
 		text += fmt.Sprintf(" +%d", extra)
 	}
 	return text
+}
+
+// ThresholdTable has a line for each threshold and engine that met it throughout, and
+// one for each row that missed it.
+func (s *Scenario) ThresholdTable() Table {
+	t := Table{Title: "Thresholds", Columns: []Column{{"threshold", ""}, {"engine", ""}, {"outcome", ""}, {"where", ""}}}
+	var texts []string
+	for _, row := range s.Rows {
+		for _, step := range row.Repeats {
+			for _, outcome := range step.Thresholds {
+				texts = AppendNew(texts, outcome.Threshold)
+			}
+		}
+	}
+	for _, text := range texts {
+		for _, engine := range s.Engines {
+			t.Lines = append(t.Lines, s.thresholdLines(text, engine)...)
+		}
+	}
+	return t
+}
+
+func (s *Scenario) thresholdLines(text, engine string) []Line {
+	var lines []Line
+	met := 0
+	for _, row := range s.Rows {
+		var misses []string
+		held := 0
+		for _, step := range row.Repeats {
+			i := slices.IndexFunc(step.Thresholds, func(t record.ThresholdOutcome) bool { return t.Threshold == text })
+			if i < 0 || row.Engine != engine {
+				continue
+			}
+			if held++; !step.Thresholds[i].Met {
+				misses = append(misses, ThresholdValue(step.Thresholds[i]))
+			}
+		}
+		if misses != nil {
+			where := row.Step + ": " + misses[0]
+			if held > 1 {
+				where += fmt.Sprintf(" (missed in %d of %d repeats)", len(misses), held)
+			}
+			lines = append(lines, Line{[]string{text, engine, "missed", where}, "missed"})
+		} else if held > 0 {
+			met++
+		}
+	}
+	if lines == nil && met > 0 {
+		return []Line{{[]string{text, engine, "met", Plural(met, "step")}, "met"}}
+	}
+	return lines
+}
+
+// ThresholdValue is what was measured against a threshold.
+func ThresholdValue(t record.ThresholdOutcome) string {
+	if t.Value == nil {
+		return "not measured"
+	}
+	f, err := figure.Named(t.Figure)
+	if err != nil { // a later release's
+		return figure.Number(*t.Value)
+	}
+	return f.Unit.Format(t.Value)
 }
 
 // LossTable has a line for each row that was overloaded or lost something.

@@ -16,6 +16,7 @@ CREATE TABLE step_record (
   run      TEXT NOT NULL REFERENCES run_record ON DELETE CASCADE,
   position INTEGER NOT NULL,
   scenario TEXT NOT NULL,
+  name     TEXT NOT NULL,
   engine   TEXT NOT NULL,
   verdict  TEXT NOT NULL,
   outcome  INTEGER NOT NULL,
@@ -24,6 +25,7 @@ CREATE TABLE step_record (
 );
 -- This lets a list of runs be made without reading any step's record.
 CREATE INDEX step_digest ON step_record (run, scenario, engine, verdict, outcome);
+CREATE INDEX step_by_name ON step_record (scenario, name);
 
 CREATE TABLE second_record (
   step   INTEGER NOT NULL REFERENCES step_record ON DELETE CASCADE,
@@ -73,9 +75,7 @@ SELECT id AS run, nullif(label, '') AS label, status,
 FROM run_record;
 
 CREATE VIEW steps AS
-SELECT run, position, scenario,
-  json_extract(record, '$.step') AS step,
-  engine,
+SELECT run, position, scenario, name AS step, engine,
   json_extract(record, '$.repeat') AS repeat,
   verdict,
   json_extract(record, '$.reason') AS reason,
@@ -121,6 +121,13 @@ SELECT s.run, s.position,
   r.value AS json
 FROM step_record s, json_each(s.record, '$.rules') r
 WHERE r.type = 'object';
+
+CREATE VIEW thresholds AS
+SELECT s.run, s.position,
+  json_extract(t.value, '$.threshold') AS threshold,
+  CAST(json_extract(t.value, '$.value') AS REAL) AS value,
+  json_extract(t.value, '$.met') AS met
+FROM step_record s, json_each(s.record, '$.thresholds') t;
 
 CREATE VIEW conditions AS
 SELECT s.run, s.position, c.key AS name, c.value AS value
