@@ -38,7 +38,11 @@ type Lead struct {
 	RepeatsNeeded int
 }
 
-// Answers returns an answer for each rule of the scenario.
+// mostAnswers is as many as anyone reads for one scenario.
+const mostAnswers = 12
+
+// Answers returns an answer for each rule of the scenario. With very many rules it gives
+// the one for all together, and the first few that some engine did not get right.
 func Answers(s *summary.Scenario) []*Answer {
 	var rules []string
 	for _, row := range s.Rows {
@@ -46,8 +50,16 @@ func Answers(s *summary.Scenario) []*Answer {
 			rules = summary.AppendNew(rules, rule)
 		}
 	}
-	if rules == nil { // no step got as far as its rules
-		rules = []string{""}
+	if len(rules) == 0 || len(rules) > mostAnswers {
+		notable := []string{""}
+		for _, row := range s.Rows {
+			for _, r := range row.Gravest().Rules {
+				if len(notable) < mostAnswers && (r.Verdict == record.Wrong || r.Verdict == record.Unsupported) {
+					notable = summary.AppendNew(notable, r.Rule)
+				}
+			}
+		}
+		rules = notable
 	}
 	return answers(s, rules)
 }

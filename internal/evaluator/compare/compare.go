@@ -150,6 +150,7 @@ func Sides(a, b Side, o Options) *Comparison {
 		tested[i].decide(shifts[i], significant, len(shifts), o)
 	}
 	c.RepeatsNeeded = fewestRepeats(len(shifts), o.Alpha)
+	c.Steps = append(c.Steps, pairCapacities(a, b)...)
 	c.conclude()
 	c.Warnings = warnings(a, b, c)
 	return c
@@ -219,7 +220,7 @@ func (c *Comparison) conclude() {
 			}
 		}
 		c.Result = graver(c.Result, step.Result)
-		anyOK = anyOK || step.a != nil && step.B == record.OK
+		anyOK = anyOK || step.A != Absent && step.B == record.OK
 	}
 	if !anyOK { // nothing was compared, which is no pass
 		c.Result = graver(c.Result, Inconclusive)

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +42,34 @@ func pair(a, b Side) []*Step {
 	}
 	each(a, func(s *Step, row *summary.Row) { s.a, s.A = row, row.Verdict() })
 	each(b, func(s *Step, row *summary.Row) { s.b, s.B = row, row.Verdict() })
+	return steps
+}
+
+// pairCapacities judges searches by their verdicts. Each is a single reading, so its rate
+// is shown, but can prove no change.
+func pairCapacities(a, b Side) []*Step {
+	var steps []*Step
+	for _, before := range a.Run.Capacities {
+		if a.Engine != "" && before.Engine != a.Engine {
+			continue
+		}
+		step := &Step{Scenario: before.Scenario, Step: "capacity", A: summary.CapacityVerdict(before), B: Absent, Figures: []*Change{}}
+		if a.Engine == "" {
+			step.Engine = before.Engine
+		}
+		i := slices.IndexFunc(b.Run.Capacities, func(c record.Capacity) bool {
+			return c.Scenario == before.Scenario && c.Step == before.Step && c.Engine == cmp.Or(b.Engine, before.Engine)
+		})
+		if i >= 0 {
+			step.B = summary.CapacityVerdict(b.Run.Capacities[i])
+		}
+		if step.Result, step.Reason = step.byVerdicts(); step.Result == "" {
+			after := b.Run.Capacities[i]
+			step.Result, step.Reason = Inconclusive, fmt.Sprintf("%s events/s in A, %s in B (%s); one search each cannot tell that from noise",
+				summary.CapacityText(before), summary.CapacityText(after), percent(new(*after.Rate / *before.Rate - 1)))
+		}
+		steps = append(steps, step)
+	}
 	return steps
 }
 

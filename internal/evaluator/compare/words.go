@@ -31,7 +31,7 @@ func (c *Comparison) Conclusion() string {
 	counts := map[Result]int{}
 	needs, tooFew := 0, false
 	for _, step := range c.Steps {
-		if len(step.Figures) == 0 && step.a != nil {
+		if len(step.Figures) == 0 && step.A != Absent {
 			counts[step.Result]++
 		}
 		for _, f := range step.Figures {
@@ -95,7 +95,7 @@ func (c *Comparison) Tables() []summary.Table {
 func (s *Step) lines() []summary.Line {
 	if len(s.Figures) == 0 {
 		result := string(s.Result)
-		if s.Result == NoChange && (s.a == nil || s.b == nil) {
+		if s.Result == NoChange && (s.A == Absent || s.B == Absent) {
 			result = "not compared"
 		}
 		return []summary.Line{{Cells: []string{s.Title(), "verdict", string(s.A), string(s.B), "", "", "", result}, Mark: result}}

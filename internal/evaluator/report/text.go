@@ -30,6 +30,7 @@ func Text(w io.Writer, run *record.Run) error {
 	for _, s := range summary.Of(run) {
 		t.scenario(s)
 	}
+	t.searches(run)
 	t.list("Caveats", summary.Caveats(run))
 	t.prose(0, "%s", summary.Conclusion(run))
 	t.prose(0, "Started %s on %s.", summary.When(run.Started), summary.MachineText(run.Machine))
@@ -53,6 +54,31 @@ func (t *terminal) scenario(s *summary.Scenario) {
 	}
 	if len(s.Engines) > 1 {
 		t.ranking(s)
+		t.blank()
+	}
+}
+
+// searches lists the trials only where no result speaks for them.
+func (t *terminal) searches(run *record.Run) {
+	switch {
+	case run.Calibration != nil:
+		t.line(0, "== Calibration")
+		t.prose(0, "%s", summary.CalibrationText(run.Calibration))
+		t.blank()
+		t.table(summary.CalibrationTable(run.Calibration))
+	case len(run.Capacities) > 0:
+		t.WriteString("== ")
+		t.table(summary.CapacityTable(run))
+	case len(summary.Trials(run)) > 0:
+		t.WriteString("== ")
+		t.table(summary.TrialsTable(run))
+	default:
+		return
+	}
+	t.blank()
+	t.list("Limits", summary.CapacityReasons(run))
+	for _, f := range summary.TrialFindings(run) {
+		t.finding(f)
 		t.blank()
 	}
 }

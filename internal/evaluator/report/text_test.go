@@ -79,6 +79,25 @@ func TestLossIsShown(t *testing.T) {
 	want(t, text(t, s), 1, "burst a 0 70 0 81.2 100 99.9", "a: overloaded (allowed) at burst", ": passed")
 }
 
+func TestASearchIsToldByItsResult(t *testing.T) {
+	past, wrong := recordtest.Step("9000/s", "a", 100), recordtest.Wrong(recordtest.Step("800/s", "b", 100))
+	past.Verdict, past.Reason = record.Overloaded, "it fell behind"
+	past.Conditions["trial"], wrong.Conditions["trial"] = "search", "search"
+	want(t, text(t, past, wrong), 1, "a search overloaded")
+
+	run := recordtest.Run("r", past, wrong)
+	run.Capacities = []record.Capacity{
+		{Scenario: "load", Engine: "a", Rate: new(8000.0), BoundMicros: 1e5, ConfirmSeconds: 10, Latency: past.Latency, LimitedBy: record.LimitBench},
+		{Scenario: "load", Engine: "b", BoundMicros: 1e5, LimitedBy: record.LimitWrong, Reason: "wrong at 800/s"},
+	}
+	var b strings.Builder
+	if err := Text(&b, run); err != nil {
+		t.Fatal(err)
+	}
+	want(t, b.String(), 1, "load a at least 8000 bench 100 0.100 0.200 - - 10", "load b none wrong", "on b: wrong at 800/s", "key id-17", "after 2 trials")
+	want(t, b.String(), 0, "fell behind", "Ranking")
+}
+
 func TestLongAndHostileNamesFit(t *testing.T) {
 	s := recordtest.Step("200 sets that never complete, 日本語", "java-passthrough", 123456)
 	s.Verdict, s.Reason = record.BenchLimited, strings.Repeat("so \x1b[2Jlong ", 30)

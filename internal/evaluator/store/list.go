@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ type Entry struct {
 	Engines   []string               `json:"engines"`   // sorted
 	Verdicts  map[record.Verdict]int `json:"verdicts"`  // how many steps got each
 	Outcome   record.Outcome         `json:"-"`
+
+	ownOutcome sql.Null[record.Outcome]
 }
 
 // List returns every run, the newest first.
@@ -30,9 +33,10 @@ func (s *Store) List() ([]*Entry, error) {
 		var row Entry
 		var started int64
 		var writer sql.NullString
-		err := each(tx, "SELECT id, label, status, started_us, writer, ifnull(json_extract(record, '$.machine.host'), '') FROM run_record"+newestFirst,
-			nil, []any{&row.ID, &row.Label, &row.Status, &started, &writer, &row.Host}, func() error {
+		err := each(tx, "SELECT id, label, status, started_us, outcome, writer, ifnull(json_extract(record, '$.machine.host'), '') FROM run_record"+newestFirst,
+			nil, []any{&row.ID, &row.Label, &row.Status, &started, &row.ownOutcome, &writer, &row.Host}, func() error {
 				e := row
+				e.Outcome = row.ownOutcome.V
 				e.Status, e.Started = statusOf(row.Status, writer), time.UnixMicro(started).UTC()
 				e.Scenarios, e.Engines, e.Verdicts = []string{}, []string{}, map[record.Verdict]int{}
 				byID[e.ID], entries = &e, append(entries, &e)
@@ -59,7 +63,9 @@ func countSteps(tx *sql.Tx, entries map[string]*Entry) error {
 			}
 			e.Scenarios, e.Engines = withSorted(e.Scenarios, scenario), withSorted(e.Engines, engine)
 			e.Verdicts[verdict] += count
-			e.Outcome = max(e.Outcome, outcome)
+			if !e.ownOutcome.Valid {
+				e.Outcome = max(e.Outcome, outcome)
+			}
 			return nil
 		})
 }
@@ -86,4 +92,24 @@ func (s *Store) StepsNamed(scenario, name string) (map[string][]*record.Step, er
 		})
 	})
 	return steps, err
+}
+
+// LatestCalibration returns the newest calibration of a host with that largest batch, or
+// with any for 0. It is nil if there is none.
+func (s *Store) LatestCalibration(host string, batch int) (*record.Calibration, error) {
+	var c *record.Calibration
+	err := s.read(func(tx *sql.Tx) error {
+		var data []byte
+		err := tx.QueryRow(`SELECT json_extract(record, '$.calibration') AS calibration FROM run_record
+			WHERE status = 'finished' AND calibration IS NOT NULL AND json_extract(record, '$.machine.host') = ?1
+			AND ?2 IN (0, json_extract(record, '$.calibration.batch'))`+newestFirst+" LIMIT 1", host, batch).Scan(&data)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(data, &c)
+	})
+	return c, err
 }

@@ -195,6 +195,30 @@ func TestImportKeepsTheCopyThatGotFurther(t *testing.T) {
 	wantSame(t, loaded(t, s, "r1"), whole)
 }
 
+func TestSearchesAndCalibrations(t *testing.T) {
+	s := tempStore(t)
+	for i, batch := range []int{1000, 1000, 1} {
+		run := sampleRun(fmt.Sprint("r", i))
+		run.Started = run.Started.Add(time.Duration(i) * time.Hour)
+		run.Calibration = &record.Calibration{Engine: run.ID, Batch: batch}
+		run.Capacities = []record.Capacity{{Rate: new(5.0), LimitedBy: record.LimitBacklog}}
+		must(t, s.Begin(run))
+		must(t, s.Finish(run))
+	}
+	add(t, s, sampleRun("plain"))
+	latest := func(host string, batch int) any {
+		c, err := s.LatestCalibration(host, batch)
+		if must(t, err); c == nil {
+			return nil
+		}
+		return c.Engine
+	}
+	wantSame(t, []any{latest("bench1", 0), latest("bench1", 1000), latest("bench1", 7), latest("other", 0)}, []any{"r2", "r1", nil, nil})
+	list, err := s.List()
+	must(t, err)
+	wantSame(t, []record.Outcome{list[0].Outcome, list[2].Outcome}, []record.Outcome{record.Passed, record.NotPassed})
+}
+
 func TestDeleteBefore(t *testing.T) {
 	s, recent := tempStore(t), recordtest.Run("recent", recordtest.Planned("a", "alpha"))
 	recent.Started = recent.Started.Add(time.Hour)

@@ -59,8 +59,8 @@ func (s *Store) Finish(run *record.Run) error {
 			return err
 		}
 		head := headOf(run, run.Status)
-		_, err := tx.Exec("UPDATE run_record SET label = ?, status = ?, started_us = ?, writer = NULL, record = ? WHERE id = ?",
-			head.Label, head.Status, head.Started.UnixMicro(), asJSON{head}, head.ID)
+		_, err := tx.Exec("UPDATE run_record SET label = ?, status = ?, started_us = ?, outcome = ?, writer = NULL, record = ? WHERE id = ?",
+			head.Label, head.Status, head.Started.UnixMicro(), ownOutcome(head), asJSON{head}, head.ID)
 		if err != nil || run.Status != record.Running {
 			return err
 		}
@@ -155,13 +155,21 @@ func headOf(run *record.Run, status record.Status) *record.Run {
 	return &head
 }
 
+// ownOutcome is nil unless the run's searches decide it.
+func ownOutcome(head *record.Run) *record.Outcome {
+	if len(head.Capacities) == 0 || head.Status != record.Finished {
+		return nil
+	}
+	return new(head.Outcome())
+}
+
 func insertRun(tx *sql.Tx, run *record.Run, status record.Status) error {
 	if run.ID == "" {
 		return errors.New("the run has no ID")
 	}
 	head := headOf(run, status)
-	_, err := tx.Exec("INSERT INTO run_record (id, label, status, started_us, record) VALUES (?, ?, ?, ?, ?)",
-		head.ID, head.Label, head.Status, head.Started.UnixMicro(), asJSON{head})
+	_, err := tx.Exec("INSERT INTO run_record (id, label, status, started_us, outcome, record) VALUES (?, ?, ?, ?, ?, ?)",
+		head.ID, head.Label, head.Status, head.Started.UnixMicro(), ownOutcome(head), asJSON{head})
 	for i := 0; err == nil && i < len(run.Steps); i++ {
 		err = insertStep(tx, run.ID, i, run.Steps[i])
 	}

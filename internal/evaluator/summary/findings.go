@@ -31,7 +31,7 @@ func (s *Scenario) Findings() []*Finding {
 		if step.Verdict == record.OK || step.Verdict == record.Skipped && step.Reason == "" {
 			continue
 		}
-		f := &Finding{row.Engine, []string{row.Step}, step.Verdict, slices.Contains(step.Allow, step.Verdict), Reasons(step), step}
+		f := findingOf(step)
 		i := slices.IndexFunc(findings, func(g *Finding) bool {
 			return g.Engine == f.Engine && g.Verdict == f.Verdict && g.Allowed == f.Allowed && slices.Equal(g.Reasons, f.Reasons)
 		})
@@ -42,6 +42,10 @@ func (s *Scenario) Findings() []*Finding {
 		}
 	}
 	return findings
+}
+
+func findingOf(s *record.Step) *Finding {
+	return &Finding{s.Engine, []string{s.Name}, s.Verdict, slices.Contains(s.Allow, s.Verdict), Reasons(s), s}
 }
 
 // Heading names the engine, the verdict and the steps.
@@ -128,6 +132,11 @@ func Caveats(run *record.Run) []string {
 	var texts []string
 	where := map[string][]*Row{}
 	rows := Rows(run)
+	for _, trial := range Trials(run) {
+		if trial.Conditions["trial"] != "search" { // a search's own figures are not reported
+			rows = append(rows, rowOf(trial))
+		}
+	}
 	for _, row := range rows {
 		for _, text := range row.caveats() {
 			if where[text] == nil {

@@ -17,8 +17,11 @@ func graver(a, b record.Verdict) bool { return slices.Index(ByGravity, a) < slic
 func (r *Row) Rules() []string {
 	var names []string
 	for _, s := range r.Repeats {
-		for _, rule := range s.Rules {
-			names = AppendNew(names, rule.Rule)
+		if len(s.Rules) > len(names) { // repeats share their rules, but one may have ended before it had them
+			names = names[:0]
+			for _, rule := range s.Rules {
+				names = append(names, rule.Rule)
+			}
 		}
 	}
 	return names

@@ -78,6 +78,9 @@ func Conclusion(run *record.Run) string {
 		tally += fmt.Sprintf("; %d missed a threshold", missed)
 	}
 	state := State(run.Status, run.Outcome())
+	if trials := len(Trials(run)); trials > 0 && trials == len(run.Steps) {
+		return fmt.Sprintf("Run %s: %s, after %s.", Name(run.ID, run.Label), state, Plural(trials, "trial"))
+	}
 	return fmt.Sprintf("Run %s: %s. %s: %s.", Name(run.ID, run.Label), state, Plural(len(run.Steps), "step"), tally)
 }
 

@@ -27,10 +27,13 @@ type Row struct {
 	Repeats                []*record.Step
 }
 
-// Of returns the run's scenarios that have steps.
+// Of returns the run's scenarios that have steps other than trials.
 func Of(run *record.Run) []*Scenario {
 	var scenarios []*Scenario
 	for _, step := range run.Steps {
+		if isTrial(step) {
+			continue
+		}
 		i := slices.IndexFunc(scenarios, func(s *Scenario) bool { return s.Name == step.Scenario })
 		if i < 0 {
 			i, scenarios = len(scenarios), append(scenarios, newScenario(run, step.Scenario))

@@ -58,6 +58,11 @@ func JUnit(w io.Writer, run *record.Run, c *compare.Comparison) error {
 		for _, row := range summary.Rows(run) {
 			all.add(rowCase(row))
 		}
+		for _, capacity := range run.Capacities {
+			found := testCase{Name: "capacity of " + capacity.Engine, Class: capacity.Scenario, Output: "events/s: " + summary.CapacityText(capacity)}
+			found.judge(capacity.Outcome(), problem{Message: capacity.Reason})
+			all.add(found)
+		}
 		if run.Status != record.Finished {
 			all.add(testCase{Name: "reached its end", Class: "run", Error: &problem{Message: string(run.Status)}})
 		}

@@ -9,6 +9,7 @@ import (
 	"cepbench/internal/evaluator/compare"
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/evaluator/summary"
+	"cepbench/internal/shell"
 )
 
 // Markdown writes the answer and the tables, as for a pull request or a job's summary.
@@ -24,14 +25,19 @@ func Markdown(w io.Writer, run *record.Run) error {
 		for _, table := range s.Tables() {
 			d.table(table)
 		}
-		for _, f := range s.Findings() {
-			d.list(f.Heading(), f.Reasons)
-			d.code(evidence(f.Example))
-		}
+		d.findings(s.Findings())
 	}
+	if run.Calibration != nil {
+		d.block("", summary.CalibrationText(run.Calibration))
+		d.table(summary.CalibrationTable(run.Calibration))
+	}
+	d.table(summary.CapacityTable(run))
+	d.list("", summary.CapacityReasons(run))
+	d.table(summary.TrialsTable(run))
+	d.findings(summary.TrialFindings(run))
 	d.list("Caveats", summary.Caveats(run))
 	d.block("## ", "To repeat it")
-	d.code(summary.CommandText(run.Command))
+	d.code(shell.Line(run.Command))
 	d.block("", fmt.Sprintf("cepbench %s, started %s on %s.", run.Version, summary.When(run.Started), summary.MachineText(run.Machine)))
 	_, err := io.WriteString(w, d.String())
 	return err
@@ -122,7 +128,18 @@ func (d *document) answers(s *summary.Scenario) {
 	d.list("", items)
 }
 
+func (d *document) findings(findings []*summary.Finding) {
+	for _, f := range findings {
+		d.block("### ", f.Heading())
+		d.list("", f.Reasons)
+		d.code(evidence(f.Example))
+	}
+}
+
 func (d *document) table(t summary.Table) {
+	if len(t.Lines) == 0 {
+		return
+	}
 	d.block("### ", t.Title)
 	var names, rule []string
 	for _, c := range t.Columns {

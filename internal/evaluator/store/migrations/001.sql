@@ -6,6 +6,7 @@ CREATE TABLE run_record (
   label      TEXT NOT NULL,
   status     TEXT NOT NULL,    -- finished or interrupted, never running
   started_us INTEGER NOT NULL,
+  outcome    INTEGER,          -- where it is not simply the gravest of the steps'
   writer     TEXT,             -- the process that means to finish it
   record     TEXT NOT NULL     -- without its steps
 );
@@ -104,6 +105,17 @@ SELECT run, position, scenario, name AS step, engine,
   json_extract(record, '$.heap_bytes') AS heap_bytes,
   record AS json
 FROM step_record;
+
+CREATE VIEW capacities AS
+SELECT r.id AS run,
+  json_extract(c.value, '$.scenario') AS scenario,
+  json_extract(c.value, '$.engine') AS engine,
+  CAST(json_extract(c.value, '$.rate') AS REAL) AS rate,
+  json_extract(c.value, '$.limited_by') AS limited_by,
+  CAST(json_extract(c.value, '$.p99_bound_us') AS REAL) AS p99_bound_us,
+  c.value AS json
+FROM run_record r, json_each(r.record, '$.capacity') c
+WHERE c.type = 'object';
 
 CREATE VIEW rule_outcomes AS
 SELECT s.run, s.position,
