@@ -15,6 +15,7 @@ import (
 
 	"cepbench/internal/cepclient"
 	"cepbench/internal/engine"
+	"cepbench/internal/listen"
 	"cepbench/internal/vm"
 	"cepbench/internal/yamlfile"
 )
@@ -108,6 +109,15 @@ func (c *Catalog) attached(address, token string) (*Target, error) {
 // Attached reports whether the engine is already running, and only reached by URL.
 func (t *Target) Attached() bool { return t.address != "" }
 
+// Local reports whether the engine runs on this machine.
+func (t *Target) Local() bool {
+	if t.Attached() {
+		address, _ := url.Parse(t.address) // attached has parsed it
+		return listen.IsLoopback(address.Host)
+	}
+	return t.Host == nil || t.Host.Local()
+}
+
 // Status reports whether the engine can start. An attached one is not contacted.
 func (t *Target) Status() engine.Status {
 	if t.Kind.Status == nil {
@@ -140,6 +150,11 @@ func (t *Target) Command(ctx context.Context, log io.Writer) (command engine.Com
 	}
 	command.Env = slices.Concat(command.Env, t.Env)
 	return command, err
+}
+
+// Fail makes every later start return err, which a build gave and would only give again.
+func (t *Target) Fail(err error) {
+	t.Kind.Prepare = func(context.Context, engine.Options, io.Writer) (engine.Command, error) { return engine.Command{}, err }
 }
 
 func selfCommand(options engine.Options, args ...string) (engine.Command, error) {

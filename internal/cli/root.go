@@ -18,6 +18,7 @@ import (
 
 // An app is what every command works with. Results go to stdout, progress to stderr.
 type app struct {
+	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
@@ -32,7 +33,7 @@ func Process() int {
 
 // Main runs a command line, and returns its exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	root := &cobra.Command{
 		Use:   "cepbench",
 		Short: "Can this CEP engine be swapped for that one?",
@@ -65,6 +66,9 @@ itself failed; 4 undecided; 130 interrupted.`,
 	root.AddCommand(
 		a.applyCommand(),
 		a.diffCommand(),
+		a.runCommand(),
+		a.calibrateCommand(),
+		a.capacityCommand(),
 		a.enginesCommand(),
 		a.hostCommand(),
 		a.reportCommand(),

@@ -111,7 +111,7 @@ func guard(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case asksForWSDL(r):
-		case token == "" && !isLoopbackName(r.Host):
+		case token == "" && !IsLoopback(r.Host):
 			// A web page can point a name of its own at 127.0.0.1.
 			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
 			return
@@ -138,7 +138,8 @@ func presentedToken(r *http.Request) string {
 	return password
 }
 
-func isLoopbackName(hostPort string) bool {
+// IsLoopback reports whether a host, with or without a port, names this machine alone.
+func IsLoopback(hostPort string) bool {
 	host := (&url.URL{Host: hostPort}).Hostname()
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.IsLoopback()

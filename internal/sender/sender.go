@@ -50,6 +50,17 @@ type EngineError struct{ Err error }
 func (e *EngineError) Error() string { return "Publish: " + e.Err.Error() }
 func (e *EngineError) Unwrap() error { return e.Err }
 
+// Connect sends an empty message, so that the first event does not pay for a connection.
+func (s *Sender) Connect(ctx context.Context) error {
+	ctx, hang := s.watch(ctx)
+	defer hang.Stop()
+	hang.Reset(s.Patience)
+	if _, err := s.To.Publish(ctx, &contract.Publish{CompleteThrough: cepws.NoTime}); err != nil {
+		return &EngineError{err}
+	}
+	return nil
+}
+
 // Run sends until the source ends, and then reports true, or until the deadline.
 func (s *Sender) Run(ctx context.Context, source Source, deadline time.Duration) (finished bool, err error) {
 	ctx, hang := s.watch(ctx)

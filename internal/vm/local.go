@@ -18,6 +18,9 @@ import (
 // Local starts engines on this machine, on loopback.
 type Local struct{}
 
+// Local implements Host.
+func (Local) Local() bool { return true }
+
 // Start implements Host.
 func (Local) Start(ctx context.Context, command engine.Command, token string) (Process, error) {
 	args, port, err := withPort(command.Args)

@@ -21,6 +21,9 @@ type Host interface {
 	// ends. ctx does not bound the process's life. An error holds the last lines
 	// that the process wrote.
 	Start(ctx context.Context, command engine.Command, token string) (Process, error)
+
+	// Local reports whether the host is the bench's own machine.
+	Local() bool
 }
 
 // A Process is a running engine with all its descendants.

@@ -5,7 +5,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -233,8 +232,8 @@ func (j *judge) countMissing() {
 }
 
 // A TruthError says that the right results could not be worked out, because a rule met a
-// limit of the oracle.
+// limit of the oracle or the reference cannot run it.
 type TruthError struct{ Err error }
 
-func (e *TruthError) Error() string { return fmt.Sprintf("the oracle: %v", e.Err) }
+func (e *TruthError) Error() string { return e.Err.Error() }
 func (e *TruthError) Unwrap() error { return e.Err }

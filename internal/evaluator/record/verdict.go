@@ -69,6 +69,9 @@ func (s *Step) outcomeOf(v Verdict) Outcome {
 // it is the gravest of what the searches found.
 func (r *Run) Outcome() Outcome {
 	outcome := Passed
+	if c := r.Calibration; c != nil && c.CeilingRate != nil && c.FloorLatency != nil {
+		return Passed // that the bench was the limit is the point
+	}
 	if len(r.Capacities) > 0 && r.Status == Finished {
 		for i := range r.Capacities {
 			outcome = max(outcome, r.Capacities[i].Outcome())

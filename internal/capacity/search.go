@@ -1,0 +1,75 @@
+// Package capacity searches for the highest rate at which an engine stays correct and within
+// a latency bound.
+package capacity
+
+import "math"
+
+const (
+	// resolution is how close the highest rate that passed and the lowest that did not must be.
+	resolution = 1.05
+
+	growth = 4
+
+	// These make the search end, however the trials fall.
+	maxDescents = 5
+	maxTrials   = 24
+	maxConfirms = 6
+)
+
+// A trial is what one step at one rate showed.
+type trial struct {
+	passed bool
+	final  bool // no other rate would do better, or the search must stop
+
+	// delivered is the rate that an engine which fell behind did reach, or zero.
+	delivered float64
+}
+
+// search returns the rate of the last confirming trial if it passed, and otherwise zero. Rates
+// stay at or below highest.
+func search(start, highest float64, try func(rate float64, confirm bool) trial) float64 {
+	good, bad := 0.0, math.Inf(1)
+	rate := min(start, highest)
+	for trials, descents := 0, 0; trials < maxTrials && good < highest && bad > good*resolution; trials++ {
+		t := try(rate, false)
+		switch {
+		case t.passed:
+			good = rate
+		case t.final, good == 0 && descents == maxDescents:
+			return 0
+		case good == 0:
+			descents++
+			fallthrough
+		default:
+			bad = rate
+		}
+		rate = min(next(good, bad, t), highest)
+	}
+	// A longer step finds what a short one can miss: a slow leak, a rare pause. Each failure
+	// steps down further than the last.
+	for i := 1; i <= maxConfirms && good > 0; i++ {
+		switch t := try(good, true); {
+		case t.passed:
+			return good
+		case t.final:
+			return 0
+		}
+		good *= 1 - 0.05*float64(i)
+	}
+	return 0
+}
+
+func next(good, bad float64, last trial) float64 {
+	// What a saturated engine delivers is the best guess at its limit. The guess is taken only
+	// if it narrows the search well.
+	if guess := 0.97 * last.delivered; guess > good*resolution && guess < bad/(resolution*resolution) {
+		return guess
+	}
+	switch {
+	case math.IsInf(bad, 1):
+		return good * growth
+	case good == 0:
+		return bad / growth
+	}
+	return math.Sqrt(good * bad)
+}

@@ -1,0 +1,48 @@
+package capacity
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func TestSearchFindsAKnownLimit(t *testing.T) {
+	for _, limit := range []float64{30, 999, 1000, 20_000, 3_000_000} {
+		for _, tellsRate := range []bool{true, false} {
+			got := search(1000, MaxRate, func(rate float64, _ bool) trial {
+				if rate > limit && tellsRate {
+					return trial{delivered: limit}
+				}
+				return trial{passed: rate <= limit}
+			})
+			if got > limit || got < limit/resolution {
+				t.Errorf("limit %v: found %v", limit, got)
+			}
+		}
+	}
+}
+
+func TestSearchReportsOnlyWhatALongStepHeld(t *testing.T) {
+	got := search(1000, MaxRate, func(rate float64, confirm bool) trial {
+		return trial{passed: rate <= 8000 || !confirm && rate <= 10_000}
+	})
+	if got > 8000 || got < 6500 {
+		t.Errorf("found %v", got)
+	}
+}
+
+func TestSearchAlwaysEndsOnAConfirmedRate(t *testing.T) {
+	for seed := range uint64(2000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		chance, trials, confirmed := float64(seed%11)/10, 0, 0.0
+		got := search(1000, MaxRate, func(rate float64, confirm bool) trial {
+			outcome := trial{passed: random.Float64() < chance, delivered: rate * random.Float64()}
+			if trials, confirmed = trials+1, 0; confirm && outcome.passed {
+				confirmed = rate
+			}
+			return outcome
+		})
+		if got != confirmed || got > MaxRate || trials > maxTrials+maxConfirms {
+			t.Fatalf("seed %d: found %v after %d trials, of which the last confirmed %v", seed, got, trials, confirmed)
+		}
+	}
+}
