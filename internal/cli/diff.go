@@ -100,9 +100,9 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	report, err := differ.Run(ctx, options, cases)
-	if err != nil {
-		return err
+	report, interrupted := differ.Run(ctx, options, cases)
+	if len(report.Rules) == 0 {
+		return interrupted
 	}
 	var replayFlags []string
 	if f.file != "" {
@@ -117,7 +117,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("--out: %w", unsaved)
 	}
-	return cmp.Or(err, badInput(unsaved), badInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
+	return cmp.Or(interrupted, err, badInput(unsaved), badInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
 }
 
 // sides returns the reference and the other engines. The oracle is nil.
@@ -193,11 +193,7 @@ func unknownFields(names []string, report *differ.Report) (err error) {
 func diffExitCode(report *differ.Report) int {
 	codes := map[int]bool{}
 	for _, row := range report.Rules {
-		outcomes := row.Outcomes
-		if row.Reference != nil {
-			outcomes = []differ.Outcome{*row.Reference}
-		}
-		for _, o := range outcomes {
+		for _, o := range row.Ran() {
 			switch {
 			case o.Engine == engine.Oracle && o.Status == differ.Failed: // the rule passed its limit
 				codes[exitBadInput] = codes[exitBadInput] || !row.Generated

@@ -1,14 +1,17 @@
 package cli_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
 
 	"cepbench/cepws"
+	"cepbench/internal/cli"
 	"cepbench/internal/clitest"
 	"cepbench/internal/differ"
 	"cepbench/internal/enginetest"
@@ -234,7 +237,7 @@ func TestDiffNeverCallsNothingAgreement(t *testing.T) {
 
 func TestDiffReportsAnEngineThatDoesNotStart(t *testing.T) {
 	inAskFolder(t, "engines.yaml", "dud: {command: echo no licence; exit 3}\n")
-	runDiff(t, "rules.yaml events.csv --engine dud --engine native").Want(t, 1, "dud: 2 failed", "no licence", "native: 2 same")
+	runDiff(t, "rules.yaml events.csv --engine dud --engine native").Want(t, 1, "unanswered, asks on dud: failed", "dud: 2 failed", "no licence", "native: 2 same")
 	runDiff(t, "rules.yaml events.csv --reference dud").Want(t, 1, "native: 2 unchecked", "no licence")
 }
 
@@ -252,5 +255,34 @@ func TestDiffRefusesBadInput(t *testing.T) {
 		"--fields=":                        "names no field",
 	} {
 		clitest.Run(t, strings.Fields("diff "+line)...).Want(t, 2, want)
+	}
+}
+
+func TestDiffSaysWhenARuleAloneDoesNotDiffer(t *testing.T) {
+	inAskFolder(t)
+	dropped := false
+	flawedEngines(t, map[string]enginetest.Flawed{"flaky": {Result: func(r cepws.Result, emit func(cepws.Result)) {
+		if dropped {
+			emit(r)
+		}
+		dropped = true
+	}}})
+	runDiff(t, "rules.yaml events.csv --engine flaky").Want(t, 1, "flaky: 1 same, 1 differs", "Not shrunk: the rule alone did not differ again")
+}
+
+func TestDiffReportsWhatWasFinishedWhenInterrupted(t *testing.T) {
+	inAskFolder(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	flawedEngines(t, map[string]enginetest.Flawed{"slow": {Rule: func(r *rule.Rule) error {
+		if r.Name == "asks" {
+			interrupt()
+		}
+		return nil
+	}}})
+	var out strings.Builder
+	code := cli.Main(ctx, strings.Fields("diff rules.yaml --engines engines.yaml --engine slow"), nil, &out, io.Discard)
+	if code != 130 || !strings.Contains(out.String(), "slow: 1 same\n") {
+		t.Fatalf("exit code %d:\n%s", code, &out)
 	}
 }

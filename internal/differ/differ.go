@@ -33,7 +33,8 @@ type Options struct {
 	Log      io.Writer     // takes progress
 }
 
-// Run compares the engines on each case. Its only error is the context's.
+// Run compares the engines on each case. Its only error is the context's, which
+// comes with the report of the cases that were finished.
 func Run(ctx context.Context, options Options, cases iter.Seq[Case]) (*Report, error) {
 	d := &differ{Options: options, report: &Report{Reference: Name(options.Reference), fields: map[string]bool{}}}
 	d.truth = d.side(options.Reference)
@@ -44,11 +45,13 @@ func Run(ctx context.Context, options Options, cases iter.Seq[Case]) (*Report, e
 		d.engines, d.report.Engines = append(d.engines, s), append(d.report.Engines, Name(target))
 	}
 	for c := range cases {
+		finished := len(d.report.Rules)
 		if d.run(ctx, c); ctx.Err() != nil {
-			return nil, ctx.Err()
+			d.report.Rules = d.report.Rules[:finished]
+			break
 		}
 	}
-	return d.report, nil
+	return d.report, ctx.Err()
 }
 
 type differ struct {

@@ -45,6 +45,15 @@ type Row struct {
 	Outcomes  []Outcome `json:"outcomes"`
 }
 
+// Ran returns the outcomes of the sides that were given the rule: the engines', or
+// else only that of the reference, which could not run it.
+func (r *Row) Ran() []Outcome {
+	if r.Reference != nil {
+		return []Outcome{*r.Reference}
+	}
+	return r.Outcomes
+}
+
 // An Outcome is one cell of the table.
 type Outcome struct {
 	Engine   string   `json:"engine"`

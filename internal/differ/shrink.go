@@ -21,8 +21,8 @@ type shrinker struct {
 	cut    bool // the deadline kept something from being tried
 }
 
-// A test returns the disagreement that a stream shows, or nil.
-type test func(stream) *finding
+// A test reports whether a stream shows a disagreement.
+type test func(stream) bool
 
 func (s *shrinker) shrink(ctx context.Context) *Example {
 	from := len(s.best.events)
@@ -32,9 +32,6 @@ func (s *shrinker) shrink(ctx context.Context) *Example {
 	s.events(ctx)
 	for s.simplify && s.rule(ctx) {
 		s.events(ctx)
-	}
-	if !s.proven && !s.late(ctx) {
-		s.adopt(s.fresh(ctx, s.best.Rule, s.best.stream))
 	}
 	e := &Example{rule: s.best.Rule, stream: s.best.stream, finding: s.best, Events: len(s.best.events), from: from}
 	e.Shrunk = s.proven && !s.cut
@@ -56,20 +53,22 @@ func (s *shrinker) adopt(f *finding) bool {
 
 // events removes events. It first tries candidates one after another on the same
 // deployment, which is quick but lets one affect the next if the rule or the engine
-// never forgets. So the outcome counts only if it shows from a clean state too.
+// never forgets. So the outcome counts only if it shows from a clean state too, and
+// if it is still long, each further candidate gets a clean state of its own.
 func (s *shrinker) events(ctx context.Context) {
-	r := s.best.Rule
+	const few = 10
+	r, misled := s.best.Rule, true
 	if s.best.until == nil && (r.Window == nil || r.Window.Kind != rule.Last) {
 		smaller := s.reduce(ctx, s.quick(ctx, r))
-		if smaller != nil && s.adopt(s.fresh(ctx, r, *smaller)) || smaller == nil && s.proven {
-			return
-		}
+		misled = smaller != nil && !s.adopt(s.fresh(ctx, r, *smaller))
 	}
-	s.reduce(ctx, func(in stream) *finding {
-		f := s.fresh(ctx, r, in)
-		s.adopt(f)
-		return f
-	})
+	if !s.proven && (s.late(ctx) || !s.adopt(s.fresh(ctx, r, s.best.stream))) {
+		return
+	}
+	if !misled && len(s.best.events) <= few {
+		return
+	}
+	s.reduce(ctx, func(in stream) bool { return s.adopt(s.fresh(ctx, r, in)) })
 }
 
 // fresh compares the sides from a clean state.
@@ -80,7 +79,7 @@ func (s *shrinker) fresh(ctx context.Context, r *rule.Rule, in stream) *finding 
 func (s *shrinker) quick(ctx context.Context, r *rule.Rule) test {
 	var at mark
 	deployed := map[*side]bool{}
-	return func(in stream) *finding {
+	return func(in stream) bool {
 		moved, fits := in.after(r, &at)
 		if !fits {
 			at = mark{}
@@ -93,7 +92,7 @@ func (s *shrinker) quick(ctx context.Context, r *rule.Rule) test {
 			}
 			deployed[on] = true
 			return on.fresh(ctx, []*rule.Rule{r}, moved)
-		})
+		}) != nil
 	}
 }
 
@@ -122,7 +121,7 @@ func (s *shrinker) reduce(ctx context.Context, passes test) *stream {
 	start, in := s.best, s.best.stream
 	keep := func(parts ...[]cepws.Event) bool {
 		candidate := in.with(parts...)
-		if n := len(candidate.events); n == 0 || n == len(in.events) || s.late(ctx) || passes(candidate) == nil {
+		if n := len(candidate.events); n == 0 || n == len(in.events) || s.late(ctx) || !passes(candidate) {
 			return false
 		}
 		in = candidate

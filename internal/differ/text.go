@@ -14,16 +14,7 @@ import (
 // Print writes the report for a terminal: the evidence first, then the table, which
 // so stays on the screen. Generated rules are in the table only if they need a look.
 func (r *Report) Print(w io.Writer) {
-	for _, row := range r.Rules {
-		if row.Reference != nil && (row.Reference.Status == Failed || !row.Generated) {
-			r.printOutcome(w, row, row.Reference)
-		}
-		for _, o := range row.Outcomes {
-			if o.Status == Differs || o.Status == Failed || o.Status == Unsupported && !row.Generated {
-				r.printOutcome(w, row, &o)
-			}
-		}
-	}
+	r.printEvidence(w)
 	r.printTable(w)
 	for i, name := range r.Engines {
 		r.printTotals(w, i, name)
@@ -35,24 +26,64 @@ func (r *Report) Print(w io.Writer) {
 	}
 }
 
+// printEvidence gives a reason that several rules share, such as an engine that did
+// not start, only once.
+func (r *Report) printEvidence(w io.Writer) {
+	type entry struct {
+		*Outcome
+		rules     []string
+		generated bool
+	}
+	var entries []*entry
+	byReason := map[[2]string]*entry{}
+	for _, row := range r.Rules {
+		for _, o := range row.Ran() {
+			if o.Status != Differs && o.Status != Failed && (o.Status != Unsupported || row.Generated) {
+				continue
+			}
+			key := [2]string{o.Engine, o.Reason}
+			if e := byReason[key]; e != nil && e.Example == nil && o.Example == nil {
+				e.rules = append(e.rules, row.Rule)
+				continue
+			}
+			byReason[key] = &entry{&o, []string{row.Rule}, row.Generated}
+			entries = append(entries, byReason[key])
+		}
+	}
+	for _, e := range entries {
+		fmt.Fprintf(w, "%s on %s: %s\n", some(e.rules), e.Engine, e.cell())
+		r.printDetails(w, e.Outcome, e.generated)
+	}
+}
+
+// some names the first of many rules.
+func some(rules []string) string {
+	const named = 3
+	if more := len(rules) - named; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(rules[:named], ", "), more)
+	}
+	return strings.Join(rules, ", ")
+}
+
 func indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ") + "\n"
 }
 
-func (r *Report) printOutcome(w io.Writer, row *Row, o *Outcome) {
-	fmt.Fprintf(w, "%s on %s: %s\n", row.Rule, o.Engine, o.cell())
+func (r *Report) printDetails(w io.Writer, o *Outcome, withRule bool) {
 	if o.Reason != "" {
 		fmt.Fprint(w, indent(o.Reason))
 	}
 	if e := o.Example; e != nil {
-		if row.Generated {
+		if withRule {
 			fmt.Fprint(w, "  The rule:\n", indent(rule.Format(e.rule)))
 		}
 		if e.finding != nil {
 			fmt.Fprintf(w, "  %s; compared: %s\n", e.size(), strings.Join(o.Compared, ", "))
 			fmt.Fprint(w, indent(e.finding.timeline(r.Reference, o.Engine)))
 		}
-		fmt.Fprint(w, "  Replay it:\n", indent(strings.Join(e.Replay, "\n")))
+		if e.Replay != nil {
+			fmt.Fprint(w, "  Replay it:\n", indent(strings.Join(e.Replay, "\n")))
+		}
 	}
 	fmt.Fprintln(w)
 }
@@ -132,12 +163,7 @@ func (r *Report) printTotals(w io.Writer, i int, name string) {
 		}
 	}
 	for _, note := range notes {
-		const named = 3
-		which := strings.Join(rules[note][:min(named, len(rules[note]))], ", ")
-		if more := len(rules[note]) - named; more > 0 {
-			which += fmt.Sprintf(" and %d more", more)
-		}
-		fmt.Fprintf(w, "  %s: %s\n", which, note)
+		fmt.Fprintf(w, "  %s: %s\n", some(rules[note]), note)
 	}
 }
 

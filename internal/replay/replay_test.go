@@ -10,16 +10,25 @@ import (
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/engines"
 	"cepbench/internal/catalog"
+	"cepbench/internal/clitest"
 	"cepbench/internal/enginetest"
 	"cepbench/internal/evaluator/match"
 	"cepbench/internal/replay"
 	"cepbench/internal/rule"
 )
 
+func TestMain(m *testing.M) { clitest.Main(m) }
+
 func start(t *testing.T, factory cepws.Factory) *catalog.Instance {
 	t.Helper()
-	target, err := catalog.New(nil).Find(enginetest.Serve(t, factory))
+	return startNamed(t, enginetest.Serve(t, factory))
+}
+
+func startNamed(t *testing.T, name string) *catalog.Instance {
+	t.Helper()
+	target, err := catalog.New(engines.Kinds()).Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,5 +144,16 @@ func TestOtherErrorsAreNotTheEngines(t *testing.T) {
 		if !errors.Is(engineErr, c.want) || !errors.Is(oracleErr, c.want) || errors.As(engineErr, new(*replay.Failure)) {
 			t.Errorf("got %v and %v, want %v", engineErr, oracleErr, c.want)
 		}
+	}
+}
+
+func TestAProcessThatEndsIsAFailure(t *testing.T) {
+	in := startNamed(t, engines.Default)
+	_, err := replay.Engine(t.Context(), in, parse(t, "from: e"), replay.Job{Emit: discard, Events: func(yield func(*cepws.Event, error) bool) {
+		in.Process.Stop()
+		reused(5, "")(yield)
+	}})
+	if !errors.As(err, new(*replay.Failure)) || !strings.Contains(err.Error(), "process ended") {
+		t.Fatal(err)
 	}
 }
