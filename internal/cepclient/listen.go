@@ -20,16 +20,24 @@ type Subscription struct {
 	server *listen.Server
 }
 
-// Listen starts a receiver on the local address by which the engine is reached,
-// guarded by a fresh token, and subscribes it.
-func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscription, error) {
+// LocalHost is this machine's address on the way to the engine: where a callback
+// must lead.
+func (c *Client) LocalHost(ctx context.Context) (string, error) {
 	probe, err := c.cep.Dial(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer probe.Close()
+	host, _, err := net.SplitHostPort(probe.LocalAddr().String())
+	return host, err
+}
+
+// Listen starts a receiver on LocalHost, guarded by a fresh token, and subscribes it.
+func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscription, error) {
+	local, err := c.LocalHost(ctx)
 	if err != nil {
 		return nil, err
 	}
-	local, _, _ := net.SplitHostPort(probe.LocalAddr().String())
-	probe.Close()
-
 	s, token := &Subscription{Receiver: resultws.NewReceiver(handle), client: c}, rand.Text()
 	if s.server, err = listen.Start(listen.Options{Address: net.JoinHostPort(local, "0"), Token: token}, s.Receiver); err != nil {
 		return nil, err
