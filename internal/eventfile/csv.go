@@ -65,10 +65,6 @@ func (o Options) findHeader(head []byte) header {
 
 // readCSV reads a table from in, which starts with head.
 func (b *builder) readCSV(in *bufio.Reader, head []byte) {
-	if bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(bytes.TrimSpace(head), []byte("\n")) {
-		b.fail(position{line: 1}, "lines end in a bare carriage return; save the file with Windows or Unix line endings")
-		return
-	}
 	h := b.options.findHeader(head)
 	_, _ = in.Discard(h.offset) // it is in the buffer
 	b.isTable, b.numbers.semicolons = true, h.separator == ';'

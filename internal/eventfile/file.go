@@ -77,6 +77,10 @@ func Read(name string, in io.Reader, o Options) (*File, error) {
 	}
 	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxEventBytes)
 	head, err := text.Peek(maxEventBytes)
+	if lines := bytes.TrimSpace(head); bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') && (err == nil || err == io.EOF) {
+		text = bufio.NewReaderSize(macLines{text}, maxEventBytes)
+		head, err = text.Peek(maxEventBytes)
+	}
 	if err != nil && err != io.EOF {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -90,6 +94,16 @@ func Read(name string, in io.Reader, o Options) (*File, error) {
 		b.readCSV(text, head)
 	}
 	return b.finish()
+}
+
+// macLines reads a file whose lines end in a bare carriage return, as Excel's
+// "CSV (Macintosh)" does.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 // All yields the events in order. An event and its Fields are valid until the

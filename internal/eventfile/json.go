@@ -15,8 +15,9 @@ import (
 	"cepbench/cepws"
 )
 
-// jsonStart also takes an array of objects, so that it is refused as such.
-var jsonStart = regexp.MustCompile(`^(\[\s*)?\{`)
+// jsonStart also takes an array of objects, and a line of text above the first
+// object, so that those are refused for what they are.
+var jsonStart = regexp.MustCompile(`^(\[\s*)?\{|^(.*\n){1,5}\{\s*"`)
 
 func (b *builder) readJSON(in *bufio.Reader) {
 	var (
@@ -30,7 +31,7 @@ func (b *builder) readJSON(in *bufio.Reader) {
 			b.refuse(line, "the line is longer than the limit of 1 MiB; JSON Lines has one object on each line")
 		case err != nil && !errors.Is(err, io.EOF):
 			b.refuse(line, err.Error())
-		case len(text) == 0:
+		case len(text) == 0, text[0] == '#', bytes.HasPrefix(text, []byte("//")):
 		case b.checkJSON(line, text):
 			o.read(string(text))
 			l := layouts[string(o.shape)]

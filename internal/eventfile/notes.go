@@ -50,6 +50,7 @@ func (b *builder) noteAbsences() {
 	if !b.hasID {
 		b.note(`no event has an ID; if a column other than "id" holds it, name that with --id-column`)
 	}
+	b.noteLookalikes()
 	for _, declared := range b.options.Types {
 		t := b.types[declared.Name]
 		if t == nil {
@@ -60,6 +61,19 @@ func (b *builder) noteAbsences() {
 			if !slices.ContainsFunc(t.order, func(f *seenField) bool { return f.name == d.Name && f.hasValue }) {
 				b.note("no event of type %q has a value for %q, so it is always null; the file's fields are %s", t.name, d.Name, quoteSome(b.file.names))
 			}
+		}
+	}
+}
+
+// noteLookalikes points out types that no rule reads but for their spelling.
+func (b *builder) noteLookalikes() {
+	read, alike := map[string]bool{}, map[string]string{}
+	for _, t := range b.options.Types {
+		read[t.Name], alike[fold(t.Name)] = true, t.Name
+	}
+	for _, name := range b.file.types {
+		if other, ok := alike[fold(name)]; ok && !read[name] {
+			b.note("the type %q is not the rules' %q, so no rule reads its events", name, other)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (t *timeReader) readNumber(text string) (ms int64, isNumber bool, err error
 	case whole[0] == '-':
 		return 0, true, errTimeRange
 	case !hasUnit && (strings.Trim(fraction, "0") != "" || isUnsettled(text)):
-		return 0, true, errors.New("has a fraction; say what it counts with --time-format seconds or milliseconds")
+		return 0, true, errors.New("has a fraction; say what it counts with --time-format seconds or milliseconds, or if it is a spreadsheet's day number, save it as a date")
 	case shift != 0:
 		whole = "0" + (whole + fraction + "000")[:max(len(whole)+shift, 0)]
 	}

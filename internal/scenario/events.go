@@ -41,7 +41,22 @@ func readTypes(n *yamlfile.Node) []plan.Type {
 			}
 		}
 	}
+	if zipfValues(types) > maxZipf {
+		n.Errorf("the zipf distributions together pass the limit of 10,000,000 values")
+	}
 	return types
+}
+
+// zipfValues is limited because the plan keeps a table entry for each.
+func zipfValues(types []plan.Type) (n int) {
+	for _, t := range types {
+		for _, f := range append([]plan.Field{{Values: t.ID}}, t.Fields...) {
+			if zipf, ok := f.Values.(plan.Zipf); ok {
+				n += zipf.N
+			}
+		}
+	}
+	return n
 }
 
 func readFields(n *yamlfile.Node) []plan.Field {

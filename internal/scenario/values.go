@@ -21,8 +21,8 @@ const (
 	maxRate       = 10_000_000
 	maxStepEvents = 1_000_000_000
 	maxDuration   = 7 * 24 * time.Hour
-	maxZipf       = 1_000_000
-	maxFields     = 100 // of one generated type
+	maxZipf       = 10_000_000 // of one step
+	maxFields     = 100        // of one generated type
 	maxTypes      = 100
 	maxNameBytes  = 256
 )
