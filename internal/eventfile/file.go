@@ -4,6 +4,7 @@ package eventfile
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -76,16 +77,16 @@ func Read(name string, in io.Reader, o Options) (*File, error) {
 		return nil, err
 	}
 	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxEventBytes)
-	head, err := text.Peek(maxEventBytes)
-	if lines := bytes.TrimSpace(head); bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') && (err == nil || err == io.EOF) {
+	head, err := peek(text)
+	if lines := bytes.TrimSpace(head); err == nil && bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') {
 		text = bufio.NewReaderSize(macLines{text}, maxEventBytes)
-		head, err = text.Peek(maxEventBytes)
+		head, err = peek(text)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	switch start := bytes.TrimSpace(head); {
-	case len(start) == 0 && err == io.EOF:
+	case len(start) == 0 && len(head) < maxEventBytes:
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
 		b.fail(position{}, "this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8")
 	case jsonStart.Match(start):
@@ -94,6 +95,15 @@ func Read(name string, in io.Reader, o Options) (*File, error) {
 		b.readCSV(text, head)
 	}
 	return b.finish()
+}
+
+// peek returns as much of the file as the buffer holds.
+func peek(in *bufio.Reader) ([]byte, error) {
+	head, err := in.Peek(in.Size())
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
 }
 
 // macLines reads a file whose lines end in a bare carriage return, as Excel's

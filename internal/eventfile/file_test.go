@@ -16,6 +16,19 @@ var orders = Options{Types: []cepws.EventType{{Name: "order", Fields: []cepws.Fi
 	{Name: "size", Type: cepws.Int}, {Name: "price", Type: cepws.Float},
 }}}}
 
+func events(f *File) []cepws.Event {
+	var all []cepws.Event
+	for e, err := range f.All() {
+		if err != nil {
+			panic(err)
+		}
+		kept := *e
+		kept.Fields = slices.Clone(e.Fields)
+		all = append(all, kept)
+	}
+	return all
+}
+
 // show returns a file's events as text, or its faults.
 func show(text string, o Options) string {
 	f, err := Read("f", strings.NewReader(text), o)
@@ -23,8 +36,8 @@ func show(text string, o Options) string {
 		return err.Error()
 	}
 	var lines []string
-	for e := range f.All() {
-		lines = append(lines, fmt.Sprint(*e))
+	for _, e := range events(f) {
+		lines = append(lines, fmt.Sprint(e))
 	}
 	return strings.Join(lines, " ")
 }
@@ -127,7 +140,7 @@ func TestOrderTypesAndNotes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for e := range f.All() {
+	for _, e := range events(f) {
 		if i := int(e.Seq - 1); i < 100 && e.ID != fmt.Sprint(i%50*2+i/50) {
 			t.Fatalf("ties lost their order: %v", e)
 		}
@@ -170,7 +183,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		last := int64(0)
-		for e := range file.All() {
+		for _, e := range events(file) {
 			if e.Type == "" || e.Time < last || e.Time > cepws.MaxTime {
 				t.Fatalf("%+v after time %d", e, last)
 			}
