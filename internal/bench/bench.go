@@ -93,15 +93,20 @@ func (b *Bench) Within(run *record.Run, work func() error) error {
 
 // Conclude stores the end of a run whose work returned err, and returns that too.
 func (b *Bench) Conclude(run *record.Run, err error) error {
-	if b.kept != nil {
-		b.kept.Stop()
-		b.kept = nil
-	}
+	b.StopKept()
 	run.Status, run.Ended = record.Finished, new(time.Now().UTC())
 	if err != nil {
 		run.Status = record.RunInterrupted
 	}
 	return errors.Join(err, b.Store.Finish(run))
+}
+
+// StopKept stops the engine that the last job kept for a next, if there is one.
+func (b *Bench) StopKept() {
+	if b.kept != nil {
+		b.kept.Stop()
+		b.kept = nil
+	}
 }
 
 // Do carries out the job whose record is run.Steps[index].

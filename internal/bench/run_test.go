@@ -178,7 +178,7 @@ func TestAReferenceReplacesTheOracle(t *testing.T) {
 func TestBadInputRunsNothing(t *testing.T) {
 	t.Parallel()
 	bad := write(t, short+"durations: 1s\nbatch: many\n")
-	nothing := write(t, strings.Replace(short, "rules: exchange", "rules: {name: r, from: other}", 1))
+	nothing := write(t, strings.Replace(short, "rules: exchange", "rules: {name: r, from: e1, where: id == 'none'}", 1))
 	for _, c := range []struct{ args, want []string }{
 		{[]string{bad}, []string{bad + ":10:", "duration", bad + ":11:", "many"}},
 		{[]string{nothing}, []string{"no result is expected"}},

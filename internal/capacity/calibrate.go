@@ -20,6 +20,7 @@ func (s *Search) Calibrate(ctx context.Context, b *bench.Bench, run *record.Run)
 	alone := *b // the ceiling is what is being measured, so no trial is held against one
 	alone.Baseline, alone.Ceiling = nil, nil
 	floor, err := s.measure(ctx, &alone, run, floorRate, min(floorDuration, s.Confirm), "floor")
+	alone.StopKept()
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,9 @@ type Search struct {
 	Step     scenario.Step
 	Target   *catalog.Target
 
+	// KeepEngine lets one engine process serve all trials, with a Reset between them.
+	KeepEngine bool
+
 	Bound   time.Duration // on p99
 	Confirm time.Duration // the length of the confirming step
 }
@@ -62,6 +65,7 @@ func (s *Search) job(b *bench.Bench, rate float64, duration time.Duration, kind 
 	delete(step.Conditions, "pairs")
 	job, err := b.NewJob(s.Scenario, step, s.Target)
 	if err == nil {
+		job.KeepEngine = s.KeepEngine
 		job.Overtime = min(job.Overtime, time.Second) // by then the trial has long failed
 	}
 	return job, err
@@ -107,6 +111,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 		}
 		return s.assess(last.Record, &c)
 	})
+	trials.StopKept()
 	if err == nil && found > 0 {
 		step := last.Record
 		c.Rate, c.Latency, c.CPUPercent, c.RSSBytes = step.AchievedRate, step.Latency, step.CPUPercent, step.RSSBytes

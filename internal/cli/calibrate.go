@@ -46,7 +46,7 @@ func (a *app) calibrate(ctx context.Context, f *measureFlags) error {
 	if err := errors.Join(scenarioErr, err); err != nil {
 		return badInput(err)
 	}
-	search := &capacity.Search{Scenario: s.Name, Step: s.Steps[0], Target: targets[0], Bound: defaultBound, Confirm: hold}
+	search := &capacity.Search{Scenario: s.Name, Step: s.Steps[0], Target: targets[0], KeepEngine: s.KeepEngine, Bound: defaultBound, Confirm: hold}
 	if err := search.Check(b); err != nil {
 		return badInput(err)
 	}

@@ -64,7 +64,10 @@ func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error
 	var searches []*capacity.Search
 	for _, step := range steps {
 		for _, t := range targets {
-			search := &capacity.Search{Scenario: s.Name, Step: step, Target: t, Bound: time.Duration(f.bound), Confirm: time.Duration(f.confirm)}
+			search := &capacity.Search{
+				Scenario: s.Name, Step: step, Target: t, KeepEngine: s.KeepEngine,
+				Bound: time.Duration(f.bound), Confirm: time.Duration(f.confirm),
+			}
 			if !f.set.Changed("confirm") {
 				search.Confirm = 4 * step.Duration
 			}
