@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"cepbench/internal/evaluator/threshold"
 	"cepbench/internal/plan"
 	"cepbench/internal/yamlfile"
 )
@@ -39,6 +40,7 @@ var stepKeys = []stepKey{
 	{name: "prime", read: func(d *draft, n *yamlfile.Node) { d.Prime = readDuration(n, 0) }},
 	{name: "lag_limit", read: func(d *draft, n *yamlfile.Node) { d.LagLimit = readDuration(n, time.Millisecond) }},
 	{name: "allow", read: readAllow},
+	{name: "thresholds", read: readThresholds},
 	{name: "expect_nothing", read: func(d *draft, n *yamlfile.Node) { d.ExpectNothing = n.Bool() }},
 	{name: "conditions", read: readConditions},
 	{
@@ -112,6 +114,19 @@ func readAllow(d *draft, n *yamlfile.Node) {
 	d.Allow = nil
 	for _, item := range n.List() {
 		d.Allow = append(d.Allow, item.Enum("overloaded", "unsupported"))
+	}
+}
+
+func readThresholds(d *draft, n *yamlfile.Node) {
+	d.Thresholds = nil
+	for _, item := range n.List() {
+		if item.IsMap() {
+			item.Errorf("write a threshold as one text without a colon, as in `p99 < 5ms`")
+		} else if t, err := threshold.Parse(item.Text()); err != nil {
+			item.Errorf("%v", err)
+		} else {
+			d.Thresholds = append(d.Thresholds, t)
+		}
 	}
 }
 

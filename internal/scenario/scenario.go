@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cepbench/internal/evaluator/threshold"
 	"cepbench/internal/eventfile"
 	"cepbench/internal/plan"
 	"cepbench/internal/rule"
@@ -44,6 +45,9 @@ type Step struct {
 	// Allow lists the verdicts other than ok that do not fail the run.
 	Allow         []string
 	ExpectNothing bool
+
+	// Thresholds must hold in every repeat.
+	Thresholds []threshold.Threshold
 
 	// Conditions are the step's facts as names and values, for the store.
 	Conditions map[string]string
