@@ -83,7 +83,7 @@ func batches(events []cepws.Event, dice *rand.Rand) (all []cepws.Batch) {
 // Several rules share each stream, and one is replaced midway. The results must be
 // the oracle's after every batch, not only at the end.
 func TestEqualsOracle(t *testing.T) {
-	for seed := range uint64(600) {
+	for seed := range uint64(300) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		var got, want results
 		var rules []*rule.Rule

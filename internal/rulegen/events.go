@@ -1,6 +1,7 @@
 package rulegen
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -94,6 +95,8 @@ func neighbours(r *rule.Rule) map[cepws.FieldType][]string {
 // window, or beyond every window.
 func (s *streamer) nextTime(now int64) int64 {
 	switch {
+	case s.crowded(now):
+		return now + s.span
 	case s.IntN(4*s.crowd) == 0:
 		return now + s.span*pick[int64](s.dice, 1, 1, 2, 5)
 	case s.percent(25):
@@ -114,13 +117,33 @@ func (s *streamer) nextEdge(now int64) int64 {
 		shift := pick(s.dice, 0, w.Size%w.Every)
 		return now - (now-shift)%w.Every + w.Every
 	}
-	oldest, _ := slices.BinarySearchFunc(s.events, now-s.span+1, func(e cepws.Event, t int64) int {
-		return int(min(max(e.Time-t, -1), 1))
-	})
-	if oldest == len(s.events) {
-		return now
+	if window := s.window(now); len(window) > 0 {
+		return window[0].Time + s.span
 	}
-	return s.events[oldest].Time + s.span
+	return now
+}
+
+func (s *streamer) window(now int64) []cepws.Event {
+	oldest, _ := slices.BinarySearchFunc(s.events, now-s.span+1, func(e cepws.Event, t int64) int {
+		return cmp.Compare(e.Time, t)
+	})
+	return s.events[oldest:]
+}
+
+// crowded reports whether an `all` rule has so many combinations in its window that
+// more would only bury a difference under results.
+func (s *streamer) crowded(now int64) bool {
+	if s.rule.All == nil {
+		return false
+	}
+	counts, combinations := map[string]float64{}, 1.0
+	for _, e := range s.window(now) {
+		counts[e.Type]++
+	}
+	for _, step := range s.rule.All {
+		combinations *= counts[step.Type]
+	}
+	return combinations > 2000
 }
 
 func (s *streamer) event(seq, time int64) cepws.Event {

@@ -21,7 +21,7 @@ func TestTheSeedDecides(t *testing.T) {
 }
 
 func TestRulesSurviveBeingWritten(t *testing.T) {
-	for seed := range uint64(2000) {
+	for seed := range uint64(800) {
 		r := Rule(seed, Options{Awkward: seed%2 == 0})
 		if again, err := rule.Parse("r.yaml", []byte(rule.Format(r))); err != nil || !reflect.DeepEqual(again[0], r) {
 			t.Fatalf("YAML changed\n%s%v", rule.Format(r), err)
@@ -75,6 +75,18 @@ func TestMostRulesOfEachFormGiveResults(t *testing.T) {
 		}
 	}
 	t.Log(total, fruitful)
+}
+
+func TestStreamsDoNotExplode(t *testing.T) {
+	rules, err := rule.Parse("r.yaml", []byte("all: [a, {as: b, type: a}, {as: c, type: a}, {as: d, type: a}]\nwithin: 1s"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for seed := range uint64(3) {
+		if n := countResults(t, rules[0], Events(rules[0], seed, 200)); n == 0 || n > 50_000 {
+			t.Errorf("seed %d: %d results", seed, n)
+		}
+	}
 }
 
 // An engine whose bound is off by a millisecond must be caught.

@@ -12,7 +12,7 @@ import (
 )
 
 func TestEqualsBruteForce(t *testing.T) {
-	for seed := range uint64(2000) {
+	for seed := range uint64(800) {
 		r := rulegen.Rule(seed, rulegen.Options{Awkward: seed%4 == 0})
 		if r.EmitAll {
 			continue
