@@ -45,7 +45,7 @@ func (d *draft) openFile() []cepws.EventType {
 		return nil
 	}
 	for _, r := range d.Rules {
-		options.Types = append(options.Types, r.Types...)
+		options.Types = append(options.Types, r.ReadTypes()...)
 	}
 	if d.Plan.File = d.loader.eventFile(path, options); d.Plan.File == nil {
 		return nil

@@ -127,7 +127,7 @@ func findType(types []cepws.EventType, name string) (cepws.EventType, bool) {
 // checkRule reports whether any given event reaches the rule. An event file has
 // already been held to the rule's declarations; other sources are here.
 func (d *draft) checkRule(at *yamlfile.Node, r *rule.Rule, given []cepws.EventType) (fed bool) {
-	for _, want := range r.Types {
+	for _, want := range r.ReadTypes() {
 		have, ok := findType(given, want.Name)
 		fed = fed || ok
 		switch {
