@@ -160,10 +160,23 @@ func conjuncts(e *rule.Expr) []*rule.Expr {
 // conditions writes each so that it can be joined to others by and.
 func (s scope) conditions(parts []*rule.Expr) []string {
 	var texts []string
+	ors := 0
 	for _, part := range parts {
+		if part.Op == rule.Or {
+			// Esper indexes at most 16 combinations of alternatives, and throws if their count overflows.
+			if ors++; ors > 4 {
+				texts = append(texts, s.opaque(part))
+				continue
+			}
+		}
 		texts = append(texts, s.junct(part, rule.And))
 	}
 	return texts
+}
+
+// opaque writes a condition so that Esper's planners leave it alone.
+func (s scope) opaque(condition *rule.Expr) string {
+	return call("coalesce", s.expr(condition), "false")
 }
 
 // contains reports whether any node of e passes the test.

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"cepbench/cepws"
@@ -33,6 +34,15 @@ func TestEsper(t *testing.T) {
 			agree(t, esper, r, rulegen.Events(r, seed, 200))
 		})
 	}
+	t.Run("many alternatives", func(t *testing.T) {
+		rules, err := rule.Parse("r.yaml", []byte("from: E\nwhere: "+strings.Repeat(`(n == "1" or n == m) and `, 40)+"m is null"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if agree(t, esper, rules[0], []cepws.Event{{Type: "E", Seq: 1, Fields: []cepws.Field{{Name: "n", Value: "1"}}}}) != 1 {
+			t.Error("no result")
+		}
+	})
 	for name, test := range ownEPL {
 		t.Run("own/"+name, func(t *testing.T) {
 			esper.Fresh(t)

@@ -78,11 +78,11 @@ func (w writer) join() string {
 		}
 	}
 	for _, part := range parts {
-		condition := scope(a.qualified).junct(part, rule.And)
 		if part.Op == rule.IsNull { // on which Esper's join planner throws
-			condition = call("coalesce", condition, "false")
+			where = append(where, scope(a.qualified).opaque(part))
+		} else {
+			where = append(where, scope(a.qualified).junct(part, rule.And))
 		}
-		where = append(where, condition)
 	}
 	text := w.matchSelection(a) + "from " + strings.Join(streams, ",\n     ") + "\n"
 	if len(where) > 0 {
@@ -101,15 +101,16 @@ func (w writer) pattern() string {
 		if w.By != "" {
 			conditions = append(conditions, fmt.Sprintf("%s = %s.%[1]s", column(w.By), a[first.As]))
 		}
+		var indexable []*rule.Expr
 		for _, part := range conjuncts(step.Where) {
 			// Of Esper's filter indexes only that for = copes with an earlier step's null.
 			if part.Op != rule.Eq && correlated(part, step) {
-				conditions = append(conditions, call("coalesce", a.inside(step).expr(part), "false"))
+				conditions = append(conditions, a.inside(step).opaque(part))
 			} else {
-				conditions = append(conditions, a.inside(step).junct(part, rule.And))
+				indexable = append(indexable, part)
 			}
 		}
-		return stream(step.Type, conditions)
+		return stream(step.Type, append(conditions, a.inside(step).conditions(indexable)...))
 	}
 
 	var present []string
