@@ -19,6 +19,9 @@ const (
 
 	// Baseline does no matching. The bench finds its own limits through it.
 	Baseline = "passthrough"
+
+	// KitBaseline is the same on the Java kit.
+	KitBaseline = "java-passthrough"
 )
 
 // Kinds returns the engines in the order in which they are listed.

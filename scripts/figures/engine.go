@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"log"
+
+	"cepbench/engines"
+	"cepbench/internal/evaluator/record"
+)
+
+func micro(*session) {
+	decode := goBench("DecodePublish", "./internal/contract")
+	row("Decoding a 100-event Publish, encoding/xml against ours", "%.0f µs, %.1f µs", decode["DecodePublish/encoding-xml"]/1000, decode["DecodePublish/fast"]/1000, atLeast(10))
+	ns := goBench("Workers|IdleRules", "./engines/"+engines.Default)
+	row("Two workers against one, on a heavy keyed pattern", "%.0f/s, %.0f/s", 1e9/ns["Workers/2"], 1e9/ns["Workers/1"], atLeast(1.5))
+	row("One rule beside 1,000 on other types, against alone", "%.0f/s, %.0f/s", 1e9/ns["IdleRules/1000"], 1e9/ns["IdleRules/0"], atLeast(0.8))
+}
+
+// shedding sends 4,000 events/s, half of them in sets that never complete, to an engine that
+// takes 500 µs for each.
+func shedding(s *session) {
+	variants := s.file(fmt.Sprintf(`
+utility: {base: %s, settings: {cost: 500us, shed_bound: 100ms}}
+random: {base: utility, settings: {shed_policy: random}}`, engines.Default))
+	scenario := s.file("{name: shedding, rules: exchange, source: exchanges, noise: 4, noise_kind: incomplete, warmup: 2s, duration: 8s, allow: overloaded}")
+	steps := s.run("run", scenario, "--rate", "4000", "--engines", variants, "--engine", "utility", "--engine", "random").Steps
+	row("Shedding at twice the capacity: latency p99, against its bound", "%.0f ms, %.0f ms", value(steps[0].Latency.P99)/1000, 100, atMost(1))
+	row("Its recall, against dropping at random", "%.2f, %.2f", value(steps[0].Quality.Recall), value(steps[1].Quality.Recall), atLeast(1))
+}
+
+// capacities holds the built-in engine against each that matches and is installed.
+func capacities(s *session) {
+	args := []string{"--engine", engines.Default}
+	for _, kind := range engines.Kinds() {
+		if kind.Dialect != nil && kind.Factory == nil && kind.Status().Needs == "" {
+			args = append(args, "--engine", kind.Name)
+		}
+	}
+	for _, scenario := range []string{"exchange-2s", "statement-6-2s"} {
+		found := s.run(append([]string{"capacity", scenario, "--warmup", "2s", "--duration", "2s"}, args...)...).Capacities
+		for _, c := range found {
+			log.Printf("%s, %s: limited by %s, %s", scenario, c.Engine, c.LimitedBy, c.Reason)
+		}
+		for _, other := range found[1:] {
+			figure := fmt.Sprintf("Capacity on %s, built-in (limit: %s) against %s (limit: %s)", scenario, found[0].LimitedBy, other.Engine, other.LimitedBy)
+			if other.Rate == nil || other.LimitedBy == record.LimitBench {
+				fmt.Printf("| %s | %s | | at least 1 | undecided |\n", figure, other.Reason)
+				continue
+			}
+			row(figure, "%.0f/s, %.0f/s", value(found[0].Rate), *other.Rate, atLeast(1))
+		}
+	}
+}

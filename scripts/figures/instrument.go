@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"cepbench/engines"
+	"cepbench/internal/listen"
+)
+
+func floor(s *session) {
+	step := s.okStep("passthrough", "--engine", engines.Baseline, "--rate", "1000", "--warmup", "1s", "--duration", "5s")
+	row("Send lag p50 at 1,000 events/s, against a `time.Sleep` pacer", "%.0f µs, %.0f µs", value(step.SendLag.P50), sleepLag(), atMost(0.125))
+	row("The bench's CPU meanwhile, against a spinning core", "%.0f%%, %.0f%%", value(step.BenchCPUPercent), 100, atMost(0.5))
+	roundTrip := s.vegetaOnEngine("-rate=1000").Latencies.Median / 1000
+	row("Floor latency p50, against vegeta's round trip to the same endpoint", "%.0f µs, %.0f µs", value(step.Latency.P50), roundTrip, atMost(1.5))
+}
+
+// sleepLag is the median lateness, in microseconds, of a pacer that sleeps until each millisecond.
+func sleepLag() float64 {
+	lags, start := make([]float64, 3000), time.Now()
+	for i := range lags {
+		due := start.Add(time.Duration(i+1) * time.Millisecond)
+		time.Sleep(time.Until(due))
+		lags[i] = float64(time.Since(due)) / 1000
+	}
+	return median(lags)
+}
+
+func single(s *session) {
+	theirs := s.vegetaOnEngine("-rate=0", "-max-workers=1").Throughput
+	ours := s.calibrate("--batch", "1", "--rate", "8000", "--duration", "5s")
+	row("`--batch 1`, verified, against vegeta on one connection", "%.0f/s, %.0f/s", value(ours.CeilingRate), theirs, atLeast(0.5))
+}
+
+func ceiling(s *session) {
+	empty := must(listen.Start(listen.Options{}, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+	})))
+	var best float64
+	for _, workers := range []string{"4", "16", "64"} {
+		best = max(best, s.vegeta(empty.URL, "-rate=0", "-max-workers="+workers).Throughput)
+	}
+	empty.Close()
+	ours := value(s.calibrate("--rate", "250000").CeilingRate)
+	row("Ceiling, verified, against vegeta's best to an empty handler", "%.0f events/s, %.0f requests/s", ours, best, atLeast(20))
+	java := value(s.calibrate("--engine", engines.KitBaseline, "--rate", "250000").CeilingRate)
+	row("Ceiling through the Java kit, against that", "%.0f/s, %.0f/s", java, ours, atLeast(0.4))
+}
+
+func memory(s *session) {
+	short, long := s.peakMemory("3s"), s.peakMemory("30s")
+	row("The bench's peak memory at 100,000 events/s, 30 s against 3 s", "%.1f MB, %.1f MB", long/1e6, short/1e6, atMost(1.5))
+}
+
+// peakMemory watches the bench's own process. The peak that the system keeps for a process that
+// has ended would include its engine's.
+func (s *session) peakMemory(duration string) (peak float64) {
+	cmd := exec.Command("cepbench", "run", "exchange-2s", "--rate", "100000", "--warmup", "0s", "--duration", duration, "--db", s.newPath(".db"))
+	cmd.Stderr = os.Stderr
+	must(0, cmd.Start())
+	done := make(chan error)
+	go func() { done <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-done:
+			return must(peak, err)
+		case <-time.After(20 * time.Millisecond):
+			if m, err := (&process.Process{Pid: int32(cmd.Process.Pid)}).MemoryInfo(); err == nil {
+				peak = max(peak, float64(m.RSS))
+			}
+		}
+	}
+}
+
+func truth(s *session) {
+	variant := func(setting string) []string {
+		return []string{"passthrough", "--engines", s.file(fmt.Sprintf("v: {base: %s, settings: {%s}}", engines.Baseline, setting)), "--engine", "v"}
+	}
+	// At this rate an e4 comes every 25 ms, so even the longest delay has ended before the next.
+	// The events between would wait for it, but they complete no result.
+	slow := []string{"--rate", "160", "--warmup", "500ms", "--duration", "4s"}
+	without := s.okStep(append(variant("delay: 0s"), slow...)...)
+	for _, delay := range []time.Duration{200 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond} {
+		with, micros := s.okStep(append(variant("delay: "+delay.String()), slow...)...), float64(delay.Microseconds())
+		tolerance := near(max(0.1, 50/micros))
+		row(fmt.Sprintf("A delay of %v, read as added latency", delay), "%.0f µs, %.0f µs", value(with.Latency.P50)-value(without.Latency.P50), micros, tolerance)
+		row(fmt.Sprintf("A delay of %v, read as engine latency", delay), "%.0f µs, %.0f µs", value(with.EngineLatency.P50), micros, tolerance)
+	}
+	found := s.run(append(append([]string{"capacity"}, variant("rate: 20000")...), "--rate", "7000", "--warmup", "500ms", "--duration", "2s")...)
+	row("The capacity of an engine throttled to a known rate", "%.0f/s, %.0f/s", value(found.Capacities[0].Rate), 20_000, near(0.1))
+}

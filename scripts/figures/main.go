@@ -1,0 +1,91 @@
+// Figures measures the rows of docs/performance.md. scripts/bench builds and starts it, with
+// cepbench and vegeta on PATH. These are benchmarks, not tests: a missed target is printed as
+// missed, and is no error.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"slices"
+)
+
+type group struct {
+	name, about string
+	measure     func(*session)
+}
+
+var groups = []group{
+	{"floor", "send lag and floor latency, against time.Sleep and vegeta", floor},
+	{"single", "one event a message, against vegeta on one connection", single},
+	{"ceiling", "the ceiling in Go and through the Java kit, against vegeta", ceiling},
+	{"micro", "the decoder, workers and idle rules, in process", micro},
+	{"shedding", "load shedding at twice an engine's capacity", shedding},
+	{"memory", "the bench's own memory on a longer step", memory},
+	{"truth", "a known delay and a known limit, read back", truth},
+	{"engines", "the capacity of every engine that is ready to run", capacities},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) < 2 {
+		log.Fatal("start this through scripts/bench")
+	}
+	s, chosen := &session{dir: os.Args[1]}, os.Args[2:]
+	for _, name := range chosen {
+		if !slices.ContainsFunc(groups, func(g group) bool { return g.name == name }) {
+			for _, g := range groups {
+				log.Printf("%-10s%s", g.name, g.about)
+			}
+			os.Exit(2)
+		}
+	}
+	fmt.Println("| Figure | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")
+	for _, g := range groups {
+		if len(chosen) == 0 || slices.Contains(chosen, g.name) {
+			g.measure(s)
+		}
+	}
+}
+
+// A target is a bound on a ratio.
+type target struct {
+	text string
+	met  func(ratio float64) bool
+}
+
+func atLeast(bound float64) target {
+	return target{fmt.Sprintf("at least %g", bound), func(r float64) bool { return r >= bound }}
+}
+
+func atMost(bound float64) target {
+	return target{fmt.Sprintf("at most %g", bound), func(r float64) bool { return r <= bound }}
+}
+
+func near(share float64) target {
+	return target{fmt.Sprintf("1 ± %.2g", share), func(r float64) bool { return r >= 1-share && r <= 1+share }}
+}
+
+// row prints ours/theirs. format shows the two.
+func row(figure, format string, ours, theirs float64, t target) {
+	met := "**no**"
+	if theirs > 0 && t.met(ours/theirs) {
+		met = "yes"
+	}
+	fmt.Printf("| %s | %s | %.2f | %s | %s |\n", figure, fmt.Sprintf(format, ours, theirs), ours/theirs, t.text, met)
+}
+
+// value reads a figure that a row cannot do without.
+func value[T int64 | float64](figure *T) float64 {
+	if figure == nil {
+		log.Panic("a figure was not measured")
+	}
+	return float64(*figure)
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Panic(err) // not Fatal, so that deferred calls stop what was started
+	}
+	return v
+}
