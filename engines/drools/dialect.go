@@ -18,6 +18,9 @@ type program struct {
 	imports map[string]bool
 	classes []*class // in the order of their declarations, without the result
 	rules   []string
+
+	definitions []string // of functions, from the parameters on
+	err         error
 }
 
 // A class is a declare block.
@@ -53,6 +56,9 @@ func translate(r *rule.Rule) (string, error) {
 	default:
 		p.hopping()
 	}
+	if p.err != nil {
+		return "", p.err
+	}
 	return p.String(), nil
 }
 
@@ -64,6 +70,9 @@ func (p *program) String() string {
 	// The last declared type is the one whose facts are results.
 	for _, c := range append(p.classes, p.result) {
 		blocks = append(blocks, "declare "+c.name+"\n"+indent(c.annotations)+indent(c.fields)+"end\n")
+	}
+	for i, definition := range p.definitions {
+		blocks = append(blocks, "function Object "+functionName(i)+definition)
 	}
 	return strings.Join(append(blocks, p.rules...), "\n")
 }

@@ -1,11 +1,14 @@
 package drools
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"cepbench/internal/engine"
 	"cepbench/internal/rule"
 )
 
@@ -42,5 +45,21 @@ func TestGolden(t *testing.T) {
 				t.Errorf("the DRL differs from %s (-update rewrites it):\n%s", path, got)
 			}
 		})
+	}
+}
+
+func TestTooManyValuesInOneExpression(t *testing.T) {
+	var anyNull func(from, to int) string
+	anyNull = func(from, to int) string {
+		if to-from == 1 {
+			return fmt.Sprintf("f%d is null", from)
+		}
+		return "(" + anyNull(from, (from+to)/2) + " or " + anyNull((from+to)/2, to) + ")"
+	}
+	for values, refused := range map[int]bool{255: false, 256: true} {
+		_, err := translate(parse(t, "name: r\nfrom: e\nwhere: "+anyNull(0, values))[0])
+		if unsupported := new(engine.Unsupported); errors.As(err, &unsupported) != refused {
+			t.Errorf("with %d values: %v", values, err)
+		}
 	}
 }

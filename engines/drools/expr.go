@@ -1,10 +1,13 @@
 package drools
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"cepbench/cepws"
+	"cepbench/internal/engine"
 	"cepbench/internal/rule"
 )
 
@@ -28,8 +31,52 @@ func (p *program) call(function string, args ...string) string {
 	return function + "(" + strings.Join(args, ", ") + ")"
 }
 
+// The time that Drools takes to parse a rule doubles with each level of brackets. So
+// a deeper expression goes into a function, whose body only the Java compiler reads.
+const (
+	maxNesting    = 4
+	maxParameters = 255 // Java's
+)
+
 // value writes an expression whose value may be null, for MVEL and Java alike.
 func (p *program) value(e *rule.Expr, s scope) string {
+	if nesting(e) <= maxNesting {
+		return p.inline(e, s)
+	}
+	var args, parameters []string
+	body := p.inline(e, func(leaf *rule.Expr) string {
+		arg := s(leaf)
+		if !slices.Contains(args, arg) {
+			args = append(args, arg)
+			parameters = append(parameters, fmt.Sprint("Object x", len(args)))
+		}
+		return fmt.Sprint("x", slices.Index(args, arg)+1)
+	})
+	if len(args) > maxParameters {
+		p.err = &engine.Unsupported{Reason: "an expression reads more than 255 values, the most that a DRL function takes"}
+	}
+	definition := "(" + strings.Join(parameters, ", ") + ") {\n" + indent([]string{"return " + body + ";"}) + "}\n"
+	if !slices.Contains(p.definitions, definition) {
+		p.definitions = append(p.definitions, definition)
+	}
+	return functionName(slices.Index(p.definitions, definition)) + "(" + strings.Join(args, ", ") + ")"
+}
+
+// functionName has an underscore, which no field's identifier has inside it.
+func functionName(i int) string { return fmt.Sprint("expression_", i+1) }
+
+// nesting counts the levels of operators, down to references and aggregates.
+func nesting(e *rule.Expr) int {
+	levels := 0
+	if _, ok := functions[e.Op]; ok {
+		for _, arg := range e.Args {
+			levels = max(levels, nesting(arg)+1)
+		}
+	}
+	return levels
+}
+
+func (p *program) inline(e *rule.Expr, s scope) string {
 	if e.Op == rule.Literal {
 		return literal(e)
 	}
@@ -39,7 +86,7 @@ func (p *program) value(e *rule.Expr, s scope) string {
 	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = p.value(arg, s)
+		args[i] = p.inline(arg, s)
 	}
 	return p.call(function, args...)
 }
@@ -86,6 +133,9 @@ func (p *program) conditions(e *rule.Expr, want bool, s scope) []string {
 	case rule.And:
 		return append(p.conditions(e.Args[0], want, s), p.conditions(e.Args[1], want, s)...)
 	case rule.Or:
+		if nesting(e) > maxNesting {
+			break
+		}
 		either := func(e *rule.Expr) string { return strings.Join(p.conditions(e, want, s), " && ") }
 		return []string{"(" + either(e.Args[0]) + " || " + either(e.Args[1]) + ")"}
 	case rule.Eq, rule.Ne, rule.Lt, rule.Le, rule.Gt, rule.Ge:

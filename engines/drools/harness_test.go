@@ -1,96 +1,56 @@
 package drools
 
 import (
-	"bufio"
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/cepclient"
-	"cepbench/internal/contract"
+	"cepbench/engines/internal/kittest"
 	"cepbench/internal/engine"
 	"cepbench/internal/evaluator/oracle"
 	"cepbench/internal/rule"
-	"cepbench/internal/testenv"
 )
 
-const (
-	origin       = 1_700_000_000_000
-	flushTimeout = 5 * time.Minute
-)
+const origin = 1_700_000_000_000
 
-// jvm serves every test of the package.
-var jvm *exec.Cmd
-
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if jvm != nil {
-		_ = jvm.Process.Kill()
-		_ = jvm.Wait()
+// TestEngine runs every test that needs Drools, on one JVM.
+func TestEngine(t *testing.T) {
+	s := &session{t, kittest.Start(t, Kind(), engine.Options{})}
+	for _, test := range []struct {
+		name string
+		run  func(*session)
+	}{
+		{"info", testInfo},
+		{"chained rules and outputs", testChain},
+		{"own declarations", testOwnDeclaration},
+		{"a bad rule changes nothing", testBadRule},
+		{"replacing discards open matches", testReplace},
+		{"an exception is reported", testException},
+		{"the documented fault", testDocumentedFault},
+		{"examples", testExamples},
+		{"conditions", testConditions},
+		{"names and strings stay data", testNames},
+		{"rules at the limits", testLimits},
+		{"random rules", testRandomRules},
+		{"facts do not pile up", testFactCount},
+	} {
+		s.run(test.name, test.run)
 	}
-	os.Exit(code)
 }
 
-var connect = sync.OnceValues(func() (*cepclient.Client, error) {
-	command, err := Kind().Prepare(context.Background(), engine.Options{}, os.Stderr)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(command.Args[0], command.Args[1:]...)
-	cmd.Env = append(os.Environ(), engine.EnvListen+"=127.0.0.1:0")
-	cmd.Stderr = os.Stderr
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	jvm = cmd
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	if err != nil {
-		return nil, fmt.Errorf("the engine did not start: %w", err)
-	}
-	return cepclient.New(strings.TrimSpace(strings.TrimPrefix(line, "listening on ")), "")
-})
-
-// A session is the engine after a Reset, with a subscription.
+// A session is one test with the engine.
 type session struct {
 	*testing.T
-	*cepclient.Client
-	subscription *cepclient.Subscription
-
-	mu      sync.Mutex
-	results []string
+	drools *kittest.Engine
 }
 
-func open(t *testing.T) *session {
-	t.Helper()
-	if needs := Kind().Status().Needs; needs != "" {
-		testenv.Unavailable(t, needs)
-	}
-	client, err := connect()
-	s := &session{T: t, Client: client}
-	s.must(err)
-	s.must(client.Reset(t.Context()))
-	s.subscription, err = client.Listen(t.Context(), func(results []contract.Result, _ time.Time) error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, r := range results {
-			s.results = append(s.results, show(r.Result))
-		}
-		return nil
+func (s *session) run(name string, test func(*session)) {
+	s.Run(name, func(t *testing.T) {
+		s.drools.Fresh(t)
+		test(&session{t, s.drools})
 	})
-	s.must(err)
-	t.Cleanup(s.subscription.Close)
-	return s
 }
 
 func (s *session) must(err error) {
@@ -101,30 +61,19 @@ func (s *session) must(err error) {
 }
 
 func (s *session) deploy(name, drl string, types []cepws.EventType, outputs ...string) error {
-	_, err := s.Deploy(s.Context(), cepws.Rule{Name: name, Language: "drl", Text: drl, Types: types, Outputs: outputs})
-	return err
-}
-
-func (s *session) publish(through int64, events ...cepws.Event) error {
-	_, err := s.Publish(s.Context(), &contract.Publish{Events: events, CompleteThrough: through})
+	_, err := s.drools.Deploy(s.Context(), cepws.Rule{Name: name, Language: "drl", Text: drl, Types: types, Outputs: outputs})
 	return err
 }
 
 // send publishes the events and the promise, and returns the new results, sorted.
 func (s *session) send(through int64, events ...cepws.Event) []string {
 	s.Helper()
-	s.must(s.publish(through, events...))
-	flushed, err := s.subscription.Flush(s.Context(), flushTimeout)
-	s.must(err)
-	if !flushed.Complete {
-		s.Fatal("Flush timed out")
+	var lines []string
+	for _, r := range s.drools.Send(s.T, through, events...) {
+		lines = append(lines, show(r))
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	results := s.results
-	s.results = nil
-	slices.Sort(results)
-	return results
+	slices.Sort(lines)
+	return lines
 }
 
 // show writes a result on one line. Java spells floats in its own way, so whatever
@@ -174,9 +123,8 @@ func (s *session) expect(got []string, want ...string) {
 }
 
 // agree runs rules side by side on the engine and the oracle. Each must give a result.
-func agree(t *testing.T, rules []*rule.Rule, events []cepws.Event) {
-	t.Helper()
-	s := open(t)
+func (s *session) agree(rules []*rule.Rule, events []cepws.Event) {
+	s.Helper()
 	end := events[len(events)-1].Time
 	for _, r := range rules {
 		end = max(end, events[len(events)-1].Time+r.Span())
@@ -186,7 +134,7 @@ func agree(t *testing.T, rules []*rule.Rule, events []cepws.Event) {
 		drl, err := translate(r)
 		s.must(err)
 		if err := s.deploy(r.Name, drl, r.Types); err != nil {
-			t.Fatalf("%v\n%s", err, drl)
+			s.Fatalf("%v\n%s", err, drl)
 		}
 		before := len(want)
 		o := oracle.New(r, func(result cepws.Result) { want = append(want, show(result)) })
@@ -195,7 +143,7 @@ func agree(t *testing.T, rules []*rule.Rule, events []cepws.Event) {
 		}
 		s.must(o.Advance(end))
 		if len(want) == before {
-			t.Errorf("rule %q has no results, and so tests nothing", r.Name)
+			s.Errorf("rule %q has no results, and so tests nothing", r.Name)
 		}
 	}
 	slices.Sort(want)

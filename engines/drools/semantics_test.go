@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
+	"cepbench/internal/evaluator/oracle"
 	"cepbench/internal/rule"
+	"cepbench/internal/rulegen"
 )
 
 // stream has ties, gaps of a whole window, nulls and irrelevant events.
@@ -40,13 +42,13 @@ func parse(t *testing.T, yaml string) []*rule.Rule {
 	return rules
 }
 
-func TestExamplesAgreeWithOracle(t *testing.T) {
-	agree(t, examples(t), stream(1000))
+func testExamples(s *session) {
+	s.agree(examples(s.T), stream(1000))
 }
 
 // Drools interprets a constraint at first and compiles it later, so each meets every
 // pair of values several times over.
-func TestConditionsAgreeWithOracle(t *testing.T) {
+func testConditions(s *session) {
 	var documents []string
 	for i, where := range []string{
 		"n < a.n", "n != a.n", "not (n == a.n)", "n == a.n and s != a.s", "x == a.x", "x >= 0.0", "x < 0.1", "x == 0.1",
@@ -76,10 +78,10 @@ within: 1ms`, i, where))
 			}
 		}
 	}
-	agree(t, parse(t, strings.Join(documents, "\n---")), events)
+	s.agree(parse(s.T, strings.Join(documents, "\n---")), events)
 }
 
-func TestNamesAndStringsStayData(t *testing.T) {
+func testNames(s *session) {
 	names := []string{
 		"case:concept:name", `a "b" \c`, "x; end rule", "$x", "1st", "Größe", "größe", "日本", "a_b", "aB", "A", "a",
 		"Result", "String", "/* c", "// d", "#e", "f) (", "then", `\u0022`, "it's", "g && h", "i!.j", "@{k}", "this.l", "add",
@@ -120,7 +122,47 @@ func TestNamesAndStringsStayData(t *testing.T) {
 		r.Sequence = append(r.Sequence, rule.Step{As: name, Type: name})
 		events = append(events, event(int64(len(events)+1), 1, name, ""))
 	}
-	agree(t, append(rules, r), events)
+	s.agree(append(rules, r), events)
+}
+
+func testLimits(s *session) {
+	var fields, outputs, steps []string
+	for i := range 300 { // more than a constructor takes
+		fields = append(fields, fmt.Sprintf("f%d: int", i))
+		outputs = append(outputs, fmt.Sprintf("o%d: f%d + size", i, i))
+	}
+	for i := range 32 {
+		steps = append(steps, fmt.Sprintf("{as: s%d, type: t%d}", i, i))
+	}
+	events := stream(20)
+	for i := range int64(32) {
+		events = append(events, event(21+i, 1000+i, fmt.Sprint("t", i), "a", "f299", "1", "size", "2"))
+	}
+	s.agree(parse(s.T, strings.Join([]string{
+		"name: wide\nfrom: t0\nfields: {size: int, " + strings.Join(fields, ", ") + "}\nemit: {" + strings.Join(outputs, ", ") + "}",
+		"name: steps\nby: id\nwithin: 36500d\nall: [" + strings.Join(steps, ", ") + "]",
+		"name: deep\nfields: {size: int}\nfrom: e1\nwhere: size" + strings.Repeat(" + 1", 190) + " > 192",
+		"name: choices\nfields: {size: int}\nfrom: e1\nwhere: size == 2" + strings.Repeat(" or size == 3", 190),
+		"name: sums\nfields: {size: int}\nfrom: e1\nwindow: {last: 2}\nemit: {a: sum(size" + strings.Repeat(" + 1", 90) + ")" + strings.Repeat(" - 1", 90) + "}",
+		"name: both\nfields: {size: int}\nfrom: e1\nwhere: size > 0" + strings.Repeat(" and size > 1", 190),
+		"name: hops\nfrom: t0\nwindow: {hopping: 10s, every: 1ms}\nemit: {n: count()}",
+		"name: century\nfrom: e1\nwindow: {tumbling: 36500d}\nemit: {n: count()}",
+	}, "\n---\n")), events)
+}
+
+func testRandomRules(s *session) {
+	for seed := range uint64(30) {
+		r := rulegen.Rule(seed, rulegen.Options{Awkward: seed%2 == 0})
+		events := rulegen.Events(r, seed, 100)
+		results := 0
+		o := oracle.New(r, func(cepws.Result) { results++ })
+		for i := range events {
+			s.must(o.Event(&events[i]))
+		}
+		if results > 0 && !r.EmitAll {
+			s.run(r.Name, func(s *session) { s.agree([]*rule.Rule{r}, events) })
+		}
+	}
 }
 
 // probe reports how many facts a session holds. Probe is the last declared type.
@@ -128,10 +170,9 @@ const probe = `
 declare Probe facts : long end
 rule "probe" when ask() then insert(new Probe(drools.getKieRuntime().getFactCount())); end`
 
-func TestFactsDoNotPileUp(t *testing.T) {
-	s := open(t)
+func testFactCount(s *session) {
 	var want []string
-	for _, r := range examples(t) {
+	for _, r := range examples(s.T) {
 		drl, err := translate(r)
 		s.must(err)
 		s.must(s.deploy(r.Name, drl+probe, append(r.Types, cepws.EventType{Name: "ask"}), "Probe", "Result"))

@@ -1,12 +1,14 @@
 package drools
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"cepbench/cepws"
+	"cepbench/internal/contract"
 )
 
 var readings = []cepws.EventType{{Name: "Reading", Fields: []cepws.FieldDecl{{Name: "celsius", Type: cepws.Float}}}}
@@ -31,10 +33,9 @@ func fromReadme(t *testing.T, text string) string {
 
 func hot(seq, at int64) cepws.Event { return event(seq, at, "Reading", "oven", "celsius", "95.5") }
 
-func TestChainedRulesAndOutputs(t *testing.T) {
-	s := open(t)
-	s.must(s.deploy("default", chain(t), readings))
-	s.must(s.deploy("named", chain(t), readings, "Hot", "Alarm"))
+func testChain(s *session) {
+	s.must(s.deploy("default", chain(s.T), readings))
+	s.must(s.deploy("named", chain(s.T), readings, "Hot", "Alarm"))
 	s.expect(s.send(origin+5000, hot(1, 0), event(2, 500, "Reading", "oven", "celsius", "20"), hot(3, 1000)),
 		"default at 1000 key oven [1 3] peak=95.5",
 		"named/Alarm at 1000 key oven [1 3] peak=95.5",
@@ -42,8 +43,7 @@ func TestChainedRulesAndOutputs(t *testing.T) {
 		"named/Hot celsius=95.5 sensor=oven seq=3")
 }
 
-func TestOwnDeclarationDecidesFieldTypes(t *testing.T) {
-	s := open(t)
+func testOwnDeclaration(s *session) {
 	s.must(s.deploy("r", `
 declare Order @role(event) @name("order placed")
     n : int
@@ -59,64 +59,58 @@ rule "copy" when $o : Order() then insert(new Row($o.getN(), "" + $o.getTotal().
 		"r due=12 n=7 total=2", "r due=13 n=0 total=0")
 }
 
-func TestBadRuleChangesNothing(t *testing.T) {
-	s := open(t)
-	s.must(s.deploy("r", chain(t), readings))
+func testBadRule(s *session) {
+	s.must(s.deploy("r", chain(s.T), readings))
 	s.send(origin, hot(1, 0))
 	for _, bad := range []struct{ drl, output, want string }{
 		{"\nrule \"a\" when Reading( then end", "", "Line 2"},
-		{strings.ReplaceAll(chain(t), "celsius > 90", "kelvin > 90"), "", "kelvin"},
-		{strings.ReplaceAll(chain(t), "insert(", "insret("), "", "insret"},
-		{chain(t), "Siren", `"Siren" is not a declared type`},
+		{strings.ReplaceAll(chain(s.T), "celsius > 90", "kelvin > 90"), "", "kelvin"},
+		{strings.ReplaceAll(chain(s.T), "insert(", "insret("), "", "insret"},
+		{chain(s.T), "Siren", `"Siren" is not a declared type`},
 		{`rule "a" when Reading() then end`, "", "no type for its results"},
 		{"// nothing", "", "no type for its results"},
 		{"declare Reading _seq : String end declare Row x : int end", "", "_seq of Reading must be"},
 		{"declare Row _time : String end", "", "_time of Row must be"},
 	} {
 		if err := s.deploy("r", bad.drl, readings, strings.Fields(bad.output)...); err == nil || !strings.Contains(err.Error(), bad.want) {
-			t.Errorf("%s\ngot %v, want %q", bad.drl, err, bad.want)
+			s.Errorf("%s\ngot %v, want %q", bad.drl, err, bad.want)
 		}
 	}
 	s.expect(s.send(origin+1000, hot(2, 1000)), "r at 1000 key oven [1 2] peak=95.5")
 }
 
-func TestReplacingDiscardsOpenMatches(t *testing.T) {
-	s := open(t)
-	s.must(s.deploy("r", chain(t), readings))
+func testReplace(s *session) {
+	s.must(s.deploy("r", chain(s.T), readings))
 	s.send(origin, hot(1, 0))
-	s.must(s.deploy("r", chain(t), readings))
+	s.must(s.deploy("r", chain(s.T), readings))
 	s.expect(s.send(origin+2000, hot(2, 1000), hot(3, 2000)), "r at 2000 key oven [2 3] peak=95.5")
 }
 
-func TestExceptionInRuleIsReported(t *testing.T) {
-	s := open(t)
+func testException(s *session) {
 	s.must(s.deploy("fragile", `declare Row x : int end
 rule "a" when Reading() then throw new IllegalStateException("no luck"); end`, readings))
-	err := s.publish(origin, hot(1, 0))
-	if err == nil {
-		_, err = s.subscription.Flush(t.Context(), flushTimeout)
-	}
+	_, err := s.drools.Publish(s.Context(), &contract.Publish{Events: []cepws.Event{hot(1, 0)}, CompleteThrough: origin})
 	if err == nil || !strings.Contains(err.Error(), `"fragile"`) || !strings.Contains(err.Error(), "no luck") {
-		t.Errorf("got %v, want the rule's name and the exception", err)
+		s.Errorf("got %v, want the rule's name and the exception", err)
 	}
 }
 
 // When a new version of Drools fails this test, the README's section can go.
-func TestDocumentedFault(t *testing.T) {
+func testDocumentedFault(s *session) {
 	events := []cepws.Event{event(1, 0, "B", ""), event(2, 8000, "B", ""), event(3, 9000, "A", ""), event(4, 11000, "C", "")}
 	for skip, want := range [][]string{nil, {"r [3 2 4]"}} {
-		s := open(t)
-		s.must(s.deploy("r", fromReadme(t, "three within"), []cepws.EventType{{Name: "A"}, {Name: "B"}, {Name: "C"}}))
-		s.expect(s.send(origin+11000, events[skip:]...), want...)
+		s.run(fmt.Sprint("from event ", skip+1), func(s *session) {
+			s.must(s.deploy("r", fromReadme(s.T, "three within"), []cepws.EventType{{Name: "A"}, {Name: "B"}, {Name: "C"}}))
+			s.expect(s.send(origin+11000, events[skip:]...), want...)
+		})
 	}
 }
 
-func TestInfo(t *testing.T) {
-	s := open(t)
-	info, err := s.GetInfo(t.Context())
+func testInfo(s *session) {
+	info, err := s.drools.GetInfo(s.Context())
 	s.must(err)
 	if info.Version != "10.2.0" || !slices.Contains(info.Features, cepws.FeatureJIT) ||
 		!slices.Contains(info.Settings, cepws.Field{Name: "jitting-threshold", Value: "20"}) {
-		t.Errorf("got %+v", info)
+		s.Errorf("got %+v", info)
 	}
 }
