@@ -136,6 +136,28 @@ func standing(s *summary.Scenario, rule, engine string) Standing {
 	return st
 }
 
+// Order is "1. a 0.2 ms, 2. b 0.3 ms".
+func (l *Lead) Order() string {
+	var places []string
+	for i, row := range l.Ranked {
+		places = append(places, fmt.Sprintf("%d. %s %s", i+1, row.Engine, figure.Micros.Format(row.Value(l.Figure))))
+	}
+	return cmp.Or(strings.Join(places, ", "), "none")
+}
+
+// Unranked names the other engines, each with the cause.
+func (l *Lead) Unranked() string {
+	var names []string
+	for _, row := range l.Others {
+		cause := string(row.Verdict())
+		if row.OK() {
+			cause = "no latency measured"
+		}
+		names = append(names, row.Engine+" ("+cause+")")
+	}
+	return strings.Join(names, ", ")
+}
+
 // Noise says whether the step's lead is beyond noise. It is "" without a contest.
 func (l *Lead) Noise() string {
 	switch l.Result {

@@ -3,15 +3,12 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 
 	"cepbench/internal/evaluator/compare"
-	"cepbench/internal/evaluator/figure"
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/evaluator/store"
 	"cepbench/internal/evaluator/summary"
@@ -126,19 +123,12 @@ func (t *terminal) evidence(indent int, text string) {
 func (t *terminal) ranking(s *summary.Scenario) {
 	t.line(0, "Ranking by latency p50, of ok steps only")
 	for _, lead := range compare.Overall(s).Leads {
-		var places, out []string
-		for i, row := range lead.Ranked {
-			places = append(places, fmt.Sprintf("%d. %s %s", i+1, row.Engine, figure.Micros.Format(row.Value(figure.P50))))
-		}
-		for _, row := range lead.Others {
-			out = append(out, fmt.Sprintf("%s (%s)", row.Engine, row.WhyUnranked()))
-		}
-		text := cmp.Or(strings.Join(places, ", "), "none")
+		text := lead.Order()
 		if noise := lead.Noise(); noise != "" {
 			text += "; first place: " + noise
 		}
-		if out != nil {
-			text += "; not ranked: " + strings.Join(out, ", ")
+		if unranked := lead.Unranked(); unranked != "" {
+			text += "; not ranked: " + unranked
 		}
 		t.prose(2, "%s: %s", lead.Step, text)
 	}

@@ -226,11 +226,3 @@ func (s *Scenario) Ranking(step string, by figure.Figure) (ranked, others []*Row
 	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(by), *b.Value(by)) })
 	return ranked, others
 }
-
-// WhyUnranked is for the rows that Ranking leaves out.
-func (r *Row) WhyUnranked() string {
-	if r.OK() {
-		return "no latency measured"
-	}
-	return string(r.Verdict())
-}
