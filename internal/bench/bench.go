@@ -13,6 +13,7 @@ import (
 	"cepbench/internal/catalog"
 	"cepbench/internal/engine"
 	"cepbench/internal/evaluator/record"
+	"cepbench/internal/evaluator/threshold"
 	"cepbench/internal/machine"
 	"cepbench/internal/scenario"
 )
@@ -112,7 +113,10 @@ func (b *Bench) StopKept() {
 // Do carries out the job whose record is run.Steps[index].
 func (b *Bench) Do(ctx context.Context, run *record.Run, index int, job *Job) error {
 	step := job.Record
-	save := func() error { return b.Store.SaveStep(run.ID, index, step) }
+	save := func() error {
+		threshold.Apply(job.Step.Thresholds, step)
+		return b.Store.SaveStep(run.ID, index, step)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (a *app) calibrate(ctx context.Context, f *measureFlags) error {
 	}
 	defer db.Close()
 	if err != nil || !f.asJSON {
-		return a.concludeRun(run, f, err)
+		return a.concludeRun(db, run, f, err)
 	}
 	if err := a.printJSON(struct {
 		Run string `json:"run"`

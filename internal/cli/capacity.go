@@ -91,7 +91,7 @@ func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error
 		return err
 	}
 	defer db.Close()
-	return a.concludeRun(run, &f.measureFlags, err)
+	return a.concludeRun(db, run, &f.measureFlags, err)
 }
 
 func (f *capacityFlags) chooseSteps(s *scenario.Scenario) (steps []scenario.Step, err error) {

@@ -29,6 +29,7 @@ import (
 // measureFlags are those of the commands that measure.
 type measureFlags struct {
 	engineFlags
+	baselineFlags
 	set *pflag.FlagSet
 
 	db, label           string

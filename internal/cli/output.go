@@ -39,7 +39,7 @@ type format struct {
 }
 
 var formats = []format{
-	{"text", []string{".txt"}, true, inTurn(report.Text, report.Comparison)},
+	{"text", []string{".txt"}, true, subject.text},
 	{"html", []string{".html", ".htm"}, true, subject.html},
 	{"json", []string{".json"}, true, subject.json},
 	{"markdown", []string{".md", ".markdown"}, true, inTurn(export.Markdown, export.ComparisonMarkdown)},
@@ -62,6 +62,8 @@ func inTurn(run func(io.Writer, *record.Run) error, comparison func(io.Writer, *
 		return err
 	}
 }
+
+func (s subject) text(w io.Writer) error { return inTurn(report.Text, report.Comparison)(s, w) }
 
 func (s subject) html(w io.Writer) error {
 	if s.run == nil {

@@ -73,6 +73,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 		a.enginesCommand(),
 		a.hostCommand(),
 		a.reportCommand(),
+		a.compareCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {

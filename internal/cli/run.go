@@ -11,7 +11,7 @@ import (
 	"cepbench/engines"
 	"cepbench/internal/bench"
 	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/report"
+	"cepbench/internal/evaluator/store"
 	"cepbench/internal/scenario"
 )
 
@@ -34,6 +34,7 @@ Built-in scenarios:
 	}
 	f.add(cmd, engines.Default)
 	f.addReference()
+	f.baselineFlags.add(cmd)
 	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
 	return cmd
 }
@@ -60,7 +61,7 @@ func loadScenarios(names []string, overrides scenario.Overrides) (scenarios []*s
 func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
 	scenarios, scenarioErr := loadScenarios(names, f.overrides())
 	b, targets, err := f.bench()
-	if err := errors.Join(scenarioErr, err); err != nil {
+	if err := errors.Join(scenarioErr, err, f.loadBaseline(f.db)); err != nil {
 		return badInput(err)
 	}
 	jobs, err := b.Jobs(scenarios, targets)
@@ -78,19 +79,19 @@ func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
 		return err
 	}
 	defer db.Close()
-	return a.concludeRun(run, f, err)
+	return a.concludeRun(db, run, f, err)
 }
 
 // concludeRun prints a run, also one that ended in err, and returns what the command does.
-func (a *app) concludeRun(run *record.Run, f *measureFlags, err error) error {
-	var printErr error
+func (a *app) concludeRun(db *store.Store, run *record.Run, f *measureFlags, err error) error {
+	s, show := f.against(run), subject.text
 	if f.asJSON {
-		printErr = a.printJSON(run)
-	} else {
-		printErr = report.Text(a.stdout, run)
+		show = subject.json
 	}
+	printErr := show(s, a.stdout)
+	a.writePage(db, s)
 	if err := errors.Join(err, printErr); err != nil {
 		return err
 	}
-	return exitFor(run.Outcome())
+	return exitFor(s.outcome())
 }
