@@ -2,6 +2,7 @@ package esper
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cepbench/internal/rule"
@@ -11,8 +12,16 @@ import (
 type aliases map[string]string
 
 func (w writer) aliases() aliases {
+	// Esper takes a type's name for the stream of that type, so a step may share it
+	// only if it is that type's one step.
+	steps := w.Steps()
+	for i, step := range steps {
+		if step.As != step.Type || slices.ContainsFunc(steps[:i], func(s rule.Step) bool { return s.Type == step.Type }) {
+			w.names[step.Type] = true
+		}
+	}
 	a := aliases{}
-	for i, step := range w.Steps() {
+	for i, step := range steps {
 		a[step.As] = w.names.fresh(step.As, fmt.Sprintf("step%d", i+1))
 	}
 	return a

@@ -34,8 +34,8 @@ name: rising
 fields: {price: float}
 sequence:
   - {as: first, type: tick}
-  - {as: b, type: tick, where: price > first.price}
-  - {as: price, type: tick, where: price > b.price}
+  - {as: tick, type: tick, where: price > first.price}
+  - {as: price, type: tick, where: price > tick.price}
   - {as: drop, type: tick, where: price < first.price, absent: true}
 by: symbol
 within: 1m
