@@ -125,6 +125,15 @@ func (a *attempt) deploy(ctx context.Context, r cepws.Rule) error {
 	return nil
 }
 
+func (a *attempt) redeploy(ctx context.Context, subjects []subject) error {
+	for _, s := range subjects {
+		if err := a.deploy(ctx, s.deploy); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // deployRules returns the rules that the engine took. The others get their outcome here, and
 // do not stop them.
 func (a *attempt) deployRules(ctx context.Context) (subjects []subject, err error) {

@@ -137,7 +137,7 @@ func (b *Bench) Do(ctx context.Context, run *record.Run, index int, job *Job) er
 	}
 	err = errors.Join(err, save())
 	a.release()
-	if err == nil && a.behind && step.Verdict == record.Overloaded {
+	if err == nil && a.behind && job.Fault == nil && step.Verdict == record.Overloaded {
 		if err = b.blameCeiling(ctx, job); err == nil {
 			err = save()
 		}

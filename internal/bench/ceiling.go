@@ -71,7 +71,7 @@ func (b *Bench) NearCeiling(ctx context.Context, job *Job, rate float64, passes 
 // of event that ends the job's first rule.
 func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
 	step := job.Step
-	step.Warmup, step.Duration, step.ExpectNothing = 500*time.Millisecond, 2*time.Second, true
+	step.Warmup, step.Duration, step.ExpectNothing, step.Fault = 500*time.Millisecond, 2*time.Second, true, nil
 	step.Plan = step.Plan.Direct().WithRate(rate)
 	step.Plan.Length, step.Plan.Arrivals = step.Warmup+step.Duration, plan.Arrivals{}
 	if types := step.Rules[0].Types; len(types) > 0 {

@@ -57,6 +57,11 @@ func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) 
 			jobs = append(jobs, interleave(s, templates, targets)...)
 		}
 	}
+	for _, job := range jobs {
+		if err := job.checkFault(); err != nil {
+			return nil, err
+		}
+	}
 	return jobs, errors.Join(faults...)
 }
 

@@ -20,10 +20,8 @@ func (a *attempt) prime(ctx context.Context, subjects []subject) error {
 	if err := a.reset(ctx); err != nil {
 		return err
 	}
-	for _, s := range subjects {
-		if err := a.deploy(ctx, s.deploy); err != nil {
-			return err
-		}
+	if err := a.redeploy(ctx, subjects); err != nil {
+		return err
 	}
 	return a.settle(ctx)
 }

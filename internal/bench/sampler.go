@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"cepbench/internal/catalog"
@@ -25,8 +26,8 @@ const (
 
 // A sampler reads CPU and memory each second, and at both ends of the measured interval.
 type sampler struct {
-	engine *catalog.Instance
-	local  bool // the engine's CPU time is part of this machine's
+	engine atomic.Pointer[catalog.Instance] // a fault may replace it
+	local  bool                             // the engine's CPU time is part of this machine's
 	start  time.Time
 
 	readings map[time.Duration]reading // by the moment for which each stands
@@ -35,6 +36,7 @@ type sampler struct {
 // A reading has nil figures if the engine did not answer, or does not measure them.
 type reading struct {
 	taken   time.Time
+	of      *catalog.Instance
 	stats   contract.Stats
 	load    machine.Load
 	hasLoad bool
@@ -73,7 +75,8 @@ func (s *sampler) begin(ctx context.Context, warmup, length time.Duration) (stop
 func (s *sampler) read(ctx context.Context) (r reading) {
 	ctx, cancel := context.WithTimeout(ctx, 900*time.Millisecond) // before the next is due
 	defer cancel()
-	if stats, err := s.engine.GetStats(ctx, false); err == nil {
+	r.of = s.engine.Load()
+	if stats, err := r.of.GetStats(ctx, false); err == nil {
 		r.stats = stats
 	}
 	r.load, r.hasLoad = machine.ReadLoad()
@@ -89,7 +92,7 @@ func engineCPU(from, to reading) *float64 {
 	if from.stats.Clock != 0 && to.stats.Clock != 0 {
 		elapsed = time.Duration(to.stats.Clock - from.stats.Clock)
 	}
-	if from.stats.CPUMicros == nil || to.stats.CPUMicros == nil || elapsed <= 0 || *to.stats.CPUMicros < *from.stats.CPUMicros {
+	if from.of != to.of || from.stats.CPUMicros == nil || to.stats.CPUMicros == nil || elapsed <= 0 || *to.stats.CPUMicros < *from.stats.CPUMicros {
 		return nil
 	}
 	return percent(time.Duration(*to.stats.CPUMicros-*from.stats.CPUMicros)*time.Microsecond, elapsed)

@@ -19,7 +19,7 @@ func (r *recorder) send(ctx context.Context, out *sender.Sender) (finished bool,
 	}
 	defer clock.Close()
 	run := func(source sender.Source) error {
-		finished, err = out.Run(ctx, source, r.Length()+r.Overtime)
+		finished, err = out.Run(ctx, source, r.Length()+r.Overtime+r.grace)
 		return err
 	}
 	switch {

@@ -43,6 +43,9 @@ func (s *Search) Check(b *bench.Bench) error {
 	if s.Bound <= 0 || s.Confirm < s.Step.Duration {
 		return fmt.Errorf("the bound on p99 must be above zero, and the confirming step at least as long as a trial (%v)", s.Step.Duration)
 	}
+	if s.Step.Fault != nil {
+		return fmt.Errorf("scenario %s: a step with a fault has no capacity", s.Scenario)
+	}
 	if !(s.Step.Plan.Rate > 0) {
 		return fmt.Errorf("scenario %s has no rate to start from; give it one, or pass --rate", s.Scenario)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net"
+	"net/http"
 	"time"
 
 	"cepbench/internal/contract"
@@ -34,12 +35,21 @@ func (c *Client) LocalHost(ctx context.Context) (string, error) {
 
 // Listen starts a receiver on LocalHost, guarded by a fresh token, and subscribes it.
 func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscription, error) {
+	return c.ListenBehind(ctx, handle, nil)
+}
+
+// ListenBehind is Listen with a middleware before the receiver, unless that is nil.
+func (c *Client) ListenBehind(ctx context.Context, handle resultws.Handler, middleware func(http.Handler) http.Handler) (*Subscription, error) {
 	local, err := c.LocalHost(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s, token := &Subscription{Receiver: resultws.NewReceiver(handle), client: c}, rand.Text()
-	if s.server, err = listen.Start(listen.Options{Address: net.JoinHostPort(local, "0"), Token: token}, s.Receiver); err != nil {
+	handler := http.Handler(s.Receiver)
+	if middleware != nil {
+		handler = middleware(handler)
+	}
+	if s.server, err = listen.Start(listen.Options{Address: net.JoinHostPort(local, "0"), Token: token}, handler); err != nil {
 		return nil, err
 	}
 	out, err := c.Subscribe(ctx, contract.Subscribe{Callback: s.server.URL + "/notify", Lossless: true, Token: token})
@@ -67,4 +77,5 @@ func (s *Subscription) Close() {
 	defer cancel()
 	_ = s.client.Unsubscribe(ctx, s.ID)
 	s.server.Close()
+	s.Stop()
 }

@@ -49,6 +49,13 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.service.ServeHTTP(w, request)
 }
 
+// Stop returns once the handler has run for the last time. Later messages are refused.
+func (r *Receiver) Stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.handle = func([]contract.Result, time.Time) error { return soap.Refuse("the subscriber has stopped") }
+}
+
 // Tally returns the counts so far.
 func (r *Receiver) Tally() Tally {
 	r.mu.Lock()

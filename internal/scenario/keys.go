@@ -40,6 +40,7 @@ var stepKeys = []stepKey{
 	{name: "prime", read: func(d *draft, n *yamlfile.Node) { d.Prime = readDuration(n, 0) }},
 	{name: "lag_limit", read: func(d *draft, n *yamlfile.Node) { d.LagLimit = readDuration(n, time.Millisecond) }},
 	{name: "allow", read: readAllow},
+	{name: "fault", read: readFault},
 	{name: "thresholds", read: readThresholds},
 	{name: "expect_nothing", read: func(d *draft, n *yamlfile.Node) { d.ExpectNothing = n.Bool() }},
 	{name: "conditions", read: readConditions},
@@ -113,7 +114,7 @@ func readSource(n *yamlfile.Node) plan.Source {
 func readAllow(d *draft, n *yamlfile.Node) {
 	d.Allow = nil
 	for _, item := range n.List() {
-		d.Allow = append(d.Allow, item.Enum("overloaded", "unsupported"))
+		d.Allow = append(d.Allow, item.Enum("overloaded", "unsupported", "wrong"))
 	}
 }
 

@@ -42,6 +42,8 @@ type Step struct {
 	LagLimit         time.Duration // a greater lag counts as being behind
 	Batch            int           // the most events in one message
 
+	Fault *Fault // nil for none
+
 	// Allow lists the verdicts other than ok that do not fail the run.
 	Allow         []string
 	ExpectNothing bool

@@ -45,6 +45,7 @@ func (l *loader) draft(e entry, p point) *draft {
 	override(&d.Batch, l.overrides.Batch)
 	d.needKeys()
 	d.setPace()
+	d.setFault()
 	d.setRules(d.eventTypes())
 	d.checkSize()
 	d.describe()
@@ -140,7 +141,7 @@ func (d *draft) checkSize() {
 }
 
 // ownConditions are the names that describe may set.
-var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind"}
+var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "fault"}
 
 func (d *draft) describe() {
 	c, p := d.Conditions, d.Plan

@@ -23,6 +23,12 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 
 func (g *group) terminate() { g.kill() }
 
+// CanSignal says that this system can pause a process and kill its children.
+const CanSignal = false
+
+func (g *group) pause()  {}
+func (g *group) resume() {}
+
 func (g *group) kill() { _ = g.member.Kill() }
 
 // Become runs the command in the foreground until it ends.

@@ -62,6 +62,16 @@ func (g *group) signal(s syscall.Signal) { _ = syscall.Kill(-g.watchdog.Process.
 
 func (g *group) terminate() { g.signal(syscall.SIGTERM) }
 
+// CanSignal says that this system can pause a process and kill its children.
+const CanSignal = true
+
+func (g *group) pause() {
+	g.signal(syscall.SIGSTOP)
+	_ = g.watchdog.Process.Signal(syscall.SIGCONT) // it must stay awake
+}
+
+func (g *group) resume() { g.signal(syscall.SIGCONT) }
+
 func (g *group) kill() {
 	g.signal(syscall.SIGKILL)
 	if g.member != nil {

@@ -117,6 +117,16 @@ func (c *child) Log() string {
 	return c.output.String()
 }
 
+func (c *child) Pause()  { c.group.pause() }
+func (c *child) Resume() { c.group.resume() }
+
+func (c *child) Kill() {
+	c.stop.Do(func() {
+		c.group.kill()
+		<-c.exited
+	})
+}
+
 func (c *child) Stop() {
 	c.stop.Do(func() {
 		c.group.terminate()

@@ -41,6 +41,15 @@ type Process interface {
 	Stop()
 }
 
+// A Signaller is a Process of this machine. Where CanSignal is false, only Kill does anything.
+type Signaller interface {
+	Pause()
+	Resume()
+
+	// Kill gives it no chance to tidy up. It must still be stopped.
+	Kill()
+}
+
 // An output keeps the end of what a process writes, and watches for its address.
 type output struct {
 	address chan string // gets the first address announced

@@ -90,6 +90,7 @@ func (f *flow) add(b *spool.Batch, perSecond seconds) {
 			continue
 		}
 		f.events++
+		f.Fault.came(t.Due, b.Acked, f.LagLimit)
 		f.sendLag.Add(b.Sent - t.Due - t.Driver)
 		if t.Due >= f.lastQuarter {
 			f.ackLag.Add(b.Acked - t.Due)

@@ -49,6 +49,9 @@ type Evidence struct {
 	// ReceiverBusy is the time that the result client spent on results.
 	ReceiverBusy time.Duration
 
+	// Fault is nil unless the step's record has one.
+	Fault *Fault
+
 	// Failure says how the engine crashed or hung, or is "".
 	Failure string
 }
@@ -80,6 +83,7 @@ func Step(ctx context.Context, e *Evidence, step *record.Step) (behind bool, err
 	if err := j.figures(step); err != nil {
 		return false, err
 	}
+	j.recovery(step)
 	behind = j.verdicts(step)
 	return behind, cmp.Or(e.Sent.Err(), e.Received.Err())
 }
@@ -181,6 +185,7 @@ func (j *judge) receive(r *contract.Result, arrived time.Duration) {
 	}
 	x, expected := l.waiting.Take(&r.Result)
 	if !expected {
+		j.Fault.wrongAt(arrived)
 		l.addSurplus(r.Result, j.inInterval(arrived))
 		return
 	}
@@ -226,6 +231,7 @@ func (j *judge) classifySurplus(ctx context.Context) error {
 func (j *judge) countMissing() {
 	for _, l := range j.ledgers {
 		for x := range l.waiting.Tags() {
+			j.Fault.wrongAt(x.due)
 			l.reject(missing, x.result, x.measured)
 		}
 	}

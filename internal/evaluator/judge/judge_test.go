@@ -3,6 +3,8 @@ package judge
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,7 +112,7 @@ func (h *history) judge(t *testing.T) *record.Step {
 	for _, a := range h.arrivals {
 		_ = h.Received.Add([]contract.Result{a.result}, a.at)
 	}
-	step := &record.Step{}
+	step := &record.Step{Fault: &record.Fault{}}
 	if _, err := Step(t.Context(), &h.Evidence, step); err != nil {
 		t.Fatal(err)
 	}
@@ -309,5 +311,24 @@ func TestSentDigestCoversEventsButNotBatching(t *testing.T) {
 	plain := digest(func(*history) {})
 	if digest(func(h *history) { h.promiseAfter(ms) }) != plain || digest(func(h *history) { h.batches[3].Events[0].ID = "x" }) == plain {
 		t.Error("the digest must follow the events alone")
+	}
+}
+
+func TestRecoveryEndsWithTheLastWrongOrLateResult(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*history)
+		want   *float64
+	}{
+		"nothing was due":  {func(*history) {}, new(0.0)},
+		"a late result":    {func(h *history) { h.arrivals[21].at += 400 * ms }, new(0.45)},
+		"a missing result": {func(h *history) { h.arrivals = slices.Delete(h.arrivals, 30, 31) }, new(0.95)},
+		"never again":      {func(h *history) { h.arrivals = h.arrivals[:21] }, nil},
+	} {
+		h := newHistory(t, echoRule)
+		h.Fault = &Fault{Ended: 2050 * ms}
+		c.change(h)
+		if got := h.judge(t).Fault.RecoverySeconds; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: %v", name, got)
+		}
 	}
 }

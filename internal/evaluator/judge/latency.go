@@ -63,6 +63,7 @@ func (j *judge) time(l *ledger, x *expectation, clock int64, arrived time.Durati
 		return
 	}
 	s.latency.Add(latency)
+	j.Fault.came(due, arrived, j.LagLimit)
 	if n := len(j.ledgers); n > 1 && n <= maxRuleHistograms {
 		l.latency.Add(latency)
 	}

@@ -68,6 +68,8 @@ type Step struct {
 	WatermarkWait *Distribution `json:"watermark_wait_us"`
 	EngineLatency *Distribution `json:"engine_latency_us"`
 
+	Fault *Fault `json:"fault,omitempty"`
+
 	Rules []RuleOutcome `json:"rules"`
 
 	Thresholds []ThresholdOutcome `json:"thresholds,omitempty"`

@@ -80,6 +80,9 @@ func (h *Histogram) Encode() (string, error) {
 // Micros returns d in microseconds, to a tenth.
 func Micros(d time.Duration) *float64 { return new(math.Round(float64(d)/100) / 10) }
 
+// Seconds returns d in seconds, to a millisecond.
+func Seconds(d time.Duration) *float64 { return new(d.Round(time.Millisecond).Seconds()) }
+
 // Round keeps two decimals, which is more than any rate or percentage here is worth.
 func Round(v float64) *float64 { return new(math.Round(v*100) / 100) }
 

@@ -10,3 +10,4 @@ rules:
 rate: 10000
 warmup: 3s
 duration: 5s
+keep_engine: true

@@ -4,3 +4,4 @@ rules: {name: passthrough, from: e4, by: id}
 rate: 1000
 warmup: 2s
 duration: 10s
+keep_engine: true

@@ -18,3 +18,4 @@ events:
 rate: 10000
 warmup: 3s
 duration: 5s
+keep_engine: true
