@@ -14,6 +14,7 @@ import (
 	"cepbench/cepws/host"
 	"cepbench/engines"
 	"cepbench/internal/engine"
+	"cepbench/internal/execengine"
 	"cepbench/internal/listen"
 	"cepbench/internal/vm"
 )
@@ -23,22 +24,35 @@ type hostFlags struct {
 	host.Options
 	settings   []string
 	allowReset bool
+	exec       string
 }
 
 func (a *app) hostCommand() *cobra.Command {
 	f := &hostFlags{Options: host.FromEnv()}
 	cmd := &cobra.Command{
-		Use:   "host ENGINE",
+		Use:   "host {ENGINE | --exec CMD}",
 		Short: "Run one engine behind the SOAP contract, in the foreground",
 		Long: `Run one engine behind the SOAP contract, in the foreground, and print its URL.
-Any address but loopback needs a token, which is read from CEPBENCH_TOKEN.`,
+Any address but loopback needs a token, which is read from CEPBENCH_TOKEN.
+
+With --exec the engine is a program in any language that speaks JSON Lines on stdin
+and stdout (docs/adding-an-engine.md).`,
 		Example: fmt.Sprintf(`  cepbench host %[1]s --listen 127.0.0.1:8080
-  CEPBENCH_TOKEN=secret cepbench host %[1]s --listen 0.0.0.0:8080`, engines.Default),
-		Args: cobra.ExactArgs(1),
+  CEPBENCH_TOKEN=secret cepbench host %[1]s --listen 0.0.0.0:8080
+  cepbench host --exec 'python3 engine.py' --listen 127.0.0.1:8080`, engines.Default),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 || (len(args) == 1) == (f.exec != "") {
+				return errors.New("name one engine, or give --exec a whole command in quotes")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.RefuseReset, f.Stdout = !f.allowReset, a.stdout
 			if err := listen.Check(listen.Options{Address: f.Listen, Token: f.Token, CertFile: f.CertFile, KeyFile: f.KeyFile}); err != nil {
 				return badInput(err)
+			}
+			if f.exec != "" {
+				return a.hostProgram(cmd.Context(), f)
 			}
 			return a.hostEngine(cmd.Context(), args[0], f)
 		},
@@ -51,7 +65,20 @@ Any address but loopback needs a token, which is read from CEPBENCH_TOKEN.`,
 	flags.BoolVar(&f.allowReset, "allow-reset", !f.RefuseReset, "accept Reset, which the bench needs")
 	flags.StringVar(&f.CertFile, "tls-cert", f.CertFile, "certificate `FILE` in PEM, for HTTPS")
 	flags.StringVar(&f.KeyFile, "tls-key", f.KeyFile, "key `FILE` in PEM, for HTTPS")
+	flags.StringVar(&f.exec, "exec", "", "shell line `CMD` that runs a JSON Lines engine")
+	cmd.MarkFlagsMutuallyExclusive("exec", "set")
 	return cmd
+}
+
+func (a *app) hostProgram(ctx context.Context, f *hostFlags) error {
+	factory := execengine.Factory(f.exec, a.stderr)
+	return host.Serve(ctx, func(emit func(cepws.Result)) (cepws.Engine, error) {
+		program, err := factory(emit)
+		if err != nil {
+			return nil, engineFailed(err)
+		}
+		return program, nil
+	}, f.Options)
 }
 
 func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {

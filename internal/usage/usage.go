@@ -38,7 +38,7 @@ func Tree() (Reading, error) {
 		total.Descendants++
 		// A process that ends meanwhile is no error.
 		if times, err := p.Times(); err == nil {
-			total.CPU += seconds(times.User + times.System)
+			total.CPU += seconds(times.User+times.System) + reapedCPU(p.Pid)
 		}
 		if memory, err := p.MemoryInfo(); err == nil {
 			total.RSS += int64(memory.RSS)

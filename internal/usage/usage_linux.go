@@ -2,6 +2,10 @@ package usage
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +18,22 @@ func OwnCPU() (time.Duration, error) { return rusage(unix.RUSAGE_SELF) }
 
 func endedChildrenCPU() time.Duration {
 	cpu, _ := rusage(unix.RUSAGE_CHILDREN)
+	return cpu
+}
+
+// reapedCPU is the time of the children that a process has waited for. Without it a
+// script's CPU time would fall whenever one of its commands ended.
+func reapedCPU(pid int32) (cpu time.Duration) {
+	const cutime, cstime, tick = 13, 14, 10 * time.Millisecond // see proc_pid_stat(5)
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) <= cstime {
+		return 0 // it has ended
+	}
+	for _, field := range fields[cutime : cstime+1] {
+		ticks, _ := strconv.ParseInt(field, 10, 64)
+		cpu += time.Duration(ticks) * tick
+	}
 	return cpu
 }
 

@@ -20,4 +20,6 @@ func OwnCPU() (time.Duration, error) {
 
 func endedChildrenCPU() time.Duration { return 0 }
 
+func reapedCPU(int32) time.Duration { return 0 }
+
 func mayHaveChildren() bool { return true }
