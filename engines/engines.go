@@ -24,6 +24,12 @@ const (
 	KitBaseline = "java-passthrough"
 )
 
+// The examples in --help move rules from one of these engines to the other.
+const (
+	ExampleFrom = "esper"
+	ExampleTo   = "flink"
+)
+
 // Kinds returns the engines in the order in which they are listed.
 func Kinds() []engine.Kind {
 	return []engine.Kind{

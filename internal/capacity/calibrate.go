@@ -30,7 +30,7 @@ func (s *Search) Calibrate(ctx context.Context, b *bench.Bench, run *record.Run)
 	run.Calibration = &record.Calibration{
 		Engine: s.Target.Name, Batch: s.Step.Batch, CeilingRate: run.Capacities[0].Rate, FloorRate: floorRate,
 	}
-	if floor.Record.Verdict == record.OK {
+	if bench.Held(floor.Record) {
 		run.Calibration.FloorLatency, run.Calibration.SendLag = floor.Record.Latency, floor.Record.SendLag
 	}
 	return nil

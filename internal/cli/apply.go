@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/cepws"
+	"cepbench/engines"
 	"cepbench/internal/catalog"
 	"cepbench/internal/engine"
 	"cepbench/internal/replay"
@@ -32,9 +33,9 @@ and prints one JSON result a line, sorted by time, rule, key and events.
 
 RULES is a YAML file, a file in an engine's own language (.epl, .drl, .sql), or a
 folder of these. An engine behind a URL is reset first.`,
-		Example: `  cepbench apply rules.yaml orders.csv
-  cepbench apply alerts.epl orders.csv --engine esper --id-column order
-  cepbench apply rules.yaml --engine flink --print-rules`,
+		Example: fmt.Sprintf(`  cepbench apply rules.yaml orders.csv
+  cepbench apply alerts.epl orders.csv --engine %[1]s --id-column order
+  cepbench apply rules.yaml --engine %[2]s --print-rules`, engines.ExampleFrom, engines.ExampleTo),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 2 || len(args) == 1 && f.printRules {
 				return nil

@@ -44,9 +44,9 @@ is shrunk to a few events, shown as a timeline, and saved as files that apply re
 
 Without EVENTS it generates streams that stress each rule. Without RULES it generates
 the rules too. Rules that exist only as .epl, .drl or .sql files need --reference.`,
-		Example: `  cepbench diff --engine esper --engine drools --rules 50
-  cepbench diff rules.yaml orders.csv --engine flink
-  cepbench diff rules/ orders.csv --reference esper --engine flink`,
+		Example: fmt.Sprintf(`  cepbench diff --engine %[1]s --engine %[2]s --rules 50
+  cepbench diff rules.yaml orders.csv --engine %[2]s
+  cepbench diff rules/ orders.csv --reference %[1]s --engine %[2]s`, engines.ExampleFrom, engines.ExampleTo),
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(cmd, args); err != nil {
