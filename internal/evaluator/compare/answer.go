@@ -160,15 +160,14 @@ func (l *Lead) Unranked() string {
 
 // Noise says whether the step's lead is beyond noise. It is "" without a contest.
 func (l *Lead) Noise() string {
-	switch l.Result {
-	case Better:
-		return "beyond noise"
-	case NoChange:
-		return fmt.Sprintf("a tie, within %.0f%%", 100*Defaults.MinChange)
-	case Inconclusive:
-		return "may be noise (needs " + repeatsText(l.RepeatsNeeded) + ")"
+	if l.Result == Inconclusive {
+		return noise[l.Result] + "; it needs " + repeatsText(l.RepeatsNeeded)
 	}
-	return ""
+	return noise[l.Result]
+}
+
+var noise = map[Result]string{
+	Better: "beyond noise", NoChange: fmt.Sprintf("a tie within %.0f%%", 100*Defaults.MinChange), Inconclusive: "maybe noise",
 }
 
 // Fastest says in a sentence or two who was fastest, and how sure that is.
@@ -219,12 +218,16 @@ func (a *Answer) wins(engine string, leads []*Lead) string {
 	}
 	var parts []string
 	for _, result := range []Result{Better, NoChange, Inconclusive, ""} {
-		text := cmp.Or((&Lead{Result: result, RepeatsNeeded: needs}).Noise(), "no rival ranked")
+		text := cmp.Or(noise[result], "without a rival")
 		if n := results[result]; n == len(leads) {
 			parts = append(parts, text)
 		} else if n > 0 {
-			parts = append(parts, fmt.Sprintf("at %s, %s", summary.Plural(n, "step"), text))
+			parts = append(parts, fmt.Sprintf("%s at %d", text, n))
 		}
 	}
-	return fmt.Sprintf("%s had the lowest median latency%s (%s): %s.", engine, where, latency, strings.Join(parts, "; "))
+	text := fmt.Sprintf("%s had the lowest median latency%s (%s): %s.", engine, where, latency, strings.Join(parts, ", "))
+	if needs > 0 {
+		text += " To be sure takes " + repeatsText(needs) + "."
+	}
+	return text
 }

@@ -97,6 +97,9 @@ func (t *terminal) finding(f *summary.Finding) {
 		t.prose(2, "%s", reason)
 	}
 	mismatches := f.Example.Mismatches
+	if f.Verdict == record.Overloaded || f.Verdict == record.BenchLimited {
+		mismatches = nil // the reported loss explains them
+	}
 	for _, m := range mismatches[:min(len(mismatches), shownMismatches)] {
 		t.evidence(2, m.Kind+": "+summary.ResultText(m.Result))
 		for _, e := range m.Events[:min(len(m.Events), shownEvents)] {
@@ -122,16 +125,15 @@ func (t *terminal) evidence(indent int, text string) {
 
 func (t *terminal) ranking(s *summary.Scenario) {
 	t.line(0, "Ranking by latency p50, of ok steps only")
-	for _, lead := range compare.Overall(s).Leads {
+	answer := compare.Overall(s)
+	for _, lead := range answer.Leads {
 		text := lead.Order()
-		if noise := lead.Noise(); noise != "" {
-			text += "; first place: " + noise
-		}
 		if unranked := lead.Unranked(); unranked != "" {
 			text += "; not ranked: " + unranked
 		}
 		t.prose(2, "%s: %s", lead.Step, text)
 	}
+	t.prose(2, "%s", answer.Fastest())
 }
 
 // Comparison writes a table for each scenario, the warnings and the conclusion.

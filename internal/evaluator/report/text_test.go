@@ -94,7 +94,7 @@ func TestASearchIsToldByItsResult(t *testing.T) {
 	if err := Text(&b, run); err != nil {
 		t.Fatal(err)
 	}
-	want(t, b.String(), 1, "load a at least 8000 bench 100 0.100 0.200 - - 10", "load b none wrong", "on b: wrong at 800/s", "key id-17", "after 2 trials")
+	want(t, b.String(), 1, "load a at least 8000 bench 100 0.100 0.200 - - 10", "load b none wrong", "on b: wrong at 800/s", "key id-17", "took 2 trials")
 	want(t, b.String(), 0, "fell behind", "Ranking")
 }
 

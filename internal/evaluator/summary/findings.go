@@ -131,7 +131,8 @@ func quoted(text string) string {
 func Caveats(run *record.Run) []string {
 	var texts []string
 	where := map[string][]*Row{}
-	rows := Rows(run)
+	// A row without figures needs no caveat, and should not make one look particular.
+	rows := slices.DeleteFunc(Rows(run), func(r *Row) bool { return r.Results() == nil && r.caveats() == nil })
 	for _, trial := range Trials(run) {
 		if trial.Conditions["trial"] != "search" { // a search's own figures are not reported
 			rows = append(rows, rowOf(trial))
@@ -194,5 +195,8 @@ func places(some, all []*Row) string {
 		}
 		names = AppendNew(names, name)
 	}
-	return Some(names)
+	if len(names) > 4 {
+		return fmt.Sprintf("%d of %d rows, such as %s", len(some), len(all), strings.Join(names[:2], " and "))
+	}
+	return strings.Join(names, ", ")
 }

@@ -63,8 +63,16 @@ func State(status record.Status, o record.Outcome) string {
 	return map[record.Outcome]string{record.Passed: "passed", record.Undecided: "undecided", record.NotPassed: "not passed"}[o]
 }
 
-// Conclusion is the run in one sentence.
+// Conclusion is the run in one line.
 func Conclusion(run *record.Run) string {
+	return fmt.Sprintf("Run %s: %s. %s", Name(run.ID, run.Label), State(run.Status, run.Outcome()), StepsText(run))
+}
+
+// StepsText counts the run's steps by their verdicts.
+func StepsText(run *record.Run) string {
+	if trials := len(Trials(run)); trials > 0 && trials == len(run.Steps) {
+		return "It took " + Plural(trials, "trial") + "."
+	}
 	verdicts := map[record.Verdict]int{}
 	missed := 0
 	for _, s := range run.Steps {
@@ -77,11 +85,7 @@ func Conclusion(run *record.Run) string {
 	if missed > 0 {
 		tally += fmt.Sprintf("; %d missed a threshold", missed)
 	}
-	state := State(run.Status, run.Outcome())
-	if trials := len(Trials(run)); trials > 0 && trials == len(run.Steps) {
-		return fmt.Sprintf("Run %s: %s, after %s.", Name(run.ID, run.Label), state, Plural(trials, "trial"))
-	}
-	return fmt.Sprintf("Run %s: %s. %s: %s.", Name(run.ID, run.Label), state, Plural(len(run.Steps), "step"), tally)
+	return fmt.Sprintf("%s: %s.", Plural(len(run.Steps), "step"), tally)
 }
 
 // RepeatsNote says how a table sums up repeats. It is "" if there are none.

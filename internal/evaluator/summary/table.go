@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,10 +88,9 @@ func CountsText(c *record.Counts) string {
 	return text
 }
 
-// ThresholdTable has a line for each threshold and engine that met it throughout, and
-// one for each row that missed it.
+// ThresholdTable has a line for each threshold and engine.
 func (s *Scenario) ThresholdTable() Table {
-	t := Table{Title: "Thresholds", Columns: []Column{{"threshold", ""}, {"engine", ""}, {"outcome", ""}, {"where", ""}}}
+	t := Table{Title: "Thresholds", Columns: []Column{{"threshold", ""}, {"engine", ""}, {"outcome", ""}, {"times", ""}, {"first miss", ""}}}
 	var texts []string
 	for _, row := range s.Rows {
 		for _, step := range row.Repeats {
@@ -101,41 +101,32 @@ func (s *Scenario) ThresholdTable() Table {
 	}
 	for _, text := range texts {
 		for _, engine := range s.Engines {
-			t.Lines = append(t.Lines, s.thresholdLines(text, engine)...)
+			if line, ok := s.thresholdLine(text, engine); ok {
+				t.Lines = append(t.Lines, line)
+			}
 		}
 	}
 	return t
 }
 
-func (s *Scenario) thresholdLines(text, engine string) []Line {
-	var lines []Line
-	met := 0
+// thresholdLine reports false if none of the engine's steps was held to the threshold.
+func (s *Scenario) thresholdLine(text, engine string) (Line, bool) {
+	held, missed, first := 0, 0, ""
 	for _, row := range s.Rows {
-		var misses []string
-		held := 0
 		for _, step := range row.Repeats {
 			i := slices.IndexFunc(step.Thresholds, func(t record.ThresholdOutcome) bool { return t.Threshold == text })
 			if i < 0 || row.Engine != engine {
 				continue
 			}
 			if held++; !step.Thresholds[i].Met {
-				misses = append(misses, ThresholdValue(step.Thresholds[i]))
+				missed, first = missed+1, cmp.Or(first, row.Step+": "+ThresholdValue(step.Thresholds[i]))
 			}
 		}
-		if misses != nil {
-			where := row.Step + ": " + misses[0]
-			if held > 1 {
-				where += fmt.Sprintf(" (missed in %d of %d repeats)", len(misses), held)
-			}
-			lines = append(lines, Line{[]string{text, engine, "missed", where}, "missed"})
-		} else if held > 0 {
-			met++
-		}
 	}
-	if lines == nil && met > 0 {
-		return []Line{{[]string{text, engine, "met", Plural(met, "step")}, "met"}}
+	if missed > 0 {
+		return Line{[]string{text, engine, "missed", fmt.Sprintf("%d of %d", missed, held), first}, "missed"}, true
 	}
-	return lines
+	return Line{[]string{text, engine, "met", fmt.Sprintf("%d of %d", held, held), ""}, "met"}, held > 0
 }
 
 // ThresholdValue is what was measured against a threshold.

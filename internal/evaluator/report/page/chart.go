@@ -111,7 +111,7 @@ func (p *Palette) stepCharts(s *summary.Scenario) []chart {
 	for _, f := range chartedFigures {
 		c := chart{Title: f.Title + " by step", Kind: "steps", X: "step, and offered rate", Y: axis(f.Title, f.Unit), MayLog: f.Unit == figure.Micros}
 		for _, step := range s.Steps {
-			c.Labels = append(c.Labels, []string{step, figure.Number(s.At(step)[0].Offered()) + " events/s"})
+			c.Labels = append(c.Labels, summary.AppendNew([]string{step}, fmt.Sprintf("%.0f events/s", s.At(step)[0].Offered())))
 		}
 		for _, engine := range s.Engines {
 			line, offered := series{Name: engine, Colour: p.Colour(engine)}, 0.0
@@ -124,9 +124,30 @@ func (p *Palette) stepCharts(s *summary.Scenario) []chart {
 			}
 			c.Series = append(c.Series, line)
 		}
-		charts = append(charts, c)
+		charts = append(charts, c.withGapsNamed())
 	}
 	return drawable(charts...)
+}
+
+// withGapsNamed tells of points that are neither ok nor measured. Drawn anywhere, they
+// would be read as a value.
+func (c chart) withGapsNamed() chart {
+	var gaps []string
+	for _, s := range c.Series {
+		counts := map[record.Verdict]int{}
+		for _, p := range s.Points {
+			if p.Flag != "" && p.Y == nil {
+				counts[record.Verdict(p.Flag)]++
+			}
+		}
+		if len(counts) > 0 {
+			gaps = append(gaps, fmt.Sprintf("%s (%s)", s.Name, summary.Tally(counts)))
+		}
+	}
+	if gaps != nil {
+		c.Note = "Without a value: " + summary.Some(gaps) + "."
+	}
+	return c
 }
 
 // percentileChart has 1/(1-q) for its X, so that each further nine takes the same room.
@@ -163,6 +184,9 @@ func (p *Palette) stagesChart(rows []*summary.Row, floor *record.Calibration) ch
 		Note: "Each stage's own median; these need not add up to the median of the whole.",
 	}
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *summary.Row) bool { return r.Value(figure.P50) == nil })
+	if ok := slices.DeleteFunc(slices.Clone(rows), func(r *summary.Row) bool { return !r.OK() }); len(ok) > 0 && len(ok) < len(rows) {
+		rows, c.Title = ok, c.Title+", of ok engines" // a backlog would dwarf them
+	}
 	for _, row := range rows {
 		c.Labels = append(c.Labels, []string{p.rowSeries(row).Name})
 	}
@@ -180,7 +204,7 @@ func (p *Palette) stagesChart(rows []*summary.Row, floor *record.Calibration) ch
 		}
 	}
 	if floor == nil || floor.FloorLatency == nil || len(c.Series) == 0 {
-		c.Note += " Once this machine has had `cepbench calibrate`, the bench's own floor is drawn too."
+		c.Note += " Run “cepbench calibrate” to have the bench's own floor drawn too."
 		return c
 	}
 	c.Note += fmt.Sprintf(" The floor is the whole way through an engine that does nothing, at %s events/s.", figure.Number(floor.FloorRate))

@@ -73,7 +73,7 @@ func (p *Palette) trendChart(h History, f figure.Figure) chart {
 			c.Labels = append(c.Labels, []string{run.Started.Format("2006-01-02"), run.Started.Format("15:04"), summary.Name(run.ID, run.Label)})
 		}
 	}
-	return c
+	return c.withGapsNamed()
 }
 
 // Problem writes a page that says why there is no other.

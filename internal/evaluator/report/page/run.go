@@ -24,14 +24,14 @@ type Run struct {
 
 type runView struct {
 	frame
-	Run        *record.Run
-	Conclusion string
-	Scenarios  []scenarioView
-	Search     *searchView
-	Baseline   *comparisonView
-	Caveats    []string
-	Engines    summary.Table
-	Deployed   []*deployedView
+	Run       *record.Run
+	Steps     string
+	Scenarios []scenarioView
+	Search    *searchView
+	Baseline  *comparisonView
+	Caveats   []string
+	Engines   summary.Table
+	Deployed  []*deployedView
 }
 
 type scenarioView struct {
@@ -67,7 +67,7 @@ type deployedView struct {
 // Write writes the page.
 func (r Run) Write(w io.Writer) error {
 	run := r.Run
-	v := runView{frame: r.frame("cepbench run " + summary.Name(run.ID, run.Label)), Run: run, Conclusion: summary.Conclusion(run), Caveats: summary.Caveats(run)}
+	v := runView{frame: r.frame("cepbench run " + summary.Name(run.ID, run.Label)), Run: run, Steps: summary.StepsText(run), Caveats: summary.Caveats(run)}
 	for _, engine := range summary.Engines(run) {
 		v.Colour(engine)
 	}

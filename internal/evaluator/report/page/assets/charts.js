@@ -24,22 +24,6 @@
     },
   });
 
-  // A step without a value, such as a failed one, gets its cross on the axis.
-  const valueless = (spec) => ({
-    id: "valueless",
-    afterDatasetsDraw(chart) {
-      spec.series.forEach((s, i) => {
-        for (const p of s.points.filter((p) => p.flag && p.y === null && chart.isDatasetVisible(i))) {
-          const x = chart.scales.x.getPixelForValue(p.x) + 8 * (i - (spec.series.length - 1) / 2);
-          chart.ctx.save();
-          Object.assign(chart.ctx, { strokeStyle: engineColour(s.colour), lineWidth: 2 });
-          Chart.helpers.drawPoint(chart.ctx, { pointStyle: "crossRot", radius: 6, borderWidth: 2 }, x, chart.chartArea.bottom);
-          chart.ctx.restore();
-        }
-      });
-    },
-  });
-
   function valueAxis(spec) {
     const range = [Infinity, 0];
     for (const { y } of spec.series.flatMap((s) => s.points)) {
@@ -92,14 +76,14 @@
     const colour = engineColour(s.colour);
     const at = (c) => s.points[c.dataIndex] ?? {};
     const many = spec.kind === "percentiles" || s.points.length > 60;
-    const lone = (i) => (s.points[i].break && (s.points[i + 1]?.break ?? true)) || (s.points[i - 1]?.y ?? s.points[i + 1]?.y ?? null) === null;
-    const joined = (a, b) => !a.flag && !b.flag && !b.break;
+    const joined = (a, b) => a && b && a.y !== null && b.y !== null && !a.flag && !b.flag && !b.break;
+    const lone = (i) => !joined(s.points[i - 1], s.points[i]) && !joined(s.points[i], s.points[i + 1]);
     return {
       label: s.name, data: s.points, parsing: false, clip: 8, borderColor: colour, backgroundColor: colour,
       borderWidth: s.dotted || s.points.length > 200 ? 1 : 2, borderDash: s.dotted ? [2, 3] : s.notOK ? [7, 5] : [],
       pointStyle: (c) => (at(c).flag || s.notOK ? "crossRot" : shapes[s.colour % shapes.length]),
-      pointRadius: (c) => (at(c).flag ? 7 : s.dotted || (many && !lone(c.dataIndex ?? 0)) ? 0 : 3),
-      pointHoverRadius: 7, pointBorderWidth: (c) => (at(c).flag ? 2.5 : 1),
+      pointRadius: (c) => (at(c).flag ? 7 : s.dotted || (many && !lone(c.dataIndex ?? 0)) ? 0 : many ? 2 : 3.5),
+      pointHoverRadius: 7, pointBorderWidth: (c) => (at(c).flag || s.notOK ? 2.5 : 1),
       segment: { borderColor: (c) => (joined(s.points[c.p0DataIndex], s.points[c.p1DataIndex]) ? undefined : "transparent") },
     };
   }
@@ -108,8 +92,8 @@
     const items = spec.series.map((s, i) => ({
       text: short(s.name, 40), datasetIndex: i, fillStyle: engineColour(s.colour), strokeStyle: engineColour(s.colour), lineWidth: 2,
       pointStyle: s.notOK ? "crossRot" : shapes[s.colour % shapes.length], fontColor: css("text"),
-    })).filter((_, i) => !spec.series[i].dotted);
-    if (spec.series.some((s) => s.points.some((p) => p.flag))) {
+    })).filter((_, i) => !spec.series[i].dotted && spec.series[i].points.some((p) => p.y !== null));
+    if (spec.series.some((s) => s.points.some((p) => p.flag && p.y !== null))) {
       items.push({ text: "not ok", pointStyle: "crossRot", strokeStyle: css("text"), lineWidth: 2, fontColor: css("text") });
     }
     return {
@@ -127,7 +111,7 @@
     const label = ({ raw, datasetIndex: i }) =>
       `${spec.series[i].name}${spec.series[i].dotted ? " max" : ""}: ${numbers.format(raw.y)}${raw.flag ? ` (${raw.flag})` : ""}`;
     return {
-      type: "line", plugins: [band(spec), valueless(spec)],
+      type: "line", plugins: [band(spec)],
       data: { datasets: spec.series.map((s) => lineDataset(spec, s)) },
       options: {
         scales: { x: { ...lineAxes[spec.kind](spec), title: title(spec.x) }, y: valueAxis(spec) },
@@ -192,7 +176,7 @@
   function draw() {
     Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, locale: "en", color: css("soft"), borderColor: css("rule") });
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-    Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxHeight: 7, boxWidth: 7 });
+    Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxHeight: 7, boxWidth: 7, padding: 14 });
     Chart.defaults.plugins.legend.align = "start";
     for (const figure of document.querySelectorAll("figure")) {
       const canvas = figure.querySelector("canvas");
