@@ -31,7 +31,7 @@ type moment struct {
 }
 
 // timeline lists the events and both sides' results, with times from the first
-// event's. A long one is cut to the rows around the first wrong result.
+// row's. A long one is cut to the rows around the first wrong result.
 func (f *finding) timeline(reference, engine string) string {
 	var rows []moment
 	for _, e := range f.events {
@@ -52,8 +52,10 @@ func (f *finding) timeline(reference, engine string) string {
 	start := max(min(firstWrong-timelineRows*3/4, len(rows)-timelineRows), 0)
 	end := min(start+timelineRows, len(rows))
 	var b strings.Builder
-	origin := f.events[0].Time
-	fmt.Fprintf(&b, "from %s\n", time.UnixMilli(origin).UTC().Format("2006-01-02T15:04:05.000Z"))
+	origin := rows[0].time
+	if origin != math.MaxInt64 { // timers can give results without any event
+		fmt.Fprintf(&b, "from %s\n", time.UnixMilli(origin).UTC().Format("2006-01-02T15:04:05.000Z"))
+	}
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, m := range rows[start:end] {
 		mark := " "
