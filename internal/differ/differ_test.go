@@ -25,10 +25,7 @@ func oracleAnswer(t *testing.T, r *rule.Rule, events []cepws.Event) answer {
 // A saved example is of no use unless apply reads the very events that diff sent.
 func TestGeneratedCasesSurviveTheirFiles(t *testing.T) {
 	for c := range Random(1, 60) {
-		var file []byte
-		for i := range c.Events {
-			file = eventfile.AppendJSON(file, &c.Events[i])
-		}
+		file := eventLines(c.Rules[0], c.Events)
 		read, err := eventfile.Read("saved.jsonl", bytes.NewReader(file), eventfile.Options{Types: c.Rules[0].ReadTypes()})
 		if err != nil {
 			t.Fatal(c.Rules[0].Name, err)

@@ -63,11 +63,23 @@ func (e *Example) save(stem string) error {
 	if err := os.WriteFile(e.RuleFile, []byte(rule.Format(e.rule)), 0o666); err != nil {
 		return err
 	}
-	var lines []byte
-	for i := range e.stream.events {
-		lines = eventfile.AppendJSON(lines, &e.stream.events[i])
+	return os.WriteFile(e.EventsFile, eventLines(e.rule, e.stream.events), 0o666)
+}
+
+// eventLines spells out the declared fields that are null. Otherwise one called
+// type or time would be read from the event's own type or time.
+func eventLines(r *rule.Rule, events []cepws.Event) (lines []byte) {
+	nulls := map[string][]cepws.Field{}
+	for _, t := range r.Types {
+		for _, f := range t.Fields {
+			nulls[t.Name] = append(nulls[t.Name], cepws.Field{Name: f.Name})
+		}
 	}
-	return os.WriteFile(e.EventsFile, lines, 0o666)
+	for _, e := range events {
+		e.Fields = slices.Concat(e.Fields, nulls[e.Type]) // of two with one name, the first counts
+		lines = eventfile.AppendJSON(lines, &e)
+	}
+	return lines
 }
 
 func (e *Example) lines(results []cepws.Result) []json.RawMessage {

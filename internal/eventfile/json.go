@@ -152,11 +152,15 @@ func AppendJSON(b []byte, e *cepws.Event) []byte {
 	b = strconv.AppendInt(append(b, `,"time":`...), e.Time, 10)
 	before, end := `,"fields":{`, "}\n"
 	for i, f := range e.Fields {
-		if f.Value == "" || slices.ContainsFunc(e.Fields[:i], func(g cepws.Field) bool { return g.Name == f.Name }) {
+		if slices.ContainsFunc(e.Fields[:i], func(g cepws.Field) bool { return g.Name == f.Name }) {
 			continue
 		}
 		b = appendString(append(b, before...), f.Name)
-		b = appendString(append(b, ':'), f.Value)
+		if f.Value == "" {
+			b = append(b, ":null"...)
+		} else {
+			b = appendString(append(b, ':'), f.Value)
+		}
 		before, end = ",", "}}\n"
 	}
 	return append(b, end...)
