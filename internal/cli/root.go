@@ -65,6 +65,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 	}
 	root.AddCommand(
 		a.applyCommand(),
+		a.batchCommand(),
 		a.checkCommand(),
 		a.diffCommand(),
 		a.runCommand(),

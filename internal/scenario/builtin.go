@@ -21,7 +21,7 @@ type Summary struct{ Name, Description string }
 // Builtins lists the built-in scenarios, by name.
 func Builtins() []Summary {
 	var all []Summary
-	for _, name := range builtinNames() {
+	for _, name := range BuiltinNames() {
 		s, err := Load(name, Overrides{})
 		if err != nil {
 			panic(err) // the file is part of the program
@@ -31,7 +31,8 @@ func Builtins() []Summary {
 	return all
 }
 
-func builtinNames() []string {
+// BuiltinNames lists only their names.
+func BuiltinNames() []string {
 	var names []string
 	files, _ := builtins.ReadDir("builtin")
 	for _, f := range files {
@@ -49,7 +50,7 @@ func find(nameOrPath string) (name, text string, err error) {
 	}
 	text, err = yamlfile.ReadText(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, `./\`) {
-		err = fmt.Errorf("%q is neither a built-in scenario nor a file; %s", nameOrPath, yamlfile.Suggest(nameOrPath, builtinNames()))
+		err = fmt.Errorf("%q is neither a built-in scenario nor a file; %s", nameOrPath, yamlfile.Suggest(nameOrPath, BuiltinNames()))
 	}
 	return nameOrPath, text, err
 }

@@ -66,7 +66,7 @@ type Overrides struct {
 // Load reads the built-in scenario of that name, or else the YAML file. The error
 // lists every fault, one a line.
 func Load(nameOrPath string, o Overrides) (*Scenario, error) {
-	if err := o.check(); err != nil {
+	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	name, text, err := find(nameOrPath)
@@ -142,7 +142,8 @@ func override[T any](value, with *T) {
 	}
 }
 
-func (o Overrides) check() error {
+// Check reports the values that are out of range, each as `--flag: cause`.
+func (o Overrides) Check() error {
 	return errors.Join(
 		checkFlag("duration", o.Duration, time.Millisecond, maxDuration),
 		checkFlag("warmup", o.Warmup, 0, maxDuration),

@@ -148,7 +148,7 @@ func TestTheManual(t *testing.T) {
 			t.Errorf("no results from\n%s", example[1])
 		}
 	}
-	for _, name := range append(append(stepKeyNames(), scenarioKeys...), builtinNames()...) {
+	for _, name := range append(append(stepKeyNames(), scenarioKeys...), BuiltinNames()...) {
 		if !strings.Contains(string(doc), "`"+name+"`") {
 			t.Errorf("%s is not described", name)
 		}

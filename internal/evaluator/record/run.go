@@ -13,11 +13,17 @@ type Run struct {
 	Started time.Time  `json:"started"`
 	Ended   *time.Time `json:"ended"`
 
+	// Reason says why a scheduled run did not begin.
+	Reason string `json:"reason,omitempty"`
+
 	// What is needed to repeat it.
 	Command   []string   `json:"command"`
 	Version   string     `json:"version"`
 	Machine   Machine    `json:"machine"`
 	Scenarios []Scenario `json:"scenarios"`
+
+	// Only `batch` and `schedule` leave this.
+	Batch *Batch `json:"batch,omitempty"`
 
 	// Only `capacity` and `calibrate` leave these.
 	Capacities  []Capacity   `json:"capacity,omitempty"`
@@ -35,6 +41,8 @@ const (
 	Finished       Status = "finished"
 	RunInterrupted Status = "interrupted"
 	Running        Status = "running"
+	RunSkipped     Status = "skipped" // it was due, and could not begin
+	Missed         Status = "missed"  // it was due while no scheduler ran
 )
 
 // A Machine is the bench's host.

@@ -68,6 +68,9 @@ func (s *Step) outcomeOf(v Verdict) Outcome {
 // Outcome is the gravest of the steps'. A search goes past the limit on purpose, so there
 // it is the gravest of what the searches found.
 func (r *Run) Outcome() Outcome {
+	if !r.Status.Began() {
+		return Undecided
+	}
 	outcome := Passed
 	if c := r.Calibration; c != nil && c.CeilingRate != nil && c.FloorLatency != nil {
 		return Passed // that the bench was the limit is the point

@@ -161,7 +161,7 @@ func List(w io.Writer, entries []*store.Entry) error {
 	for _, e := range entries {
 		table.Lines = append(table.Lines, summary.Line{Cells: []string{
 			summary.Name(e.ID, e.Label), summary.When(e.Started), summary.State(e.Status, e.Outcome),
-			summary.Some(e.Scenarios), summary.Some(e.Engines), summary.Tally(e.Verdicts),
+			summary.Some(e.Scenarios), summary.Some(e.Engines), cmp.Or(e.Reason, summary.Tally(e.Verdicts)),
 		}})
 	}
 	var t terminal

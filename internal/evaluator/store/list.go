@@ -15,6 +15,7 @@ type Entry struct {
 	ID        string                 `json:"run"`
 	Label     string                 `json:"label,omitempty"`
 	Status    record.Status          `json:"status"`
+	Reason    string                 `json:"reason,omitempty"`
 	Started   time.Time              `json:"started"`
 	Host      string                 `json:"host"`
 	Scenarios []string               `json:"scenarios"` // sorted
@@ -33,11 +34,15 @@ func (s *Store) List() ([]*Entry, error) {
 		var row Entry
 		var started int64
 		var writer sql.NullString
-		err := each(tx, "SELECT id, label, status, started_us, outcome, writer, ifnull(json_extract(record, '$.machine.host'), '') FROM run_record"+newestFirst,
-			nil, []any{&row.ID, &row.Label, &row.Status, &started, &row.ownOutcome, &writer, &row.Host}, func() error {
+		err := each(tx, "SELECT id, label, status, started_us, outcome, writer, ifnull(json_extract(record, '$.machine.host'), ''), "+
+			"ifnull(json_extract(record, '$.reason'), '') FROM run_record"+newestFirst,
+			nil, []any{&row.ID, &row.Label, &row.Status, &started, &row.ownOutcome, &writer, &row.Host, &row.Reason}, func() error {
 				e := row
 				e.Outcome = row.ownOutcome.V
 				e.Status, e.Started = statusOf(row.Status, writer), time.UnixMicro(started).UTC()
+				if e.Status == record.Running {
+					e.Reason = "" // see Reserve
+				}
 				e.Scenarios, e.Engines, e.Verdicts = []string{}, []string{}, map[record.Verdict]int{}
 				byID[e.ID], entries = &e, append(entries, &e)
 				return nil

@@ -13,7 +13,7 @@ import (
 // ErrNotFound is wrapped by the error for a name that fits no run, or several.
 var ErrNotFound = errors.New("no such run")
 
-// Latest names the run that started last.
+// Latest names the run that started last. A tick that was skipped or missed started none.
 const Latest = "latest"
 
 const newestFirst = " ORDER BY started_us DESC, rowid DESC"
@@ -23,7 +23,7 @@ const newestFirst = " ORDER BY started_us DESC, rowid DESC"
 func (s *Store) Find(name string) (string, error) {
 	var id string
 	err := s.read(func(tx *sql.Tx) error {
-		err := tx.QueryRow(`SELECT id FROM run_record WHERE ?1 = ?2 OR ?1 != '' AND (id = ?1 OR label = ?1)
+		err := tx.QueryRow(`SELECT id FROM run_record WHERE id = ?1 OR (?1 = ?2 OR ?1 != '' AND label = ?1) AND `+began+`
 			ORDER BY id = ?1 DESC, started_us DESC, rowid DESC LIMIT 1`, name, Latest).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
 			id, err = findByPrefix(tx, name)

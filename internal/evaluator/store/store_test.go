@@ -222,15 +222,20 @@ func TestSearchesAndCalibrations(t *testing.T) {
 func TestDeleteBefore(t *testing.T) {
 	s, recent := tempStore(t), recordtest.Run("recent", recordtest.Planned("a", "alpha"))
 	recent.Started = recent.Started.Add(time.Hour)
-	add(t, s, sampleRun("old"))
-	add(t, s, recent)
-	must(t, s.Begin(recordtest.Run("running")))
+	old, running, spared := sampleRun("old"), recordtest.Run("running"), recordtest.Run("spared")
+	for _, run := range []*record.Run{recent, old, running, spared} {
+		run.Batch = &record.Batch{Name: "night"}
+	}
+	for _, run := range []*record.Run{old, recent, spared, recordtest.Run("of no batch")} {
+		add(t, s, run)
+	}
+	must(t, s.Begin(running))
 	for _, want := range []int{1, 0} {
-		n, err := s.DeleteBefore(recent.Started)
+		n, err := s.DeleteBefore("night", recent.Started, "spared")
 		must(t, err)
 		wantSame(t, n, want)
 	}
-	for table, want := range map[string]int{"runs": 2, "step_record": 1, "second_record": 0, "mismatch_record": 0, "histogram_record": 0, "rule_text": 0} {
+	for table, want := range map[string]int{"runs": 4, "step_record": 1, "second_record": 0, "mismatch_record": 0, "histogram_record": 0, "rule_text": 0} {
 		if got := count(t, s, table); got != want {
 			t.Errorf("%s has %d rows, want %d", table, got, want)
 		}

@@ -24,6 +24,9 @@ func (j asJSON) Value() (driver.Value, error) {
 // while this process lives, and as interrupted afterwards, until Finish.
 func (s *Store) Begin(run *record.Run) error {
 	return s.write(func(tx *sql.Tx) error {
+		if _, err := tx.Exec("DELETE FROM run_record WHERE id = ? AND NOT "+began, run.ID); err != nil { // see Reserve
+			return err
+		}
 		if err := insertRun(tx, run, record.RunInterrupted); err != nil {
 			return err
 		}
@@ -112,19 +115,20 @@ func judged(run *record.Run) (n int) {
 	return n
 }
 
-// DeleteBefore deletes the runs that started before t and are not running, and returns
-// how many they were. Later runs reuse the space.
-func (s *Store) DeleteBefore(t time.Time) (int, error) {
+// DeleteBefore deletes the runs of a batch that started before t, but for those that are running
+// and the one with the ID spared. It returns how many they were. Later runs reuse the space.
+func (s *Store) DeleteBefore(batch string, t time.Time, spared string) (int, error) {
 	var ids []string
 	err := s.write(func(tx *sql.Tx) error {
 		var id string
 		var writer sql.NullString
-		err := each(tx, "SELECT id, writer FROM run_record WHERE started_us < ?", []any{t.UnixMicro()}, []any{&id, &writer}, func() error {
-			if statusOf(record.RunInterrupted, writer) != record.Running {
-				ids = append(ids, id)
-			}
-			return nil
-		})
+		err := each(tx, "SELECT id, writer FROM run_record WHERE "+ofBatch+" AND started_us < ?2 AND id != ?3",
+			[]any{batch, t.UnixMicro(), spared}, []any{&id, &writer}, func() error {
+				if statusOf(record.RunInterrupted, writer) != record.Running {
+					ids = append(ids, id)
+				}
+				return nil
+			})
 		if err != nil {
 			return err
 		}
@@ -149,7 +153,7 @@ func claim(tx *sql.Tx, runID string) error {
 func headOf(run *record.Run, status record.Status) *record.Run {
 	head := *run
 	head.Steps, head.Status = nil, record.RunInterrupted
-	if status == record.Finished {
+	if status == record.Finished || !status.Began() {
 		head.Status = status
 	}
 	return &head

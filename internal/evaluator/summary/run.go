@@ -70,6 +70,9 @@ func Conclusion(run *record.Run) string {
 
 // StepsText counts the run's steps by their verdicts.
 func StepsText(run *record.Run) string {
+	if !run.Status.Began() {
+		return "It did not begin: " + run.Reason + "."
+	}
 	if trials := len(Trials(run)); trials > 0 && trials == len(run.Steps) {
 		return "It took " + Plural(trials, "trial") + "."
 	}

@@ -4,7 +4,7 @@
 CREATE TABLE run_record (
   id         TEXT PRIMARY KEY,
   label      TEXT NOT NULL,
-  status     TEXT NOT NULL,    -- finished or interrupted, never running
+  status     TEXT NOT NULL,    -- finished, interrupted, skipped or missed; never running
   started_us INTEGER NOT NULL,
   outcome    INTEGER,          -- where it is not simply the gravest of the steps'
   writer     TEXT,             -- the process that means to finish it

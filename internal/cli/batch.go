@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/engines"
+	"cepbench/internal/batch"
+	"cepbench/internal/bench"
+	"cepbench/internal/catalog"
+	"cepbench/internal/evaluator/store"
+	"cepbench/internal/evaluator/summary"
+)
+
+type batchFlags struct {
+	measureFlags
+	dryRun, fresh bool
+}
+
+func (a *app) batchCommand() *cobra.Command {
+	f := &batchFlags{}
+	cmd := &cobra.Command{
+		Use:   "batch FILE",
+		Short: "Run the scenarios of a file on its engines and hosts, unattended",
+		Long: `Run the scenarios of a file on its engines and hosts, unattended.
+
+A step that fails does not end the batch. After an interruption, the same command goes
+on where it stopped. Flags outweigh the file. See docs/batches.md.
+
+  scenarios: [latency, load, mine.yaml]
+  engines: [` + engines.Default + `]
+  repeat: 3
+  thresholds: [p99 < 5ms]
+
+The built-in batch "` + batch.Paper + `" runs latency, pollution and load with one event a message,
+one engine process through each test, and steps longer than the rule's window.`,
+		Example: `  cepbench batch night.yaml --dry-run
+  cepbench batch night.yaml
+  cepbench batch ` + batch.Paper + ` --engine ` + engines.Default,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.batch(cmd.Context(), args[0], f) },
+	}
+	f.add(cmd, engines.Default)
+	f.addReference()
+	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
+	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and how long it takes, and change nothing")
+	f.set.BoolVar(&f.fresh, "fresh", false, "start a new run, even if the last was interrupted")
+	return cmd
+}
+
+func (f *batchFlags) options() batch.Options {
+	o := batch.Options{
+		Kinds: engines.Kinds(), DefaultEngine: engines.Default,
+		EnginesFile: f.file, Label: f.label, Reference: f.reference, Overrides: f.overrides(),
+	}
+	if f.set.Changed("engine") {
+		o.Engines = f.names
+	}
+	if f.set.Changed("db") {
+		o.DB = f.db
+	}
+	return o
+}
+
+func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
+	p, err := a.planBatch(file, f.options(), &f.measureFlags)
+	if err != nil {
+		return badInput(err)
+	}
+	if f.dryRun {
+		return a.dryRun(p, f)
+	}
+	db, err := a.measuring(ctx, p.Bench, p.DB, p.Targets, len(p.Jobs), func() error {
+		db := p.Bench.Store.(*store.Store)
+		if !f.fresh {
+			if err := a.resume(p, db); err != nil {
+				return err
+			}
+		}
+		return doBatch(ctx, p, db)
+	})
+	if db == nil {
+		return err
+	}
+	defer db.Close()
+	return a.concludeRun(p.Run, &f.measureFlags, err)
+}
+
+// planBatch's errors are bad input.
+func (a *app) planBatch(file string, o batch.Options, f *measureFlags) (*batch.Plan, error) {
+	loaded, err := batch.Load(file, o)
+	if err != nil {
+		return nil, err
+	}
+	b := &bench.Bench{Fields: f.fields, Conditions: map[string]string{}}
+	if b.Baseline, err = catalog.New(o.Kinds).Find(engines.Baseline); err != nil {
+		return nil, err
+	}
+	if err := f.pin(b, loaded.Targets); err != nil {
+		return nil, err
+	}
+	for _, s := range loaded.Scenarios {
+		for _, note := range s.Notes {
+			fmt.Fprintf(a.stderr, "note: %s\n", note)
+		}
+	}
+	return loaded.Plan(b, a.commandLine())
+}
+
+// resume makes p go on with the batch's last run, if that was interrupted and still fits.
+func (a *app) resume(p *batch.Plan, db *store.Store) error {
+	last, err := p.Interrupted(db)
+	if errors.Is(err, batch.ErrChanged) {
+		fmt.Fprintf(a.stderr, "note: run %s was interrupted, but %v, so this is a new run\n", summary.ShortID(last.ID), err)
+		return nil
+	}
+	if last == nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "note: resuming run %s of %s; --fresh starts a new one\n", summary.ShortID(last.ID), summary.When(last.Started))
+	return p.Resume(db, last.ID)
+}
+
+func doBatch(ctx context.Context, p *batch.Plan, db *store.Store) error {
+	left, sending := p.Left()
+	fmt.Fprintf(p.Bench.Progress, "%s: %s, at least %v, into %s\n", p.Name, summary.Plural(left, "step"), sending.Round(time.Millisecond), p.DB)
+	return p.Do(ctx, db)
+}
+
+func (a *app) dryRun(p *batch.Plan, f *batchFlags) error {
+	db, err := store.OpenExisting(p.DB)
+	if err == nil {
+		defer db.Close()
+		if !f.fresh {
+			err = a.resume(p, db)
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return badInput(err)
+	}
+	if f.asJSON {
+		return a.printJSON(p.Outline())
+	}
+	return p.Outline().Text(a.stdout)
+}
