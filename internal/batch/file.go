@@ -42,7 +42,7 @@ type Batch struct {
 	Targets []*catalog.Target
 
 	Reference *catalog.Target // nil for the oracle
-	Baseline  string          // the name of a run, or ""
+	Baseline  string          // the name of a run or of its JSON file, or ""
 
 	hostOf map[*catalog.Target]*host
 	texts  []string // of the file and its engines files
@@ -91,7 +91,10 @@ func (r *reader) read(top yamlfile.Map) {
 	r.Name = cmp.Or(top.Get("name").Text(), r.Name)
 	r.Label = cmp.Or(o.Label, top.Get("label").Text(), r.Name)
 	r.DB = cmp.Or(o.DB, r.path(cmp.Or(top.Get("db").Text(), "cepbench.db")))
-	r.Baseline = cmp.Or(o.Baseline, top.Get("baseline").Text())
+	if r.Baseline = top.Get("baseline").Text(); strings.EqualFold(filepath.Ext(r.Baseline), ".json") {
+		r.Baseline = r.path(r.Baseline)
+	}
+	r.Baseline = cmp.Or(o.Baseline, r.Baseline)
 	r.readScenarios(top)
 	r.readEngines(top)
 }

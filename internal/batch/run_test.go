@@ -11,6 +11,7 @@ import (
 
 	"cepbench/internal/batch"
 	"cepbench/internal/clitest"
+	"cepbench/internal/evaluator/compare"
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/shell"
 )
@@ -26,6 +27,20 @@ func TestAFailedStepDoesNotEndTheBatch(t *testing.T) {
 	if o := decode[batch.Outline](t, f.batch("--dry-run", "--json")); o.Resumes != nil {
 		t.Error("a finished run would be resumed")
 	}
+}
+
+func TestThresholdsAndTheBaselineAreApplied(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "scenarios: {scenario: short.yaml, thresholds: p50 < 1ns}\nthresholds: p50 < 60s\nbaseline: latest")
+	first := decode[*record.Run](t, f.batch("--json").Want(t, 1, "no baseline"))
+	if got := first.Steps[0].Thresholds; len(got) != 2 || !got[0].Met || got[1].Met {
+		t.Errorf("%+v", got)
+	}
+	second := decode[struct{ Baseline compare.Comparison }](t, f.batch("--json"))
+	if second.Baseline.A.Run != first.ID {
+		t.Errorf("the baseline is %+v, not %s", second.Baseline.A, first.ID)
+	}
+	f.batch("--baseline", "misspelt").Want(t, 2, "no such run")
 }
 
 // interrupted returns a batch of three steps that got a signal in its second. That step's

@@ -13,6 +13,7 @@ import (
 	"cepbench/internal/batch"
 	"cepbench/internal/bench"
 	"cepbench/internal/catalog"
+	"cepbench/internal/evaluator/record"
 	"cepbench/internal/evaluator/store"
 	"cepbench/internal/evaluator/summary"
 )
@@ -47,6 +48,7 @@ one engine process through each test, and steps longer than the rule's window.`,
 	}
 	f.add(cmd, engines.Default)
 	f.addReference()
+	f.baselineFlags.add(cmd)
 	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and how long it takes, and change nothing")
 	f.set.BoolVar(&f.fresh, "fresh", false, "start a new run, even if the last was interrupted")
@@ -56,7 +58,7 @@ one engine process through each test, and steps longer than the rule's window.`,
 func (f *batchFlags) options() batch.Options {
 	o := batch.Options{
 		Kinds: engines.Kinds(), DefaultEngine: engines.Default,
-		EnginesFile: f.file, Label: f.label, Reference: f.reference, Overrides: f.overrides(),
+		EnginesFile: f.file, Label: f.label, Baseline: f.baseline, Reference: f.reference, Overrides: f.overrides(),
 	}
 	if f.set.Changed("engine") {
 		o.Engines = f.names
@@ -88,7 +90,7 @@ func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
 		return err
 	}
 	defer db.Close()
-	return a.concludeRun(p.Run, &f.measureFlags, err)
+	return a.concludeRun(db, p.Run, &f.measureFlags, err)
 }
 
 // planBatch's errors are bad input.
@@ -104,12 +106,40 @@ func (a *app) planBatch(file string, o batch.Options, f *measureFlags) (*batch.P
 	if err := f.pin(b, loaded.Targets); err != nil {
 		return nil, err
 	}
+	if err := a.loadBatchBaseline(loaded, &f.baselineFlags); err != nil {
+		return nil, err
+	}
 	for _, s := range loaded.Scenarios {
 		for _, note := range s.Notes {
 			fmt.Fprintf(a.stderr, "note: %s\n", note)
 		}
 	}
 	return loaded.Plan(b, a.commandLine())
+}
+
+// loadBatchBaseline takes "latest", or the batch's own label, to mean the last finished run
+// with that label. So a resumed run is not its own baseline, and the first run needs none.
+func (a *app) loadBatchBaseline(b *batch.Batch, f *baselineFlags) error {
+	if f.baseline = b.Baseline; b.Baseline != store.Latest && b.Baseline != b.Label {
+		return f.loadBaseline(b.DB)
+	}
+	var entries []*store.Entry
+	db, err := store.OpenExisting(b.DB)
+	if err == nil {
+		defer db.Close()
+		entries, err = db.List()
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, e := range entries {
+		if e.Status == record.Finished && e.Label == b.Label {
+			f.baseline = e.ID
+			return f.loadBaseline(b.DB)
+		}
+	}
+	fmt.Fprintf(a.stderr, "note: no run labelled %s has finished yet, so there is no baseline\n", b.Label)
+	return nil
 }
 
 // resume makes p go on with the batch's last run, if that was interrupted and still fits.
