@@ -100,14 +100,16 @@ final class Callback implements Subscription.Receiver {
     @Override
     public boolean post(byte[] message) {
         deadline = Clock.now() + TIMEOUT;
+        boolean reused = stream != null;
         try {
-            if (stream == null) {
+            if (!reused) {
                 connect();
             }
             return exchange(message);
         } catch (IOException e) {
             disconnect();
-            return false;
+            // The subscriber may only have closed an idle connection, which is no reason to pause.
+            return reused && Clock.now() < deadline && post(message);
         } finally {
             deadline = IDLE;
         }
