@@ -16,6 +16,8 @@ type Answer struct {
 	Rule      string // "" for all the scenario's rules together
 	Standings []Standing
 	Leads     []*Lead // one for each step
+
+	faults bool
 }
 
 // A Standing is how one engine did on a rule, over all steps.
@@ -77,7 +79,7 @@ func answers(s *summary.Scenario, rules []string) []*Answer {
 	var contests []contest
 	var shifts []shift
 	for _, rule := range rules {
-		answer := &Answer{Rule: rule}
+		answer := &Answer{Rule: rule, faults: s.OnlyFaults()}
 		for _, engine := range s.Engines {
 			answer.Standings = append(answer.Standings, standing(s, rule, engine))
 		}
@@ -150,7 +152,9 @@ func (l *Lead) Unranked() string {
 	var names []string
 	for _, row := range l.Others {
 		cause := string(row.Verdict())
-		if row.OK() {
+		if row.Fault() != nil {
+			cause = "under a fault"
+		} else if row.OK() {
 			cause = "no latency measured"
 		}
 		names = append(names, row.Engine+" ("+cause+")")
@@ -179,6 +183,9 @@ func (a *Answer) Fastest() string {
 			engine := lead.Ranked[0].Engine
 			winners, won[engine] = summary.AppendNew(winners, engine), append(won[engine], lead)
 		}
+	}
+	if a.faults {
+		return "Latency ranks nothing under a fault; the table of faults says what each cost."
 	}
 	if winners == nil {
 		return "No step was ok with a measured latency, so nothing is ranked."

@@ -46,11 +46,8 @@ func (t *terminal) scenario(s *summary.Scenario) {
 		t.table(table)
 		t.blank()
 	}
-	for _, f := range s.Findings() {
-		t.finding(f)
-		t.blank()
-	}
-	if len(s.Engines) > 1 {
+	t.findings(s.Findings())
+	if len(s.Engines) > 1 && !s.OnlyFaults() {
 		t.ranking(s)
 		t.blank()
 	}
@@ -75,10 +72,7 @@ func (t *terminal) searches(run *record.Run) {
 	}
 	t.blank()
 	t.list("Limits", summary.CapacityReasons(run))
-	for _, f := range summary.TrialFindings(run) {
-		t.finding(f)
-		t.blank()
-	}
+	t.findings(summary.TrialFindings(run))
 }
 
 func (t *terminal) list(title string, items []string) {
@@ -90,6 +84,15 @@ func (t *terminal) list(title string, items []string) {
 		t.prose(2, "- %s", item)
 	}
 	t.blank()
+}
+
+func (t *terminal) findings(findings []*summary.Finding) {
+	for _, f := range findings {
+		t.finding(f)
+	}
+	if len(findings) > 0 {
+		t.blank()
+	}
 }
 
 func (t *terminal) finding(f *summary.Finding) {

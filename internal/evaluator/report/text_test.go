@@ -98,6 +98,14 @@ func TestASearchIsToldByItsResult(t *testing.T) {
 	want(t, b.String(), 0, "fell behind", "Ranking")
 }
 
+func TestFaultsAreCostedAndNotRanked(t *testing.T) {
+	back, gone := recordtest.Step("cut", "a", 100), recordtest.Wrong(recordtest.Step("cut", "b", 100))
+	back.Fault, gone.Fault = &record.Fault{Kind: "cut", ForSeconds: 2, RecoverySeconds: new(0.25)}, &record.Fault{Kind: "cut", ForSeconds: 2}
+	got := text(t, back, gone)
+	want(t, got, 1, "cut for 2 s a ok 0 0 0 0.250", "cut for 2 s b wrong 1 0 0 not recovered")
+	want(t, got, 0, "Ranking")
+}
+
 func TestLongAndHostileNamesFit(t *testing.T) {
 	s := recordtest.Step("200 sets that never complete, 日本語", "java-passthrough", 123456)
 	s.Verdict, s.Reason = record.BenchLimited, strings.Repeat("so \x1b[2Jlong ", 30)

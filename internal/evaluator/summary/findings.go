@@ -74,10 +74,14 @@ func Reasons(step *record.Step) []string {
 // Some joins names, and counts those beyond the first few.
 func Some(names []string) string {
 	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	separator := ", "
+	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ",") }) {
+		separator = "; "
 	}
-	return strings.Join(names, ", ")
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], separator), len(names)-most+1)
+	}
+	return strings.Join(names, separator)
 }
 
 // ResultText is a result on one line.
@@ -198,5 +202,5 @@ func places(some, all []*Row) string {
 	if len(names) > 4 {
 		return fmt.Sprintf("%d of %d rows, such as %s", len(some), len(all), strings.Join(names[:2], " and "))
 	}
-	return strings.Join(names, ", ")
+	return Some(names)
 }

@@ -214,10 +214,11 @@ func (r *Row) Lossy() bool {
 	})
 }
 
-// Ranking returns the step's ok rows, the lowest figure first, and the rest.
+// Ranking returns the step's ok rows, the lowest figure first, and the rest. Under a
+// fault nothing is ranked, since latency then measures the fault.
 func (s *Scenario) Ranking(step string, by figure.Figure) (ranked, others []*Row) {
 	for _, row := range s.At(step) {
-		if row.OK() && row.Value(by) != nil {
+		if row.OK() && row.Fault() == nil && row.Value(by) != nil {
 			ranked = append(ranked, row)
 		} else {
 			others = append(others, row)

@@ -54,7 +54,7 @@ func (t *Table) addFigures(rows []*Row, columns ...figureColumn) {
 
 // Tables returns the main table, then those of the others that have something to say.
 func (s *Scenario) Tables() []Table {
-	tables := []Table{s.MainTable(), s.ThresholdTable(), s.LossTable()}
+	tables := []Table{s.MainTable(), s.FaultTable(), s.ThresholdTable(), s.LossTable()}
 	if len(s.Steps) == 1 {
 		tables = append(tables, StagesTable(s.Rows))
 	}

@@ -23,8 +23,8 @@ type chart struct {
 	Labels [][]string `json:"labels,omitempty"` // of categories, as lines; a point's X is an index
 	Series []series   `json:"series"`
 
-	// Band is shaded: the warm-up, or changes too small to count.
-	Band *[2]float64 `json:"band,omitempty"`
+	// Bands are shaded: the warm-up and a fault, or changes too small to count.
+	Bands [][2]float64 `json:"bands,omitempty"`
 
 	// MayLog lets values that lie far apart have a logarithmic axis.
 	MayLog bool `json:"mayLog,omitempty"`
@@ -104,7 +104,7 @@ var chartedFigures = []figure.Figure{figure.P50, figure.P99, figure.CPU, figure.
 
 // stepCharts show latency, CPU and memory over a scenario's steps.
 func (p *Palette) stepCharts(s *summary.Scenario) []chart {
-	if len(s.Steps) < 2 {
+	if len(s.Steps) < 2 || s.OnlyFaults() {
 		return nil
 	}
 	var charts []chart
@@ -217,7 +217,11 @@ func (p *Palette) stagesChart(rows []*summary.Row, floor *record.Calibration) ch
 func (p *Palette) timeCharts(rows []*summary.Row) []chart {
 	over := func(name string, unit figure.Unit, values ...func(record.Second) *float64) chart {
 		c := chart{Title: name + " over time", Kind: "time", X: "time (s); the warm-up is shaded", Y: axis(name, unit), MayLog: unit == figure.Micros}
-		c.Band = &[2]float64{0, rows[0].Repeats[0].WarmupSeconds}
+		warmup := rows[0].Repeats[0].WarmupSeconds
+		c.Bands = [][2]float64{{0, warmup}}
+		if f := rows[0].Fault(); f != nil {
+			c.X, c.Bands = "time (s); warm-up and fault are shaded", append(c.Bands, [2]float64{warmup + f.AtSeconds, warmup + f.AtSeconds + f.ForSeconds})
+		}
 		for _, row := range rows {
 			for n, value := range values {
 				line := p.rowSeries(row)

@@ -37,8 +37,8 @@ func comparisonOf(f frame, c *compare.Comparison) *comparisonView {
 func changesChart(c *compare.Comparison, scenario string) chart {
 	ch := chart{
 		Title: "changes from A to B", Kind: "changes", X: "change of the median (%)", Series: []series{{Name: "change"}},
-		Band: &[2]float64{-100 * c.MinChange, 100 * c.MinChange},
-		Note: "Bars are confidence intervals. A change within the shaded band does not count.",
+		Bands: [][2]float64{{-100 * c.MinChange, 100 * c.MinChange}},
+		Note:  "Bars are confidence intervals. A change within the shaded band does not count.",
 	}
 	for _, step := range c.Steps {
 		for _, f := range step.Figures {

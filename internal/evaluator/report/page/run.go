@@ -87,7 +87,7 @@ func (r Run) Write(w io.Writer) error {
 
 func (p *Palette) scenario(s *summary.Scenario, floor *record.Calibration) (scenarioView, error) {
 	v := scenarioView{Scenario: s, Answers: compare.Answers(s), Charts: p.stepCharts(s)}
-	if len(s.Engines) > 1 {
+	if len(s.Engines) > 1 && !s.OnlyFaults() {
 		v.Ranking = rankingTable(v.Answers)
 	}
 	for _, step := range s.Steps {

@@ -11,15 +11,16 @@
   const title = (text) => ({ display: Boolean(text), text });
   const short = (text, most) => (text.length > most ? text.slice(0, most / 2) + "…" + text.slice(1 - most / 2) : text);
 
-  // The band lies behind the data.
+  // Bands lie behind the data.
   const band = (spec) => ({
     id: "band",
     beforeDatasetsDraw({ ctx, chartArea: area, scales }) {
-      if (!spec.band) return;
-      const [from, to] = spec.band.map((x) => Math.min(area.right, Math.max(area.left, scales.x.getPixelForValue(x))));
       ctx.save();
       ctx.fillStyle = css("shade");
-      ctx.fillRect(from, area.top, to - from, area.height);
+      for (const ends of spec.bands ?? []) {
+        const [from, to] = ends.map((x) => Math.min(area.right, Math.max(area.left, scales.x.getPixelForValue(x))));
+        ctx.fillRect(from, area.top, Math.max(to - from, from > area.left ? 3 : 0), area.height);
+      }
       ctx.restore();
     },
   });
@@ -167,7 +168,7 @@
     return rows(spec, [
       { type: "line", label: "change", data: points.map((p) => p.y), showLine: false, pointRadius: 4, backgroundColor: colours, borderWidth: 0, clip: 8 },
       { label: "interval", data: points.map((p) => p.range ?? null), barThickness: 8, borderRadius: 4, borderSkipped: false, backgroundColor: colours.map(faded) },
-    ], { suggestedMin: 2 * spec.band[0], suggestedMax: 2 * spec.band[1] }, { display: false });
+    ], { suggestedMin: 2 * spec.bands[0][0], suggestedMax: 2 * spec.bands[0][1] }, { display: false });
   }
 
   const builders = { stages: bars, bars, changes };
