@@ -97,14 +97,14 @@ func (g gate) dawdle(n int, w http.ResponseWriter, r *http.Request) bool {
 	case <-g:
 	case <-time.After(5 * time.Second):
 	case <-r.Context().Done():
-		return false
+		panic(http.ErrAbortHandler)
 	}
 	return willing(n, w, r)
 }
 
 func mute(_ int, _ http.ResponseWriter, r *http.Request) bool {
 	<-r.Context().Done()
-	return false
+	panic(http.ErrAbortHandler) // to return would answer 200
 }
 
 func notifyInOrder(t *trial) {

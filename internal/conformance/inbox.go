@@ -51,7 +51,7 @@ type notice struct {
 func (b *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	message, err := io.ReadAll(io.LimitReader(r.Body, soap.MaxBytes+1))
 	if err != nil {
-		return // the engine gave up on it
+		panic(http.ErrAbortHandler) // the engine gave up on it
 	}
 	n := notice{size: len(message), path: r.URL.Path, authorization: r.Header.Get("Authorization")}
 	n.Notify, err = readNotify(message, r.Header.Get("Content-Type"))
