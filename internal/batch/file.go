@@ -8,10 +8,12 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"cepbench/internal/catalog"
 	"cepbench/internal/engine"
 	"cepbench/internal/scenario"
+	"cepbench/internal/schedule"
 	"cepbench/internal/yamlfile"
 )
 
@@ -44,6 +46,10 @@ type Batch struct {
 	Reference *catalog.Target // nil for the oracle
 	Baseline  string          // the name of a run or of its JSON file, or ""
 
+	Times  schedule.Times // nil if it has no schedule
+	Retain time.Duration  // zero keeps its runs for ever
+
+	hooks  hooks
 	hostOf map[*catalog.Target]*host
 	texts  []string // of the file and its engines files
 }
@@ -58,6 +64,7 @@ type reader struct {
 
 var topKeys = []string{
 	"name", "label", "db", "baseline", "reference", "scenarios", "engines", "engines_file", "hosts",
+	"schedule", "time_zone", "on_end", "retain",
 }
 
 // Load reads the built-in batch of that name, or else the file. The error lists every fault.
@@ -97,6 +104,7 @@ func (r *reader) read(top yamlfile.Map) {
 	r.Baseline = cmp.Or(o.Baseline, r.Baseline)
 	r.readScenarios(top)
 	r.readEngines(top)
+	r.readUnattended(top)
 }
 
 // path resolves the name of a file that the batch refers to.

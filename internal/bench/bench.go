@@ -86,7 +86,9 @@ func (b *Bench) Run(ctx context.Context, run *record.Run, jobs []*Job) error {
 
 // Within stores the run's start, does the work, and stores its end.
 func (b *Bench) Within(run *record.Run, work func() error) error {
+	run.Started = time.Now().UTC() // it may have waited for the machine
 	if err := b.Store.Begin(run); err != nil {
+		run.Status = record.RunInterrupted
 		return err
 	}
 	return b.Conclude(run, work())

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +18,7 @@ import (
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/evaluator/store"
 	"cepbench/internal/evaluator/summary"
+	"cepbench/internal/yamlfile"
 )
 
 type batchFlags struct {
@@ -77,20 +80,67 @@ func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
 	if f.dryRun {
 		return a.dryRun(p, f)
 	}
+	err = a.carryOut(ctx, p, &f.measureFlags, func(db *store.Store) error {
+		if f.fresh {
+			return nil
+		}
+		return a.resume(p, db)
+	})
+	a.tell(ctx, p.Batch, p.Run, err)
+	return err
+}
+
+// carryOut measures, prints and prunes. chooseRun may make p go on with an earlier run; it
+// is called once the machine is this process's, so that no other does the same.
+func (a *app) carryOut(ctx context.Context, p *batch.Plan, f *measureFlags, chooseRun func(*store.Store) error) error {
+	began := false
 	db, err := a.measuring(ctx, p.Bench, p.DB, p.Targets, len(p.Jobs), func() error {
 		db := p.Bench.Store.(*store.Store)
-		if !f.fresh {
-			if err := a.resume(p, db); err != nil {
-				return err
-			}
+		if err := chooseRun(db); err != nil {
+			return err
 		}
-		return doBatch(ctx, p, db)
+		began = true
+		left, sending := p.Left()
+		fmt.Fprintf(p.Bench.Progress, "%s: %s, at least %v, into %s\n", p.Name, summary.Plural(left, "step"), sending.Round(time.Millisecond), p.DB)
+		return p.Do(ctx, db)
 	})
-	if db == nil {
+	if db != nil {
+		defer db.Close()
+	}
+	if !began {
+		p.Run.Status, p.Run.Reason = record.RunSkipped, err.Error()
 		return err
 	}
-	defer db.Close()
-	return a.concludeRun(db, p.Run, &f.measureFlags, err)
+	if err == nil {
+		a.prune(p, db, f.loaded)
+	}
+	return a.concludeRun(db, p.Run, f, err)
+}
+
+// prune spares the baseline, which may be nil.
+func (a *app) prune(p *batch.Plan, db *store.Store, baseline *record.Run) {
+	spared := []string{p.Run.ID, cmp.Or(baseline, p.Run).ID}
+	n, err := p.Prune(db, spared, func(id string) string { return pagePath(p.DB, &record.Run{ID: id}) })
+	if n > 0 {
+		fmt.Fprintf(a.stderr, "note: deleted %s older than %s\n", summary.Plural(n, "run"), yamlfile.FormatDuration(p.Retain))
+	}
+	if err != nil {
+		fmt.Fprintf(a.stderr, "cepbench: deleting old runs: %v\n", err)
+	}
+}
+
+// tell calls the batch's hooks about a run that ended in err. Their failure is only a warning.
+func (a *app) tell(ctx context.Context, b *batch.Batch, run *record.Run, err error) {
+	e, message := b.Ending(run), ""
+	if e.ExitCode, message = explain(ctx, err); message != "" && e.ExitCode != exitInterrupted && run.Status.Began() {
+		e.Text += " " + message
+	}
+	if _, err := os.Stat(pagePath(e.DB, run)); err == nil {
+		e.Report = pagePath(e.DB, run)
+	}
+	if err := b.Tell(e, a.stderr); err != nil {
+		fmt.Fprintf(a.stderr, "cepbench: %v\n", err)
+	}
 }
 
 // planBatch's errors are bad input.
@@ -154,12 +204,6 @@ func (a *app) resume(p *batch.Plan, db *store.Store) error {
 	}
 	fmt.Fprintf(a.stderr, "note: resuming run %s of %s; --fresh starts a new one\n", summary.ShortID(last.ID), summary.When(last.Started))
 	return p.Resume(db, last.ID)
-}
-
-func doBatch(ctx context.Context, p *batch.Plan, db *store.Store) error {
-	left, sending := p.Left()
-	fmt.Fprintf(p.Bench.Progress, "%s: %s, at least %v, into %s\n", p.Name, summary.Plural(left, "step"), sending.Round(time.Millisecond), p.DB)
-	return p.Do(ctx, db)
 }
 
 func (a *app) dryRun(p *batch.Plan, f *batchFlags) error {

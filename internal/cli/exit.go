@@ -44,18 +44,25 @@ func exitWith(code int) error {
 	return &exitError{code: code}
 }
 
-func (a *app) exitCode(ctx context.Context, err error) int {
+// explain returns the exit code for a command's error, and what is left to say about it.
+func explain(ctx context.Context, err error) (code int, message string) {
 	if err == nil {
-		return exitPassed
+		return exitPassed, ""
 	}
 	if ctx.Err() != nil {
-		fmt.Fprintln(a.stderr, "cepbench: interrupted")
-		return exitInterrupted
+		return exitInterrupted, "interrupted"
 	}
 	exit := &exitError{exitBench, err}
-	errors.As(err, &exit)
-	if exit.err != nil {
-		fmt.Fprintf(a.stderr, "cepbench: %v\n", err)
+	if errors.As(err, &exit); exit.err == nil {
+		return exit.code, ""
 	}
-	return exit.code
+	return exit.code, err.Error()
+}
+
+func (a *app) exitCode(ctx context.Context, err error) int {
+	code, message := explain(ctx, err)
+	if message != "" {
+		fmt.Fprintf(a.stderr, "cepbench: %s\n", message)
+	}
+	return code
 }

@@ -74,6 +74,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 		a.enginesCommand(),
 		a.hostCommand(),
 		a.reportCommand(),
+		a.scheduleCommand(),
 		a.compareCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -231,9 +231,9 @@ func TestDeleteBefore(t *testing.T) {
 	}
 	must(t, s.Begin(running))
 	for _, want := range []int{1, 0} {
-		n, err := s.DeleteBefore("night", recent.Started, "spared")
+		ids, err := s.DeleteBefore("night", recent.Started, "spared")
 		must(t, err)
-		wantSame(t, n, want)
+		wantSame(t, len(ids), want)
 	}
 	for table, want := range map[string]int{"runs": 4, "step_record": 1, "second_record": 0, "mismatch_record": 0, "histogram_record": 0, "rule_text": 0} {
 		if got := count(t, s, table); got != want {

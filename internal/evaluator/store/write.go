@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"cepbench/internal/evaluator/record"
@@ -116,15 +117,15 @@ func judged(run *record.Run) (n int) {
 }
 
 // DeleteBefore deletes the runs of a batch that started before t, but for those that are running
-// and the one with the ID spared. It returns how many they were. Later runs reuse the space.
-func (s *Store) DeleteBefore(batch string, t time.Time, spared string) (int, error) {
+// and those with the IDs spared. It returns their IDs. Later runs reuse the space.
+func (s *Store) DeleteBefore(batch string, t time.Time, spared ...string) ([]string, error) {
 	var ids []string
 	err := s.write(func(tx *sql.Tx) error {
 		var id string
 		var writer sql.NullString
-		err := each(tx, "SELECT id, writer FROM run_record WHERE "+ofBatch+" AND started_us < ?2 AND id != ?3",
-			[]any{batch, t.UnixMicro(), spared}, []any{&id, &writer}, func() error {
-				if statusOf(record.RunInterrupted, writer) != record.Running {
+		err := each(tx, "SELECT id, writer FROM run_record WHERE "+ofBatch+" AND started_us < ?2",
+			[]any{batch, t.UnixMicro()}, []any{&id, &writer}, func() error {
+				if statusOf(record.RunInterrupted, writer) != record.Running && !slices.Contains(spared, id) {
 					ids = append(ids, id)
 				}
 				return nil
@@ -139,9 +140,9 @@ func (s *Store) DeleteBefore(batch string, t time.Time, spared string) (int, err
 		return err
 	})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return len(ids), nil
+	return ids, nil
 }
 
 func claim(tx *sql.Tx, runID string) error {
