@@ -142,17 +142,15 @@ func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
 // measuring gives the bench its store and its display of steps, builds the engines, and does
 // the work. It returns the open store, which is nil only beside an error.
 func (a *app) measuring(ctx context.Context, b *bench.Bench, dbPath string, targets []*catalog.Target, steps int, work func() error) (*store.Store, error) {
-	db, err := store.Open(dbPath)
+	db, err := openStore(dbPath)
 	if err != nil {
-		return nil, badInput(err)
+		return nil, err
 	}
 	// Building now keeps a compiler from running between two measurements. If it fails, each
 	// of the engine's steps says why.
 	for _, t := range targets {
 		if !t.Attached() && !t.Status().Ready {
-			if _, err := t.Command(ctx, a.stderr); err != nil {
-				t.Fail(err)
-			}
+			a.build(ctx, t)
 		}
 	}
 	display := progress.New(a.stderr, steps)
@@ -169,6 +167,24 @@ func (a *app) measuring(ctx context.Context, b *bench.Bench, dbPath string, targ
 		err = badInput(err)
 	}
 	return db, err
+}
+
+func (a *app) build(ctx context.Context, t *catalog.Target) {
+	const limit = 30 * time.Minute
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the build was not over after %v", limit))
+	defer cancel()
+	if _, err := t.Command(ctx, a.stderr); err != nil {
+		t.Fail(errors.Join(context.Cause(ctx), err))
+	}
+}
+
+// openStore takes any fault but a full disk to be in the file's name.
+func openStore(path string) (*store.Store, error) {
+	db, err := store.Open(path)
+	if errors.Is(err, store.ErrFull) {
+		return nil, err
+	}
+	return db, badInput(err)
 }
 
 // commandLine is the command for the record, without the passwords of URLs.

@@ -66,9 +66,9 @@ func (a *app) schedule(ctx context.Context, files []string, f *scheduleFlags) er
 	}
 	var entries []*schedule.Entry
 	for _, s := range all {
-		db, err := store.Open(s.batch.DB)
+		db, err := openStore(s.batch.DB)
 		if err != nil {
-			return badInput(err)
+			return err
 		}
 		defer db.Close()
 		file, _ := filepath.Abs(s.file) // it fails only where the database could not be opened either

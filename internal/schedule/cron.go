@@ -71,6 +71,9 @@ func (e *Expression) parse(fields []string) (err error) {
 	case len(fields) != 1 || fields[0][0] != '@':
 		return errors.New(`expected five fields (minute, hour, day, month, weekday) as in "30 2 * * *", or @hourly, @daily, @weekly or @monthly`)
 	}
+	if i := slices.IndexFunc(fields, func(field string) bool { return strings.Trim(field, ",") == "" }); i >= 0 {
+		return fmt.Errorf("field %d is empty", i+1)
+	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
 		return err

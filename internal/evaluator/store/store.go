@@ -20,6 +20,9 @@ import (
 // busyTimeout is how long a write waits for another process's.
 const busyTimeout = 30 * time.Second
 
+// ErrFull is wrapped by the error of a write that found no room.
+var ErrFull = errors.New("the disk is full; what was stored before is whole, so make room and try again")
+
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
 	path string
@@ -112,6 +115,9 @@ func (s *Store) Close() error {
 func (s *Store) failed(err error) error {
 	if err == nil {
 		return nil
+	}
+	if isFull(err) {
+		err = ErrFull
 	}
 	return fmt.Errorf("%s: %w", s.path, err)
 }

@@ -23,8 +23,8 @@ type writer struct {
 // Start times are worked out from the boot time, which is known only to a second.
 const startToleranceMS = 2000
 
-// self leaves out what the system will not tell. Its runs then read as interrupted
-// until they are finished.
+// self leaves out what the system will not tell. To others, its runs then read as
+// interrupted until they are finished.
 var self = sync.OnceValue(func() writer {
 	w := writer{PID: int32(os.Getpid())}
 	w.Host, _ = os.Hostname()
@@ -33,6 +33,9 @@ var self = sync.OnceValue(func() writer {
 })
 
 func (w writer) alive() bool {
+	if w == self() { // also after the clock was set, which moves the start time
+		return true
+	}
 	if w.Host != self().Host {
 		return false
 	}
