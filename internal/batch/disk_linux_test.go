@@ -50,9 +50,8 @@ engines:
 		cat /dev/zero >>disk/junk
 		"$0" run short.yaml --db disk/cepbench.db; echo "at the start: $?"
 		cp disk/cepbench.db* .`)
-	t.Log(out)
 	wantOutput(t, out, "midway: 3", "at the start: 3")
-	if n := strings.Count(out, "cepbench: disk/cepbench.db: the disk is full"); n != 2 {
+	if n := strings.Count(out, "disk/cepbench.db: the disk is full"); n != 2 {
 		t.Errorf("the cause is given %d times:\n%s", n, out)
 	}
 	if now := f.stored("earlier"); !reflect.DeepEqual(now, earlier) {

@@ -111,7 +111,7 @@ func TestTheScheduleIsCheckedAndListed(t *testing.T) {
 	clitest.Run(t, "schedule", f.file, "--next", "1").Want(t, 0, "02:30:00 IST")
 	clitest.Run(t, "schedule", f.file, f.file).Want(t, 2, "two batches are called batch")
 	clitest.Run(t, "schedule", f.file, "--next", "0").Want(t, 2, "--next")
-	clitest.Run(t, "schedule", "paper").Want(t, 2, "has no schedule")
+	clitest.Run(t, "schedule", f.write("plain.yaml", "scenarios: short.yaml")).Want(t, 2, "has no schedule")
 	f.write("batch.yaml", "scenarios: short.yaml\ntime_zone: Madrid\nschedule: CRON_TZ=UTC\nretain: 6m\non_end: {webhook: chat.example}")
 	clitest.Run(t, "schedule", f.file).Want(t, 2, "batch.yaml:2:", "batch.yaml:3:", "batch.yaml:4:", "batch.yaml:5:")
 	if _, err := os.Stat(f.path("cepbench.db")); err == nil {

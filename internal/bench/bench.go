@@ -101,7 +101,10 @@ func (b *Bench) Conclude(run *record.Run, err error) error {
 	if err != nil {
 		run.Status = record.RunInterrupted
 	}
-	return errors.Join(err, b.Store.Finish(run))
+	if fault := b.Store.Finish(run); fault != nil && (err == nil || fault.Error() != err.Error()) {
+		return errors.Join(err, fault)
+	}
+	return err
 }
 
 // StopKept stops the engine that the last job kept for a next, if there is one.

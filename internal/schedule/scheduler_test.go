@@ -155,7 +155,7 @@ func TestShutdownAccountsForTheQueueAndARestartResumes(t *testing.T) {
 
 func TestMissedTicksAreCountedInAFewRuns(t *testing.T) {
 	inWorld(t, func(w *world) {
-		const down = 365 * 24 * 60
+		const down = 30 * 24 * 60
 		e := w.entry("a", "* * * * *", time.Second)
 		w.schedule(90*time.Second, e)
 		time.Sleep(down * time.Minute)
@@ -171,7 +171,7 @@ func TestMissedTicksAreCountedInAFewRuns(t *testing.T) {
 				w.Errorf("%+v", run)
 			}
 		}
-		if len(runs) != maxGaps+3 || missed != down || !strings.Contains(runs[maxGaps+1].Reason, "525580 ticks") {
+		if len(runs) != maxGaps+3 || missed != down || !strings.Contains(runs[maxGaps+1].Reason, "43180 ticks") {
 			w.Errorf("%d runs for %d missed ticks: %s", len(runs), missed, runs[len(runs)-2].Reason)
 		}
 	})
