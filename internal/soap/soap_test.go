@@ -35,7 +35,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message []byte, charset string) {
 		env, err := Parse(message, charset)
 		if err == nil {
-			env.Fault()
+			_ = env.Fault() // it must not panic
 			if err = env.checkHeaders(nil); err == nil {
 				err = Unmarshal(env.Body, new(echo))
 			}

@@ -1,0 +1,77 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- A client and a subscriber that Apache CXF generates from the WSDLs at ${cepbench.url}. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>cepbench</groupId>
+  <artifactId>cxf-client</artifactId>
+  <version>1</version>
+
+  <properties>
+    <cxf.version>4.0.5</cxf.version>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.cxf</groupId>
+      <artifactId>cxf-rt-frontend-jaxws</artifactId>
+      <version>${cxf.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.cxf</groupId>
+      <artifactId>cxf-rt-transports-http-jetty</artifactId>
+      <version>${cxf.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.apache.cxf</groupId>
+        <artifactId>cxf-codegen-plugin</artifactId>
+        <version>${cxf.version}</version>
+        <executions>
+          <execution>
+            <goals><goal>wsdl2java</goal></goals>
+            <configuration>
+              <defaultOptions><validate>all</validate></defaultOptions>
+              <wsdlOptions>
+                <wsdlOption>
+                  <wsdl>${cepbench.url}/cep?wsdl</wsdl>
+                  <packagenames><packagename>cep</packagename></packagenames>
+                </wsdlOption>
+                <wsdlOption>
+                  <wsdl>${cepbench.url}/results?wsdl</wsdl>
+                  <packagenames><packagename>results</packagename></packagenames>
+                </wsdlOption>
+                <wsdlOption>
+                  <wsdl>${cepbench.url}/subscriber?wsdl</wsdl>
+                  <packagenames><packagename>subscriber</packagename></packagenames>
+                </wsdlOption>
+              </wsdlOptions>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <version>3.3.1</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.13.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>compile</phase>
+            <goals><goal>copy-dependencies</goal></goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
