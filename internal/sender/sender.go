@@ -52,9 +52,8 @@ func (e *EngineError) Unwrap() error { return e.Err }
 
 // Connect sends an empty message, so that the first event does not pay for a connection.
 func (s *Sender) Connect(ctx context.Context) error {
-	ctx, hang := s.watch(ctx)
-	defer hang.Stop()
-	hang.Reset(s.Patience)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Patience, s.hung())
+	defer cancel()
 	if _, err := s.To.Publish(ctx, &contract.Publish{CompleteThrough: cepws.NoTime}); err != nil {
 		return &EngineError{err}
 	}
@@ -63,7 +62,10 @@ func (s *Sender) Connect(ctx context.Context) error {
 
 // Run sends until the source ends, and then reports true, or until the deadline.
 func (s *Sender) Run(ctx context.Context, source Source, deadline time.Duration) (finished bool, err error) {
-	ctx, hang := s.watch(ctx)
+	// One timer for all messages costs less than a context for each.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	hang := time.AfterFunc(time.Hour, func() { cancel(s.hung()) })
 	defer hang.Stop()
 	var batch spool.Batch
 	for source.Next(&batch) {
@@ -81,20 +83,12 @@ func (s *Sender) Run(ctx context.Context, source Source, deadline time.Duration)
 
 // Finish moves time on by span, past the last event, so that every result comes out.
 func (s *Sender) Finish(ctx context.Context, span int64) error {
-	ctx, hang := s.watch(ctx)
-	defer hang.Stop()
-	hang.Reset(s.Patience)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Patience, s.hung())
+	defer cancel()
 	return s.send(ctx, &spool.Batch{CompleteThrough: s.reached + span + 1, Final: true})
 }
 
-// watch returns a context that ends when the timer, which is stopped, fires. One timer
-// for all messages costs less than a deadline for each.
-func (s *Sender) watch(ctx context.Context) (context.Context, *time.Timer) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	hang := time.AfterFunc(time.Hour, func() { cancel(fmt.Errorf("no answer within %v", s.Patience)) })
-	hang.Stop()
-	return ctx, hang
-}
+func (s *Sender) hung() error { return fmt.Errorf("no answer within %v", s.Patience) }
 
 // send logs the batch even when it fails, since the engine may have applied it.
 func (s *Sender) send(ctx context.Context, b *spool.Batch) error {
