@@ -136,7 +136,7 @@ func (c *Client) exchange(ctx context.Context, conn *connection, operation strin
 		return 0, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	response, err := http.ReadResponse(conn.reader, nil) //nolint:bodyclose // see below
-	for err == nil && response.StatusCode/100 == 1 { //nolint:bodyclose // an interim answer has no body
+	for err == nil && response.StatusCode/100 == 1 {     //nolint:bodyclose // an interim answer has no body
 		response, err = http.ReadResponse(conn.reader, nil) //nolint:bodyclose // see below
 	}
 	if err != nil {
