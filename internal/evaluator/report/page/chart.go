@@ -60,6 +60,9 @@ func (c chart) Rows() int {
 	return 0
 }
 
+// Wide charts have too many steps for half the page.
+func (c chart) Wide() bool { return c.Kind == "steps" && len(c.Labels) > 5 }
+
 // drawable leaves out the charts that have no value.
 func drawable(charts ...chart) []chart {
 	return slices.DeleteFunc(charts, func(c chart) bool {
@@ -109,7 +112,7 @@ func (p *Palette) stepCharts(s *summary.Scenario) []chart {
 	}
 	var charts []chart
 	for _, f := range chartedFigures {
-		c := chart{Title: f.Title + " by step", Kind: "steps", X: "step, and offered rate", Y: axis(f.Title, f.Unit), MayLog: f.Unit == figure.Micros}
+		c := chart{Title: f.Title + " by step", Kind: "steps", X: "step", Y: axis(f.Title, f.Unit), MayLog: f.Unit == figure.Micros}
 		for _, step := range s.Steps {
 			c.Labels = append(c.Labels, summary.AppendNew([]string{step}, fmt.Sprintf("%.0f events/s", s.At(step)[0].Offered())))
 		}

@@ -35,7 +35,7 @@
     }
     const [low, high] = [Math.floor(Math.log10(range[0])), Math.ceil(Math.log10(range[1]))];
     return {
-      type: "logarithmic", min: 10 ** low, max: 10 ** high, title: title(spec.y + ", log scale"),
+      type: "logarithmic", min: 10 ** low, max: 10 ** high, title: title([spec.y, "log scale"]),
       afterBuildTicks: powersOfTen, ticks: { callback: (v) => ticks.format(v) },
     };
   }
@@ -66,11 +66,11 @@
     }),
   };
 
-  // Labels that must slant have room for the step's name only.
+  // Labels stand upright in several lines if they can. Slanted, they have room for the name only.
   function stepLabel(spec, i, width) {
-    const lines = spec.labels[i].map((text) => short(text, 24));
-    const longest = Math.max(...spec.labels.flat().map((text) => Math.min(text.length, 24)));
-    return longest * 6.5 * spec.labels.length < width - 70 ? lines : lines[0];
+    const linesOf = (label) => label.flatMap((text) => text.split(", ")).map((text) => short(text, 24));
+    const longest = Math.max(...spec.labels.flatMap(linesOf).map((text) => text.length));
+    return longest * 6.8 * spec.labels.length < width - 70 ? linesOf(spec.labels[i]) : short(spec.labels[i][0], 24);
   }
 
   function lineDataset(spec, s) {
