@@ -116,7 +116,7 @@ Exit codes: 0 no regression; 1 B is worse; 4 undecided.`,
 		},
 	}
 	f.runs.add(cmd)
-	f.outputFlags.add(cmd, true)
+	f.add(cmd, true)
 	f.evidence.add(cmd)
 	cmd.Flags().StringVar(&f.run, "run", "", "the `RUN` whose engines A and B are (default the latest that has both)")
 	cmd.Flags().StringSliceVar(&f.engines, "engine", nil, "of two runs, compare only the engine `NAME`; or give two, A's and B's")

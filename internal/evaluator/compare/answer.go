@@ -171,7 +171,7 @@ func (l *Lead) Noise() string {
 }
 
 var noise = map[Result]string{
-	Better: "beyond noise", NoChange: fmt.Sprintf("a tie within %.0f%%", 100*Defaults.MinChange), Inconclusive: "maybe noise",
+	Better: "beyond noise", NoChange: fmt.Sprintf("a tie within %.0f%%", 100*Defaults.MinChange), Inconclusive: "unproven",
 }
 
 // Fastest says in a sentence or two who was fastest, and how sure that is.
@@ -234,7 +234,7 @@ func (a *Answer) wins(engine string, leads []*Lead) string {
 	}
 	text := fmt.Sprintf("%s had the lowest median latency%s (%s): %s.", engine, where, latency, strings.Join(parts, ", "))
 	if needs > 0 {
-		text += " To be sure takes " + repeatsText(needs) + "."
+		text += " To tell it from noise takes " + repeatsText(needs) + "."
 	}
 	return text
 }

@@ -145,11 +145,11 @@ func TestAnswers(t *testing.T) {
 	behind := spread("behind", 10, 2, 0)
 	behind[0].Verdict, behind[0].Rules[0].Verdict = record.Overloaded, record.Overloaded
 	for want, steps := range map[string][]*record.Step{
-		"x had the lowest median latency (0.100 ms): beyond noise.":                                  slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
-		"x had the lowest median latency (0.100 ms): a tie within 10%.":                              slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
-		"x had the lowest median latency (0.100 ms): maybe noise. To be sure takes about 5 repeats.": slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
-		"Only x could be ranked, with a median latency of 0.100 ms.":                                 slices.Concat(behind, spread("x", 1, 100, 0)),
-		"No step was ok with a measured latency, so nothing is ranked.":                              cheat,
+		"x had the lowest median latency (0.100 ms): beyond noise.":                                          slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
+		"x had the lowest median latency (0.100 ms): a tie within 10%.":                                      slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
+		"x had the lowest median latency (0.100 ms): unproven. To tell it from noise takes about 5 repeats.": slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
+		"Only x could be ranked, with a median latency of 0.100 ms.":                                         slices.Concat(behind, spread("x", 1, 100, 0)),
+		"No step was ok with a measured latency, so nothing is ranked.":                                      cheat,
 	} {
 		answer := Answers(summary.Of(recordtest.Run("r", steps...))[0])[0]
 		if got := answer.Fastest(); got != want || answer.Rule != "exchange" {

@@ -175,7 +175,7 @@ func (s shift) repeatsToDecide(tests int, o Options) int {
 		distance = math.Abs(math.Log(s.ratio))
 		width *= math.Erfcinv(o.Alpha/float64(tests)) / math.Erfcinv(o.Alpha)
 	}
-	estimate := math.Ceil(float64(s.repeats) * math.Pow(width/distance, 2))
+	estimate := math.Ceil(float64(s.repeats) * width * width / (distance * distance))
 	if s.repeats < fewest && estimate <= float64(fewest) {
 		return fewest
 	}

@@ -84,7 +84,7 @@ func (c *Comparison) Tables() []summary.Table {
 		if i < 0 {
 			i, tables = len(tables), append(tables, summary.Table{Title: step.Scenario, Columns: []summary.Column{
 				{Name: "step"}, {Name: "figure"}, {Name: "A", Unit: "median"}, {Name: "B", Unit: "median"}, {Name: "repeats", Unit: "A, B"},
-				{Name: "change", Unit: "B to A"}, {Name: "interval", Unit: "of change"}, {Name: "result"},
+				{Name: "change", Unit: "from A"}, {Name: "interval", Unit: "of change"}, {Name: "result"},
 			}})
 		}
 		tables[i].Lines = append(tables[i].Lines, step.lines()...)

@@ -83,14 +83,15 @@ func withSorted(names []string, name string) []string {
 	return slices.Insert(names, i, name)
 }
 
-// StepsNamed returns one step of a scenario from every run that has it, by the run's ID,
-// without detail.
-func (s *Store) StepsNamed(scenario, name string) (map[string][]*record.Step, error) {
+// StepsNamed returns one step of a scenario from those of the runs that have it, by the
+// run's ID, without its series, mismatches, histograms and texts.
+func (s *Store) StepsNamed(runIDs []string, scenario, name string) (map[string][]*record.Step, error) {
 	steps := map[string][]*record.Step{}
 	err := s.read(func(tx *sql.Tx) error {
 		var id string
 		var data []byte
-		return each(tx, "SELECT run, record FROM step_record WHERE scenario = ? AND name = ?", []any{scenario, name}, []any{&id, &data}, func() error {
+		const query = "SELECT run, record FROM step_record WHERE run IN (SELECT value FROM json_each(?)) AND scenario = ? AND name = ?"
+		return each(tx, query, []any{asJSON{runIDs}, scenario, name}, []any{&id, &data}, func() error {
 			step := new(record.Step)
 			steps[id] = append(steps[id], step)
 			return json.Unmarshal(data, step)

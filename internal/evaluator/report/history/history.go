@@ -109,11 +109,23 @@ func (q *request) front(w io.Writer) error {
 	}
 	if h.Scenario = q.query.Get("scenario"); s != nil {
 		h.Scenario, h.Steps, h.Step = s.Name, s.Steps, cmp.Or(q.query.Get("step"), s.Steps[len(s.Steps)-1])
-		if h.Trend, err = q.db.StepsNamed(h.Scenario, h.Step); err != nil {
+		if h.Trend, err = q.db.StepsNamed(q.trendRuns(h.Scenario, h.Skip), h.Scenario, h.Step); err != nil {
 			return err
 		}
 	}
 	return h.Write(w)
+}
+
+// trendRuns picks as many of a scenario's runs as a chart can tell apart, going back from
+// the first that the page lists.
+func (q *request) trendRuns(scenario string, skip int) []string {
+	ids := []string{}
+	for i, run := range q.runs {
+		if i >= skip && len(ids) < page.TrendRuns && slices.Contains(run.Scenarios, scenario) {
+			ids = append(ids, run.ID)
+		}
+	}
+	return ids
 }
 
 // latest returns the scenario as it last ran, or for "" the last that ran. It is nil if the

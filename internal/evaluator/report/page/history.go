@@ -14,6 +14,9 @@ import (
 // listedRuns is how many runs a page of the list has.
 const listedRuns = 50
 
+// TrendRuns is the most runs that a trend should have.
+const TrendRuns = 200
+
 // A History is the front page of a store.
 type History struct {
 	Site

@@ -134,7 +134,7 @@
       options: {
         indexAxis: "y",
         scales: {
-          x: { title: title(spec.x), ticks: { maxTicksLimit: 8, maxRotation: 0, callback: (v) => ticks.format(v) }, ...x },
+          x: { title: title(spec.x), ticks: { maxTicksLimit: 8, maxRotation: 0, includeBounds: false, callback: (v) => ticks.format(v) }, ...x },
           y: {
             stacked: x.stacked, grid: { display: false },
             ticks: { autoSkip: false, callback(i) { return spec.labels[i].map((text) => short(text, 2 * Math.floor(this.chart.width / 32))); } },
@@ -168,7 +168,7 @@
     return rows(spec, [
       { type: "line", label: "change", data: points.map((p) => p.y), showLine: false, pointRadius: 4, backgroundColor: colours, borderWidth: 0, clip: 8 },
       { label: "interval", data: points.map((p) => p.range ?? null), barThickness: 8, borderRadius: 4, borderSkipped: false, backgroundColor: colours.map(faded) },
-    ], { suggestedMin: 2 * spec.bands[0][0], suggestedMax: 2 * spec.bands[0][1] }, { display: false });
+    ], { bounds: "data", grace: "3%", suggestedMin: 2 * spec.bands[0][0], suggestedMax: 2 * spec.bands[0][1] }, { display: false });
   }
 
   const builders = { stages: bars, bars, changes };
