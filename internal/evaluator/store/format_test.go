@@ -58,7 +58,7 @@ func wantWithin(t *testing.T, path string, got, want any) {
 func TestEveryFormatOpensWhole(t *testing.T) {
 	schema := func(s *Store) (text string) {
 		must(t, s.reads.QueryRow("SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_master").Scan(&text))
-		return text
+		return strings.Join(strings.Fields(regexp.MustCompile(`--.*`).ReplaceAllString(text, "")), " ")
 	}
 	for version := 1; version <= len(migrations); version++ {
 		s := openFormat(t, version)
