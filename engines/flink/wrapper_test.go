@@ -174,6 +174,42 @@ func TestFortyRules(t *testing.T) {
 	s.play(rules, sampleEvents(200), 100)
 }
 
+// Each round brings 12 MB of new keys, so a rule that kept anything for each key
+// would grow by that much.
+func TestStateExpires(t *testing.T) {
+	s := newSession(t)
+	for _, r := range sampleRules(t) {
+		if r.By == rule.IDField {
+			s.deploy(r)
+		}
+	}
+	now := int64(1000)
+	heapAfterRound := func() int64 {
+		for range 15 {
+			var events []cepws.Event
+			for range 100 {
+				now++
+				for _, eventType := range []string{"a", "b"} {
+					e := event(eventType, now, 2)
+					e.ID, e.Fields = fmt.Sprintf("%8000d", now), append(e.Fields, cepws.Field{Name: "s", Value: "p"})
+					events = append(events, e)
+				}
+			}
+			s.publish(now, events...)
+		}
+		now += 1000
+		s.publish(now)
+		s.flush()
+		stats, err := s.GetStats(t.Context(), true)
+		must(t, err)
+		return *stats.HeapBytes
+	}
+	heapAfterRound()
+	if before, after := heapAfterRound(), heapAfterRound(); after-before > 6<<20 {
+		t.Errorf("the heap grew from %d to %d bytes", before, after)
+	}
+}
+
 func TestAFailedJobBreaksTheEngine(t *testing.T) {
 	s := newSession(t)
 	s.deployOwn(own("divide", "SELECT 1 / n AS inverse FROM a"))
