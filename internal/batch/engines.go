@@ -98,11 +98,16 @@ func (r *reader) named(known *catalog.Catalog, n *yamlfile.Node, names ...string
 func (r *reader) place(c choice, h *host) {
 	t := new(*c.Target)
 	switch {
+	case r.options.guestOf != "" && r.options.guestOf != h.name:
+		return
 	case h.starter == nil:
 		r.fault(c.node, t.Check())
 	case t.Attached():
 		r.fault(c.node, fmt.Errorf("the engine %s is already running, so it cannot be started on %s; list it under the host %s", t.Name, h.name, localName))
 	default:
+		if p := h.pair(); p != nil {
+			p.Engines, t.Kind.Status = append(p.Engines, t.Name), nil // the bench VM builds it
+		}
 		t.Name, t.Host = t.Name+"@"+h.name, h.starter
 	}
 	if slices.ContainsFunc(r.Targets, func(other *catalog.Target) bool { return other.Name == t.Name }) {

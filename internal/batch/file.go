@@ -25,12 +25,14 @@ var paperText string
 
 // Options are what a batch file cannot know, and the flags that outweigh it.
 type Options struct {
-	Kinds         []engine.Kind
+	Kinds         []engine.Kind `json:"-"`
 	DefaultEngine string
 
 	Engines                                     []string // in place of the file's
 	EnginesFile, DB, Label, Baseline, Reference string
 	Overrides                                   scenario.Overrides
+
+	guestOf string // in the bench VM of a Vagrant pair, that host's name
 }
 
 // A Batch is a checked batch file. Its paths are ready to open.
@@ -48,6 +50,10 @@ type Batch struct {
 
 	Times  schedule.Times // nil if it has no schedule
 	Retain time.Duration  // zero keeps its runs for ever
+
+	// For the bench VM of a pair, which reads the batch again.
+	fileName string
+	given    Options
 
 	hooks  hooks
 	hostOf map[*catalog.Target]*host
@@ -81,6 +87,7 @@ func Load(nameOrPath string, o Options) (*Batch, error) {
 	r := &reader{options: o, file: yamlfile.Parse(nameOrPath, []byte(text)), Batch: &Batch{
 		Name: strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath)),
 		Dir:  filepath.Dir(nameOrPath), texts: []string{text},
+		fileName: "./" + filepath.Base(nameOrPath), given: o,
 	}}
 	if doc := r.file.Doc(); doc.IsMap() {
 		r.read(doc.Map(append(topKeys, settingKeys...)...))

@@ -2,8 +2,11 @@ package batch
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -35,7 +38,14 @@ func (b *Batch) Plan(with *bench.Bench, command []string) (*Plan, error) {
 		if h := b.hostOf[job.Target]; h.starter != nil {
 			job.Record.Conditions["host"] = h.name
 		}
+		if vms := b.hostOf[job.Target].pair(); vms != nil {
+			if job.Target.Host != vms {
+				return nil, errors.New("the cores of a Vagrant pair cannot be pinned from here")
+			}
+			maps.Copy(job.Record.Conditions, map[string]string{"box": path.Base(filepath.ToSlash(vms.Box)), "bench_vm": vms.Bench.String(), "engine_vm": vms.Engine.String()})
+		}
 	}
+	b.pairsLast(jobs)
 	p := &Plan{Batch: b, Bench: with, Jobs: jobs, Run: bench.NewRun(b.Label, command, b.Scenarios, jobs)}
 	p.Run.Batch = &record.Batch{Name: b.Name, Digest: p.digest()}
 	return p, nil

@@ -76,6 +76,9 @@ func (p *Plan) doJobs(ctx context.Context) error {
 			chainBroken = job.KeepEngine
 			continue
 		}
+		if p.hostOf[job.Target].pair() != nil {
+			continue
+		}
 		if chainBroken {
 			job.Record.Notes = append(job.Record.Notes, "the batch was resumed here, so this step had a new engine process")
 			chainBroken = false
@@ -96,6 +99,12 @@ func (p *Plan) doJobs(ctx context.Context) error {
 		if !slices.ContainsFunc(faults, func(other error) bool { return other.Error() == fault.Error() }) {
 			faults = append(faults, fault)
 		}
+	}
+	if err := p.doPairs(ctx); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		faults = append(faults, err)
 	}
 	if left, _ := p.Left(); faults != nil {
 		return fmt.Errorf("%w\nThe batch has %s left, and the same command goes on with that", errors.Join(faults...), summary.Plural(left, "step"))

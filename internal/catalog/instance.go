@@ -47,6 +47,9 @@ func (t *Target) Start(ctx context.Context, log io.Writer) (*Instance, error) {
 	if host == nil {
 		host = vm.Local{}
 	}
+	if command, err = vm.Stage(ctx, host, command, log); err != nil {
+		return nil, fmt.Errorf("engine %s did not start: %w", t.Name, err)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("no answer within %v", startTimeout))
 	defer cancel()
 	in, token := &Instance{dialects: t.dialects}, rand.Text()

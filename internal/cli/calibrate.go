@@ -29,6 +29,7 @@ Later runs with the same --db and --batch use it to tell bench-limited from over
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.calibrate(cmd.Context(), f) },
 	}
 	f.add(cmd, engines.Baseline)
+	f.remote.add(cmd)
 	return cmd
 }
 
@@ -39,7 +40,7 @@ func (a *app) calibrate(ctx context.Context, f *measureFlags) error {
 		overrides.Warmup = new(500 * time.Millisecond)
 	}
 	s, scenarioErr := scenario.Load("passthrough", overrides)
-	b, targets, err := f.bench()
+	b, targets, err := f.bench(ctx)
 	if len(targets) > 1 {
 		err = errors.New("calibrate takes one --engine")
 	}

@@ -40,6 +40,7 @@ after the step's warm-up, which must be at least the rule's window.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.capacity(cmd.Context(), args[0], f) },
 	}
 	f.add(cmd, engines.Default)
+	f.remote.add(cmd)
 	f.addReference()
 	f.set.StringArrayVar(&f.steps, "step", nil, "`NAME` of the scenario's step to search (default its first); repeat for several")
 	f.set.Var(&f.bound, "p99", "the bound on the 99th percentile of latency")
@@ -53,7 +54,7 @@ func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error
 		overrides.Duration = new(3 * time.Second)
 	}
 	s, scenarioErr := scenario.Load(name, overrides)
-	b, targets, err := f.bench()
+	b, targets, err := f.bench(ctx)
 	if err := errors.Join(scenarioErr, err); err != nil {
 		return badInput(err)
 	}

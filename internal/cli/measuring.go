@@ -30,7 +30,8 @@ import (
 type measureFlags struct {
 	engineFlags
 	baselineFlags
-	set *pflag.FlagSet
+	remote remoteFlags
+	set    *pflag.FlagSet
 
 	db, label           string
 	asJSON              bool
@@ -97,7 +98,7 @@ func (f *measureFlags) overrides() scenario.Overrides {
 }
 
 // bench returns a bench that still lacks its store, and the engines to measure.
-func (f *measureFlags) bench() (*bench.Bench, []*catalog.Target, error) {
+func (f *measureFlags) bench(ctx context.Context) (*bench.Bench, []*catalog.Target, error) {
 	targets, err := f.targets(f.names...)
 	if err != nil {
 		return nil, nil, err
@@ -114,6 +115,9 @@ func (f *measureFlags) bench() (*bench.Bench, []*catalog.Target, error) {
 		}
 		b.Reference = reference[0]
 	}
+	if err := f.remote.place(ctx, b, targets); err != nil {
+		return nil, nil, badInput(err)
+	}
 	return b, targets, badInput(f.pin(b, targets))
 }
 
@@ -125,7 +129,7 @@ func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
 		return errors.New("--pin-bench and --pin-engine go together, or the one would share its cores with the other")
 	}
 	_, missing := exec.LookPath("taskset")
-	if err := errors.Join(machine.CheckCores(f.pinBench), machine.CheckCores(f.pinEngine), missing); err != nil {
+	if err := errors.Join(machine.CheckCores(f.pinBench), missing); err != nil {
 		return err
 	}
 	list := func(cores []int) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(cores), "[]"), " ", ",") }
@@ -134,7 +138,13 @@ func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
 		if t.Attached() {
 			return fmt.Errorf("the engine %s is already running, so it cannot be pinned from here", t.Name)
 		}
-		t.Host = vm.Pinned{Host: vm.Local{}, Cores: list(f.pinEngine)}
+		if t.Host == nil {
+			if err := machine.CheckCores(f.pinEngine); err != nil {
+				return err
+			}
+			t.Host = vm.Local{}
+		}
+		t.Host = vm.Pinned{Host: t.Host, Cores: list(f.pinEngine)}
 	}
 	return machine.Pin(f.pinBench)
 }

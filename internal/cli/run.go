@@ -33,6 +33,7 @@ Built-in scenarios:
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), args, f) },
 	}
 	f.add(cmd, engines.Default)
+	f.remote.add(cmd)
 	f.addReference()
 	f.baselineFlags.add(cmd)
 	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
@@ -60,7 +61,7 @@ func loadScenarios(names []string, overrides scenario.Overrides) (scenarios []*s
 
 func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
 	scenarios, scenarioErr := loadScenarios(names, f.overrides())
-	b, targets, err := f.bench()
+	b, targets, err := f.bench(ctx)
 	if err := errors.Join(scenarioErr, err, f.loadBaseline(f.db)); err != nil {
 		return badInput(err)
 	}

@@ -29,11 +29,7 @@ func (Local) Start(ctx context.Context, command engine.Command, token string) (P
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = command.Dir
-	cmd.Env = slices.Concat(os.Environ(), []string{
-		engine.EnvListen + "=127.0.0.1:" + port, engine.EnvToken + "=" + token,
-		// What the user has set for a service of their own is not for this process.
-		engine.EnvAllowReset + "=true", engine.EnvTLSCert + "=", engine.EnvTLSKey + "=",
-	}, command.Env)
+	cmd.Env = slices.Concat(os.Environ(), environment("127.0.0.1:"+port, token), command.Env)
 	p, err := startChild(cmd)
 	if err != nil {
 		return nil, err
@@ -46,6 +42,14 @@ func (Local) Start(ctx context.Context, command engine.Command, token string) (P
 		return nil, err
 	}
 	return p, nil
+}
+
+func environment(address, token string) []string {
+	return []string{
+		engine.EnvListen + "=" + address, engine.EnvToken + "=" + token,
+		// What the user has set for a service of their own is not for this process.
+		engine.EnvAllowReset + "=true", engine.EnvTLSCert + "=", engine.EnvTLSKey + "=",
+	}
 }
 
 // withPort returns the port "0" unless the arguments ask for one.
@@ -76,7 +80,9 @@ type child struct {
 
 func startChild(cmd *exec.Cmd) (*child, error) {
 	c := &child{output: newOutput(), exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = c.output, c.output
+	if cmd.Stderr = c.output; cmd.Stdout == nil {
+		cmd.Stdout = c.output
+	}
 	cmd.WaitDelay = time.Second // a descendant may hold the pipe open
 	var err error
 	if c.group, err = startInGroup(cmd); err != nil {
@@ -110,11 +116,16 @@ func (c *child) Exited() <-chan struct{} { return c.exited }
 
 func (c *child) Log() string {
 	// A broken connection is noticed a moment before the process is seen to end.
+	c.await(100 * time.Millisecond)
+	return c.output.String()
+}
+
+// await returns when the process has ended, or after limit.
+func (c *child) await(limit time.Duration) {
 	select {
 	case <-c.exited:
-	case <-time.After(100 * time.Millisecond):
+	case <-time.After(limit):
 	}
-	return c.output.String()
 }
 
 func (c *child) Pause()  { c.group.pause() }
@@ -130,10 +141,7 @@ func (c *child) Kill() {
 func (c *child) Stop() {
 	c.stop.Do(func() {
 		c.group.terminate()
-		select {
-		case <-c.exited:
-		case <-time.After(3 * time.Second):
-		}
+		c.await(3 * time.Second)
 		c.group.kill()
 		<-c.exited
 	})

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"cepbench/internal/engine"
@@ -12,6 +13,11 @@ import (
 type Pinned struct {
 	Host
 	Cores string // such as 2,3
+}
+
+// Stage implements Stager.
+func (p Pinned) Stage(ctx context.Context, command engine.Command, log io.Writer) (engine.Command, error) {
+	return Stage(ctx, p.Host, command, log)
 }
 
 // Start implements Host.

@@ -5,6 +5,7 @@ package vm
 import (
 	"bytes"
 	"context"
+	"io"
 	"strings"
 	"sync"
 
@@ -24,6 +25,20 @@ type Host interface {
 
 	// Local reports whether the host is the bench's own machine.
 	Local() bool
+}
+
+// A Stager is a Host that needs a copy of a command's files.
+type Stager interface {
+	// Stage returns the command as the host can start it, with progress on log.
+	Stage(ctx context.Context, command engine.Command, log io.Writer) (engine.Command, error)
+}
+
+// Stage comes before Start, and has its own deadline: copying may take longer than starting.
+func Stage(ctx context.Context, host Host, command engine.Command, log io.Writer) (engine.Command, error) {
+	if stager, ok := host.(Stager); ok {
+		return stager.Stage(ctx, command, log)
+	}
+	return command, nil
 }
 
 // A Process is a running engine with all its descendants.

@@ -101,13 +101,14 @@ func (s *Store) StepsNamed(runIDs []string, scenario, name string) (map[string][
 }
 
 // LatestCalibration returns the newest calibration of a host with that largest batch, or
-// with any for 0. It is nil if there is none.
+// with any for 0. It is nil if there is none. One with its engine on another host does not count.
 func (s *Store) LatestCalibration(host string, batch int) (*record.Calibration, error) {
 	var c *record.Calibration
 	err := s.read(func(tx *sql.Tx) error {
 		var data []byte
 		err := tx.QueryRow(`SELECT json_extract(record, '$.calibration') AS calibration FROM run_record
 			WHERE status = 'finished' AND calibration IS NOT NULL AND json_extract(record, '$.machine.host') = ?1
+			AND NOT EXISTS (SELECT 1 FROM step_record s WHERE s.run = run_record.id AND json_extract(s.record, '$.conditions.host') IS NOT NULL)
 			AND ?2 IN (0, json_extract(record, '$.calibration.batch'))`+newestFirst+" LIMIT 1", host, batch).Scan(&data)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil

@@ -206,6 +206,10 @@ func TestSearchesAndCalibrations(t *testing.T) {
 		must(t, s.Finish(run))
 	}
 	add(t, s, sampleRun("plain"))
+	remote := sampleRun("remote")
+	remote.Started, remote.Calibration = remote.Started.Add(-time.Hour), &record.Calibration{Engine: "remote", Batch: 7}
+	remote.Steps[0].Conditions["host"] = "lab"
+	add(t, s, remote)
 	latest := func(host string, batch int) any {
 		c, err := s.LatestCalibration(host, batch)
 		if must(t, err); c == nil {

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/engines"
+	"cepbench/internal/batch"
+	"cepbench/internal/bench"
+	"cepbench/internal/catalog"
+	"cepbench/internal/vm"
+)
+
+// remoteFlags are --host, and those that go with it.
+type remoteFlags struct {
+	destination string
+	ssh         vm.SSHOptions
+}
+
+func (f *remoteFlags) add(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringVar(&f.destination, "host", "", "start the engines on the machine at this `URL`: ssh://user@host:port")
+	set.StringVar(&f.ssh.Identity, "host-identity", "", "private key `FILE` for --host")
+	set.StringVar(&f.ssh.KnownHosts, "host-known-hosts", "", "known_hosts `FILE` that has the key of --host")
+	set.StringVar(&f.ssh.Address, "host-address", "", "`ADDRESS` of --host for the events (default that of its SSH server)")
+	set.StringVar(&f.ssh.Cepbench, "host-cepbench", "", "`PATH` of a cepbench on --host, to use in place of a copy")
+}
+
+// place puts the targets on the host. It logs in, so that a wrong host stores no run of failures.
+func (f *remoteFlags) place(ctx context.Context, b *bench.Bench, targets []*catalog.Target) error {
+	if f.destination == "" {
+		if f.ssh != (vm.SSHOptions{}) {
+			return errors.New("the flags --host-... go with --host")
+		}
+		return nil
+	}
+	if err := f.ssh.SetDestination(f.destination); err != nil {
+		return fmt.Errorf("--host: %w", err)
+	}
+	for _, file := range []string{f.ssh.Identity, f.ssh.KnownHosts} {
+		if _, err := os.Stat(file); err != nil && file != "" {
+			return err
+		}
+	}
+	host := vm.NewSSH(f.ssh)
+	for _, t := range targets {
+		if t.Attached() {
+			return fmt.Errorf("the engine %s is already running, so it cannot be started on %s", t.Name, host)
+		}
+		t.Host = host
+	}
+	b.Conditions["host"] = host.String()
+	return host.Check(ctx)
+}
+
+func (a *app) guestCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: batch.GuestCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return batch.Guest(cmd.Context(), engines.Kinds(), engines.Baseline, a.stdout)
+		},
+	}
+}
