@@ -119,7 +119,7 @@ func (b *Bench) StopKept() {
 func (b *Bench) Do(ctx context.Context, run *record.Run, index int, job *Job) error {
 	step := job.Record
 	save := func() error {
-		threshold.Apply(job.Step.Thresholds, step)
+		threshold.Apply(job.Thresholds, step)
 		return b.Store.SaveStep(run.ID, index, step)
 	}
 	if err := ctx.Err(); err != nil {

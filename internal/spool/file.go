@@ -5,6 +5,7 @@ package spool
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -65,7 +66,7 @@ func (f *file) frames() iter.Seq[*decoder] {
 		var d decoder
 		for err := f.note(f.writer.Flush()); err == nil; {
 			var size uint64
-			if size, err = binary.ReadUvarint(reader); err == io.EOF {
+			if size, err = binary.ReadUvarint(reader); errors.Is(err, io.EOF) {
 				return
 			}
 			if f.note(err) != nil {

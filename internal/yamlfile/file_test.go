@@ -148,3 +148,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAColonInsideAListItemIsText(t *testing.T) {
+	f := Parse("f.yaml", []byte("{a: [-XX:+UseZGC, case:concept:name, 12:30, http://127.0.0.1:80/cep], b: [k: v]}"))
+	m := f.Doc().Map("a", "b")
+	got, pair := strings.Join(m.Get("a").Texts(), " "), m.Get("b").List()
+	if err := f.Err(); err != nil || got != "-XX:+UseZGC case:concept:name 12:30 http://127.0.0.1:80/cep" || !pair[0].IsMap() {
+		t.Errorf("%q, %v", got, err)
+	}
+}

@@ -16,7 +16,7 @@ import (
 func (f *File) parse(text string) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	b := builder{file: f, anchors: map[string]*Node{}}
-	for _, tokens := range splitDocuments(lexer.Tokenize(text)) {
+	for _, tokens := range splitDocuments(rejoinColons(lexer.Tokenize(text))) {
 		if !f.parsable(tokens) {
 			continue
 		}
@@ -201,3 +201,32 @@ func (b *builder) mapping(n *Node, pairs []*ast.MappingValueNode) {
 		}
 	}
 }
+
+// rejoinColons mends the lexer, which cuts `{flags: [-XX:+UseZGC]}` at the second colon as if it
+// ended a key. In a list, a colon with text right against both sides is part of that text.
+func rejoinColons(tokens token.Tokens) (joined token.Tokens) {
+	var open []token.Type // the brackets around the token
+	for i := 0; i < len(tokens); i++ {
+		switch t := tokens[i]; t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			open = append(open, t.Type)
+		case token.SequenceEndType, token.MappingEndType:
+			open = open[:max(len(open)-1, 0)]
+		case token.MappingValueType:
+			inList := len(open) > 0 && open[len(open)-1] == token.SequenceStartType
+			if !inList || i+1 == len(tokens) {
+				break
+			}
+			before, after := joined[len(joined)-1], tokens[i+1]
+			if isPlain(before) && isPlain(after) && strings.HasSuffix(before.Origin, before.Value) && strings.HasPrefix(after.Origin, after.Value) {
+				before.Type, before.Value, before.Origin = token.StringType, before.Value+":"+after.Value, before.Origin+":"+after.Origin
+				i++
+				continue
+			}
+		}
+		joined.Add(tokens[i])
+	}
+	return joined
+}
+
+func isPlain(t *token.Token) bool { return t.Indicator == token.NotIndicator }
