@@ -149,13 +149,19 @@ func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
 	return machine.Pin(f.pinBench)
 }
 
-// measuring gives the bench its store and its display of steps, builds the engines, and does
-// the work. It returns the open store, which is nil only beside an error.
+// measuring waits for the machine, gives the bench its store and display, builds the engines,
+// and does the work. It returns the open store, which is nil only beside an error.
 func (a *app) measuring(ctx context.Context, b *bench.Bench, dbPath string, targets []*catalog.Target, steps int, work func() error) (*store.Store, error) {
 	db, err := openStore(dbPath)
 	if err != nil {
 		return nil, err
 	}
+	release, err := a.takeMachine(ctx)
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	defer release()
 	// Building now keeps a compiler from running between two measurements. If it fails, each
 	// of the engine's steps says why.
 	for _, t := range targets {

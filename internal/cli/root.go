@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,10 @@ type app struct {
 	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+
+	// Only of a command that measures.
+	command string
+	wait    *time.Duration // nil for no limit
 }
 
 // Process runs the process's own command line, and returns its exit code.
@@ -69,17 +74,17 @@ itself failed; 4 undecided; 130 interrupted.`,
 	}
 	root.AddCommand(
 		a.applyCommand(),
-		a.batchCommand(),
+		a.exclusive(a.batchCommand()),
 		a.checkCommand(),
 		a.diffCommand(),
-		a.runCommand(),
-		a.calibrateCommand(),
-		a.capacityCommand(),
+		a.exclusive(a.runCommand()),
+		a.exclusive(a.calibrateCommand()),
+		a.exclusive(a.capacityCommand()),
 		a.enginesCommand(),
 		a.guestCommand(),
 		a.hostCommand(),
 		a.reportCommand(),
-		a.scheduleCommand(),
+		a.exclusive(a.scheduleCommand()),
 		a.compareCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cepbench/internal/cli"
+	"cepbench/internal/lock"
 )
 
 const asCepbench = "CEPBENCH_TEST_MAIN"
@@ -19,6 +20,7 @@ func Main(m *testing.M) {
 		os.Exit(cli.Process())
 	}
 	os.Setenv(asCepbench, "1")
+	os.Setenv(lock.Env, lock.Off) // tests measure side by side
 	os.Exit(m.Run())
 }
 
