@@ -14,6 +14,7 @@ import (
 	"cepbench/internal/engine"
 	"cepbench/internal/pace"
 	"cepbench/internal/rule"
+	"cepbench/internal/usage"
 )
 
 // The text of an echo rule is the name of an event type. Each such event with an ID
@@ -61,7 +62,7 @@ func factory(given map[string]string) (cepws.Factory, error) {
 	}
 	return func(emit func(cepws.Result)) (cepws.Engine, error) {
 		timer, err := pace.NewTimer()
-		return &echo{settings: s, emit: emit, timer: timer}, err
+		return &echo{settings: s, emit: emit, timer: timer, restoreCollector: usage.RelaxCollector()}, err
 	}, nil
 }
 
@@ -73,6 +74,8 @@ type echo struct {
 	timer     *pace.Timer
 	rules     []echoRule
 	busyUntil time.Time
+
+	restoreCollector func()
 }
 
 func (e *echo) Info() cepws.Info {
@@ -128,5 +131,6 @@ func (e *echo) throttle(batch cepws.Batch) {
 
 func (e *echo) Close() error {
 	e.timer.Close()
+	e.restoreCollector()
 	return nil
 }

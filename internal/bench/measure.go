@@ -3,12 +3,12 @@ package bench
 import (
 	"context"
 	"errors"
-	"runtime"
 
 	"cepbench/cepws"
 	"cepbench/internal/evaluator/judge"
 	"cepbench/internal/evaluator/record"
 	"cepbench/internal/spool"
+	"cepbench/internal/usage"
 )
 
 // measure sends the step, drains the engine, and has the recordings judged.
@@ -30,10 +30,12 @@ func (a *attempt) measure(ctx context.Context, subjects []subject) (err error) {
 			return err
 		}
 	}
-	runtime.GC() // so that no step pays for the judging of the last
 
 	r := &recorder{attempt: a, evidence: e, subjects: subjects}
-	if err := r.record(ctx); errors.As(err, new(failure)) && e.Received.Err() == nil && ctx.Err() == nil {
+	restore := usage.RelaxCollector()
+	err = r.record(ctx)
+	restore()
+	if errors.As(err, new(failure)) && e.Received.Err() == nil && ctx.Err() == nil {
 		e.Failure = err.Error()
 	} else if err != nil {
 		return errors.Join(e.Received.Err(), err)

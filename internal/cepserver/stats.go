@@ -2,8 +2,6 @@ package cepserver
 
 import (
 	"net/http"
-	"runtime"
-	"runtime/metrics"
 	"time"
 
 	"cepbench/cepws"
@@ -28,20 +26,9 @@ func (s *Server) getStats(_ *http.Request, in *contract.GetStats) (*contract.Sta
 	// An engine that runs in a child process keeps its state in a heap that we
 	// cannot see, and ours would pass for it.
 	if tree.Descendants == 0 {
-		out.HeapBytes = liveHeap(in.Collect)
+		if live := usage.LiveHeap(in.Collect); live > 0 {
+			out.HeapBytes = &live
+		}
 	}
 	return out, nil
-}
-
-// liveHeap is nil before the first garbage collection.
-func liveHeap(collect bool) *int64 {
-	if collect {
-		runtime.GC()
-	}
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	if live := int64(sample[0].Value.Uint64()); live > 0 {
-		return &live
-	}
-	return nil
 }

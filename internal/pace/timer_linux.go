@@ -13,12 +13,23 @@ import (
 //
 // Go's own timers wake through epoll's time-out, which counts in milliseconds. A
 // timerfd has no slack and is just another readable file to the runtime, so the
-// goroutine neither spins nor needs a thread of its own.
+// goroutine needs no thread of its own. What remains is the time that an idle core takes
+// to wake, up to 100 µs on a virtual machine. The timer learns that time and goes off so
+// much earlier. When the core is quicker, it spins for the difference.
 type Timer struct {
 	fd    int
 	file  *os.File
 	woken atomic.Bool
+	lead  time.Duration
 }
+
+const (
+	maxLead  = 200 * time.Microsecond
+	leadStep = 2 * time.Microsecond
+
+	// leadShare bounds the spinning, however short the waits, to a fifth of a core.
+	leadShare = 5
+)
 
 // NewTimer returns a timer, which must be closed.
 func NewTimer() (*Timer, error) {
@@ -39,10 +50,25 @@ func (t *Timer) Wait(until time.Time) {
 		return
 	}
 	// Neither call can fail on an open timerfd, except Read by a Wake.
-	_ = unix.TimerfdSettime(t.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(left))}, nil)
+	lead := min(t.lead, left/leadShare)
+	_ = unix.TimerfdSettime(t.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(left - lead))}, nil)
 	var expirations [8]byte
-	_, _ = t.file.Read(expirations[:])
+	if _, err := t.file.Read(expirations[:]); err == nil {
+		t.learn(time.Since(until) + lead)
+		for time.Now().Before(until) && !t.woken.Load() {
+			continue
+		}
+	}
 	t.woken.Store(false)
+}
+
+// learn steps up twice as far as down, so the lead settles where two wakes in three are in time.
+func (t *Timer) learn(took time.Duration) {
+	if took > t.lead {
+		t.lead = min(t.lead+2*leadStep, maxLead)
+	} else {
+		t.lead = max(t.lead-leadStep, 0)
+	}
 }
 
 // Wake ends the current Wait, or else the next.

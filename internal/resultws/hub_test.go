@@ -66,6 +66,7 @@ func (f *fixture) want(t *testing.T, lost int64, times ...int64) {
 	t.Helper()
 	f.willing.Store(true)
 	flushed, err := f.Flush(t.Context(), f.id, time.Minute)
+	defer f.receiver.Tally() // its lock orders our reading of times before the next Notify
 	tally := f.receiver.Tally()
 	if _, counted := f.Counts(); err != nil || !flushed.Complete || flushed.Undelivered != lost || counted != lost || tally.Skipped != lost || !slices.Equal(f.times, times) {
 		t.Errorf("%+v, %v; %d lost; %+v; got %v", flushed, err, counted, tally, f.times)

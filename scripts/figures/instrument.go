@@ -14,12 +14,20 @@ import (
 	"cepbench/internal/listen"
 )
 
+// rounds is how often a latency is taken, in turn with its yardstick. The median counts, because
+// the time that an idle core takes to wake drifts from one second to the next.
+const rounds = 3
+
 func floor(s *session) {
-	step := s.okStep("passthrough", "--engine", engines.Baseline, "--rate", "1000", "--warmup", "1s", "--duration", "5s")
-	row("Send lag p50 at 1,000 events/s, against a `time.Sleep` pacer", "%.0f µs, %.0f µs", value(step.SendLag.P50), sleepLag(), atMost(0.125))
-	row("The bench's CPU meanwhile, against a spinning core", "%.0f%%, %.0f%%", value(step.BenchCPUPercent), 100, atMost(0.5))
-	roundTrip := s.vegetaOnEngine("-rate=1000").Latencies.Median / 1000
-	row("Floor latency p50, against vegeta's round trip to the same endpoint", "%.0f µs, %.0f µs", value(step.Latency.P50), roundTrip, atMost(1.5))
+	var lag, cpu, latency, roundTrip []float64
+	for range rounds {
+		step := s.okStep("passthrough", "--engine", engines.Baseline, "--rate", "1000", "--warmup", "500ms", "--duration", "4s")
+		lag, cpu, latency = append(lag, value(step.SendLag.P50)), append(cpu, value(step.BenchCPUPercent)), append(latency, value(step.Latency.P50))
+		roundTrip = append(roundTrip, s.vegetaOnEngine("-rate=1000").Latencies.Median/1000)
+	}
+	row("Send lag p50 at 1,000 events/s, against a `time.Sleep` pacer", "%.0f µs, %.0f µs", median(lag), sleepLag(), atMost(0.125))
+	row("The bench's CPU meanwhile, against a spinning core", "%.0f%%, %.0f%%", median(cpu), 100, atMost(0.5))
+	row("Floor latency p50, against vegeta's round trip to the same endpoint", "%.0f µs, %.0f µs", median(latency), median(roundTrip), atMost(1.5))
 }
 
 // sleepLag is the median lateness, in microseconds, of a pacer that sleeps until each millisecond.
@@ -80,19 +88,26 @@ func (s *session) peakMemory(duration string) (peak float64) {
 }
 
 func truth(s *session) {
-	variant := func(setting string) []string {
-		return []string{"passthrough", "--engines", s.file(fmt.Sprintf("v: {base: %s, settings: {%s}}", engines.Baseline, setting)), "--engine", "v"}
+	// An exchange comes every 25 ms, so even the longest delay has ended before the next.
+	delays := []time.Duration{0, 200 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond}
+	variants := fmt.Sprintf("throttled: {base: %s, settings: {rate: 20000}}\n", engines.Baseline)
+	args := []string{"run", "passthrough", "--rate", "160", "--warmup", "200ms", "--duration", "2s", "--repeat", fmt.Sprint(rounds)}
+	for i, delay := range delays {
+		variants += fmt.Sprintf("delay%d: {base: %s, settings: {delay: %v}}\n", i, engines.Baseline, delay)
+		args = append(args, "--engine", fmt.Sprint("delay", i))
 	}
-	// At this rate an e4 comes every 25 ms, so even the longest delay has ended before the next.
-	// The events between would wait for it, but they complete no result.
-	slow := []string{"--rate", "160", "--warmup", "500ms", "--duration", "4s"}
-	without := s.okStep(append(variant("delay: 0s"), slow...)...)
-	for _, delay := range []time.Duration{200 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond} {
-		with, micros := s.okStep(append(variant("delay: "+delay.String()), slow...)...), float64(delay.Microseconds())
+	file := s.file(variants)
+	whole, inside := make([][]float64, len(delays)), make([][]float64, len(delays))
+	for i, step := range s.run(append(args, "--engines", file)...).Steps {
+		i %= len(delays)
+		whole[i], inside[i] = append(whole[i], value(step.Latency.P50)), append(inside[i], value(step.EngineLatency.P50))
+	}
+	for i := 1; i < len(delays); i++ {
+		micros := float64(delays[i].Microseconds())
 		tolerance := near(max(0.1, 50/micros))
-		row(fmt.Sprintf("A delay of %v, read as added latency", delay), "%.0f µs, %.0f µs", value(with.Latency.P50)-value(without.Latency.P50), micros, tolerance)
-		row(fmt.Sprintf("A delay of %v, read as engine latency", delay), "%.0f µs, %.0f µs", value(with.EngineLatency.P50), micros, tolerance)
+		row(fmt.Sprintf("A delay of %v, read as engine latency", delays[i]), "%.0f µs, %.0f µs", median(inside[i]), micros, tolerance)
+		row(fmt.Sprintf("A delay of %v, read as added latency", delays[i]), "%.0f µs, %.0f µs", median(whole[i])-median(whole[0]), micros, tolerance)
 	}
-	found := s.run(append(append([]string{"capacity"}, variant("rate: 20000")...), "--rate", "7000", "--warmup", "500ms", "--duration", "2s")...)
+	found := s.run("capacity", "passthrough", "--engines", file, "--engine", "throttled", "--rate", "7000", "--warmup", "500ms", "--duration", "2s")
 	row("The capacity of an engine throttled to a known rate", "%.0f/s, %.0f/s", value(found.Capacities[0].Rate), 20_000, near(0.1))
 }
