@@ -19,6 +19,13 @@ func echoing(t testing.TB, e *kittest.Engine, eventType string) {
 	}
 }
 
+func TestReportsItsCompileTime(t *testing.T) {
+	stats, err := kittest.Start(t, Kind(), engine.Options{}).GetStats(t.Context(), false)
+	if compiling, ok := stats.CompileTime(); err != nil || !ok || compiling <= 0 {
+		t.Errorf("%v, %+v", err, stats.Details)
+	}
+}
+
 func TestEchoesEachEventOfItsTypeThatHasAnID(t *testing.T) {
 	e := kittest.Start(t, Kind(), engine.Options{})
 	e.Fresh(t)

@@ -22,6 +22,7 @@ const early = 7300 * time.Microsecond
 const (
 	otherLoadLimit = 30
 	stealLimit     = 10
+	compileLimit   = 10
 )
 
 // A sampler reads CPU and memory each second, and at both ends of the measured interval.
@@ -124,7 +125,20 @@ func (s *sampler) report(step *record.Step, warmup, length time.Duration) {
 			step.Notes = append(step.Notes, "the engine missed a reading at an end of the step, so its CPU covers only a part")
 		}
 	}
+	reportCompiler(step, s.at(warmup), s.at(length))
 	s.reportMachine(step, s.at(warmup), s.at(length))
+}
+
+func reportCompiler(step *record.Step, from, to reading) {
+	before, hadBefore := from.stats.CompileTime()
+	after, hadAfter := to.stats.CompileTime()
+	if !hadBefore || !hadAfter || from.of != to.of {
+		return
+	}
+	if step.CompilePercent = percent(after-before, to.taken.Sub(from.taken)); *step.CompilePercent > compileLimit {
+		step.Notes = append(step.Notes, fmt.Sprintf(
+			"the engine's JIT compiler was at work for over %d%% of the time, so its CPU and latency are above those of a warm engine; raise --warmup", compileLimit))
+	}
 }
 
 func (s *sampler) reportMachine(step *record.Step, from, to reading) {

@@ -5,7 +5,12 @@
 // we always write, so that a generated client reads 0 instead of "absent".
 package contract
 
-import "cepbench/cepws"
+import (
+	"strconv"
+	"time"
+
+	"cepbench/cepws"
+)
 
 // Namespace is that of the CEP, result and subscriber WSDLs.
 const Namespace = "urn:cepbench:v1"
@@ -97,6 +102,12 @@ type Stats struct {
 	HeapBytes          *int64        `xml:"heapBytes,omitempty"`
 	Clock              int64         `xml:"clock,omitempty"`
 	Details            []cepws.Field `xml:"detail"`
+}
+
+// CompileTime reads the detail compileMicros, which an engine with a JIT compiler may give.
+func (s *Stats) CompileTime() (time.Duration, bool) {
+	micros, err := strconv.ParseInt(cepws.Lookup(s.Details, "compileMicros"), 10, 64)
+	return time.Duration(micros) * time.Microsecond, err == nil
 }
 
 // Subscribe is a request.

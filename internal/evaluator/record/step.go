@@ -50,6 +50,10 @@ type Step struct {
 	RSSBytes   *int64   `json:"rss_bytes"`   // the peak of the readings
 	HeapBytes  *int64   `json:"heap_bytes"`  // live, after a collection at the end
 
+	// CompilePercent is the time that the engine's JIT compiler was at work; 100 is one thread
+	// throughout. What it used is part of CPUPercent.
+	CompilePercent *float64 `json:"compile_percent"`
+
 	// What else the bench's machine was doing, in percent of one core.
 	BenchCPUPercent *float64 `json:"bench_cpu_percent"`
 	OtherCPUPercent *float64 `json:"other_cpu_percent"`

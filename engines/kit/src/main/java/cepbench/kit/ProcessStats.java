@@ -3,6 +3,7 @@ package cepbench.kit;
 import com.sun.management.GarbageCollectorMXBean;
 import com.sun.management.GcInfo;
 import java.io.IOException;
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryManagerMXBean;
 import java.lang.management.MemoryType;
@@ -69,6 +70,15 @@ final class ProcessStats {
     private static long heapAfter(GcInfo gc) {
         return ManagementFactory.getMemoryPoolMXBeans().stream().filter(pool -> pool.getType() == MemoryType.HEAP)
                 .mapToLong(pool -> gc.getMemoryUsageAfterGc().get(pool.getName()).getUsed()).sum();
+    }
+
+    /** How long the JIT compiler has been at work, unless this JVM has none or does not tell. */
+    static List<Field> compileTime() {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        if (compiler == null || !compiler.isCompilationTimeMonitoringSupported()) {
+            return List.of();
+        }
+        return List.of(new Field("compileMicros", Long.toString(1000 * compiler.getTotalCompilationTime())));
     }
 
     /** The JVM's choices that affect speed. */

@@ -118,7 +118,7 @@ final class Service {
         if (!session.remote()) {
             process.write(collect, out);
         }
-        out.element("clock", Clock.now());
+        out.element("clock", Clock.now()).fields("detail", ProcessStats.compileTime());
     }
 
     private synchronized void reset(Element request) throws Fault {
