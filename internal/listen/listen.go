@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"cepbench/internal/soap"
 )
 
 // Options say where to listen, and for whom.
@@ -126,8 +128,7 @@ func guard(token string, next http.Handler) http.Handler {
 
 // asksForWSDL names the paths, so that ?wsdl opens no other page.
 func asksForWSDL(r *http.Request) bool {
-	return r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(r.URL.RawQuery, "="), "wsdl") &&
-		(r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber")
+	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber")
 }
 
 func presentedToken(r *http.Request) string {

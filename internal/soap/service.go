@@ -49,7 +49,7 @@ func Handle[In, Out any](f func(*http.Request, *In) (*Out, error)) Operation {
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(r.URL.RawQuery, "="), "wsdl") {
+	if AsksForWSDL(r) {
 		ServeWSDL(w, r, s.WSDL)
 		return
 	}
@@ -143,6 +143,11 @@ func (s *Service) dispatch(r *http.Request, message []byte, charset string, vers
 		return nil, err
 	}
 	return Marshal(env.Version, s.Namespace, name+"Response", response)
+}
+
+// AsksForWSDL reports whether r is a GET of ?wsdl.
+func AsksForWSDL(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(r.URL.RawQuery, "="), "wsdl")
 }
 
 // ServeWSDL writes an embedded WSDL with the address that the request came to.

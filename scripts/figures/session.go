@@ -40,7 +40,7 @@ func (s *session) file(text string) string {
 
 // cepbench runs a measuring command on a new database, and reads its JSON into out. The exit
 // code is left to the verdicts.
-func (s *session) cepbench(out any, args ...string) *os.ProcessState {
+func (s *session) cepbench(out any, args ...string) {
 	log.Println("cepbench", args)
 	cmd := exec.Command("cepbench", append(args, "--json", "--db", s.newPath(".db"))...)
 	var stderr bytes.Buffer
@@ -49,7 +49,6 @@ func (s *session) cepbench(out any, args ...string) *os.ProcessState {
 	if err := json.Unmarshal(stdout, out); err != nil {
 		log.Panicf("%v\n%s", err, &stderr)
 	}
-	return cmd.ProcessState
 }
 
 func (s *session) run(args ...string) (run record.Run) {
