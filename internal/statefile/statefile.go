@@ -1,0 +1,71 @@
+// Package statefile keeps what a service must remember in a JSON file, which a crash
+// leaves either old or new, and never torn.
+package statefile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+type document struct {
+	Format int             `json:"format"`
+	State  json.RawMessage `json:"state"`
+}
+
+// Write replaces the file, and returns once it is on disk. Only its owner can read it,
+// since it may hold tokens. Calls for one path must not overlap.
+func Write(path string, format int, v any) error {
+	state, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(document{format, state}, "", "  ")
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(text, '\n'))
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // Windows cannot sync a folder
+	return folder.Close()
+}
+
+// Read fills v from a file of the given format or an older one. A missing file is no error.
+func Read(path string, format int, v any) (found bool, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	var doc document
+	switch err = json.Unmarshal(text, &doc); {
+	case err != nil:
+	case doc.Format > format:
+		return false, fmt.Errorf("%s has format %d, and this cepbench reads up to %d: use a newer one", path, doc.Format, format)
+	case doc.Format < 1:
+		err = errors.New("it names no format")
+	default:
+		err = json.Unmarshal(doc.State, v)
+	}
+	if err != nil {
+		return false, fmt.Errorf("%s is damaged, or is not cepbench's: %w", path, err)
+	}
+	return true, nil
+}
