@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,9 @@ type Options struct {
 
 	// Token is required of every request but a GET of a WSDL, unless it is "".
 	Token string
+
+	// Open are the paths whose GET needs no token either.
+	Open []string
 
 	// CertFile and KeyFile, both in PEM, turn on TLS.
 	CertFile, KeyFile string
@@ -61,7 +65,7 @@ func Start(options Options, handler http.Handler) (*Server, error) {
 	}
 	s := &Server{
 		URL:  scheme + tcp.Addr().String(),
-		http: &http.Server{Handler: guard(options.Token, handler), ReadHeaderTimeout: 30 * time.Second},
+		http: &http.Server{Handler: guard(options.Token, options.Open, handler), ReadHeaderTimeout: 30 * time.Second},
 	}
 	go func() { _ = s.http.Serve(listener) }() // it retries passing errors, and ends with Close
 	return s, nil
@@ -109,10 +113,10 @@ func (s *Server) Shutdown(grace time.Duration) {
 // Close closes the listener and every connection at once.
 func (s *Server) Close() { s.http.Close() }
 
-func guard(token string, next http.Handler) http.Handler {
+func guard(token string, open []string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case asksForWSDL(r):
+		case asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(open, r.URL.Path):
 		case token == "" && !IsLoopback(r.Host):
 			// A web page can point a name of its own at 127.0.0.1.
 			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
