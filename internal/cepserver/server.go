@@ -51,18 +51,10 @@ func New(factory cepws.Factory, options Options) (*Server, error) {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/cep", &soap.Service{
-		Namespace: contract.Namespace, WSDL: "cep", Fast: s.publishFast,
-		Operations: map[string]soap.Operation{
-			"GetInfo":  soap.Handle(s.getInfo),
-			"Deploy":   soap.Handle(s.deploy),
-			"Undeploy": soap.Handle(s.undeploy),
-			"Publish":  s.publishGeneral,
-			"Flush":    soap.Handle(s.flush),
-			"GetStats": soap.Handle(s.getStats),
-			"Reset":    soap.Handle(s.reset),
-		},
-	})
+	mux.Handle("/cep", Operations{
+		GetInfo: s.getInfo, Deploy: s.deploy, Undeploy: s.undeploy, Publish: s.publish,
+		Flush: s.flush, GetStats: s.getStats, Reset: s.reset,
+	}.Service())
 	mux.Handle("/results", s.hub.Service())
 	mux.HandleFunc("GET /subscriber", func(w http.ResponseWriter, r *http.Request) { soap.ServeWSDL(w, r, "subscriber") })
 	s.Handler = mux
@@ -134,17 +126,14 @@ func (s *Server) undeploy(_ *http.Request, in *contract.Undeploy) (*contract.Und
 // flush need not wait for the engine: when Publish has answered, Process has
 // returned, and so the results are queued.
 func (s *Server) flush(r *http.Request, in *contract.Flush) (*contract.Flushed, error) {
-	timeout := int64(10_000)
-	if in.TimeoutMs != nil {
-		timeout = *in.TimeoutMs
-	}
-	if timeout < 0 || timeout > 600_000 {
-		return nil, soap.Refuse("Flush: timeoutMs is %d; it must be 0 to 600,000", timeout)
+	timeout, err := in.Timeout()
+	if err != nil {
+		return nil, err
 	}
 	if err := s.current.Load().health(); err != nil {
 		return nil, err
 	}
-	return s.hub.Flush(r.Context(), in.Subscription, time.Duration(timeout)*time.Millisecond)
+	return s.hub.Flush(r.Context(), in.Subscription, timeout)
 }
 
 func (s *Server) reset(*http.Request, *contract.Empty) (*contract.Done, error) {

@@ -62,12 +62,12 @@ func TestResetMayBeRefused(t *testing.T) {
 }
 
 func TestTheQuietestPublisherIsForgotten(t *testing.T) {
-	var p publishers
+	var p Publishers
 	for i := range maxPublishers {
-		p.remember(fmt.Sprint(i), 1, contract.Published{})
+		p.Remember(&contract.Publish{Publisher: fmt.Sprint(i), Batch: 1}, contract.Published{})
 	}
 	p.find("0")
-	p.remember("new", 1, contract.Published{})
+	p.Remember(&contract.Publish{Publisher: "new", Batch: 1}, contract.Published{})
 	if p.find("0") == nil || p.find("1") != nil || p.find("2") == nil || len(p.byName) != maxPublishers {
 		t.Errorf("%d are remembered, and not the right ones", len(p.byName))
 	}

@@ -20,7 +20,7 @@ type session struct {
 	// Guarded by Server.mu.
 	deployed   map[string]bool
 	order      order
-	publishers publishers
+	publishers Publishers
 	closed     bool
 
 	// Used by emit and GetStats, which do not hold it.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/internal/soap"
 )
 
 // Namespace is that of the CEP, result and subscriber WSDLs.
@@ -23,6 +24,10 @@ const (
 	// floats lose digits above it.
 	MaxNumber = 1 << 53
 )
+
+// FeatureStamps says that the service gives every event its own time and seq. The same
+// input then has no fixed answer, so the bench cannot judge it.
+const FeatureStamps = "stamps"
 
 // Empty is a request without elements.
 type Empty struct{}
@@ -74,6 +79,15 @@ type Published struct {
 type Flush struct {
 	Subscription string `xml:"subscription"`
 	TimeoutMs    *int64 `xml:"timeoutMs,omitempty"`
+}
+
+// Timeout checks TimeoutMs, and fills in its default.
+func (f *Flush) Timeout() (time.Duration, error) {
+	ms := valueOr(f.TimeoutMs, 10_000)
+	if ms < 0 || ms > 600_000 {
+		return 0, soap.Refuse("Flush: timeoutMs is %d; it must be 0 to 600,000", ms)
+	}
+	return time.Duration(ms) * time.Millisecond, nil
 }
 
 // Flushed is Flush's response.
