@@ -94,14 +94,14 @@ type Rule struct {
 
 // An EventType gives the typed fields of one type of event.
 type EventType struct {
-	Name   string
-	Fields []FieldDecl
+	Name   string      `json:"name"`
+	Fields []FieldDecl `json:"fields"`
 }
 
 // A FieldDecl says how to read the text of one field.
 type FieldDecl struct {
-	Name string
-	Type FieldType
+	Name string    `json:"name"`
+	Type FieldType `json:"type"`
 }
 
 // A FieldType is String, Int, Float or Bool.

@@ -18,7 +18,11 @@ import (
 func Load(path string) ([]*Rule, error) {
 	var l loader
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		l.folder(path)
+		if _, err := l.folder(path); err != nil {
+			return nil, err
+		} else if l.rules == nil && l.errs == nil {
+			return nil, fmt.Errorf("%s: the folder has no rule files", path)
+		}
 	} else {
 		l.file(path)
 	}
@@ -47,17 +51,16 @@ func isYAML(path string) bool {
 	return slices.Contains([]string{"yaml", "yml", "json", ""}, extension(path))
 }
 
-// notRules are the extensions of what else people keep in a folder of rules.
-var notRules = []string{"", "md", "txt", "csv", "tsv", "json", "jsonl", "ndjson", "log", "db", "html", "xml", "bak", "orig"}
-
 type loader struct {
 	rules   []*Rule
 	errs    []error
 	origins map[string]origin // by rule name
 	used    []string          // files that YAML rules name under `text`
+	twice   []string          // names that several rules have
 }
 
 type origin struct {
+	file  string
 	place string
 	plain *Rule // set if the rule came from files in engines' own languages
 }
@@ -76,33 +79,6 @@ func (l *loader) add(r *Rule, from origin) {
 	l.rules, l.origins[r.Name] = append(l.rules, r), from
 }
 
-// folder reads YAML first, to learn which other files only serve as its text.
-func (l *loader) folder(dir string) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		l.errs = append(l.errs, err)
-	}
-	var others []string
-	for _, e := range entries {
-		name := e.Name()
-		switch path := filepath.Join(dir, name); {
-		case e.IsDir(), strings.HasPrefix(name, "."), strings.HasSuffix(name, "~"), slices.Contains(notRules, extension(name)):
-		case isYAML(name):
-			l.file(path)
-		default:
-			others = append(others, path)
-		}
-	}
-	for _, path := range others {
-		if !slices.Contains(l.used, path) {
-			l.file(path)
-		}
-	}
-	if l.rules == nil && l.errs == nil {
-		l.errs = append(l.errs, fmt.Errorf("%s: the folder has no rule files", dir))
-	}
-}
-
 func (l *loader) file(path string) {
 	if isYAML(path) {
 		l.yaml(yamlfile.Read(path))
@@ -118,15 +94,16 @@ func (l *loader) yaml(f *yamlfile.File) {
 	before := len(l.rules)
 	for _, doc := range f.Docs {
 		for _, n := range doc.List() {
-			r, texts := fromNode(n)
+			r, texts := fromNode(n, true)
 			l.used = append(l.used, texts...)
 			if r == nil {
 				continue
 			}
 			if first, taken := l.origins[r.Name]; taken {
 				n.Errorf("a rule called %q is also at %s; give each its own name", r.Name, first.place)
+				l.twice = append(l.twice, r.Name)
 			} else {
-				l.add(r, origin{place: fmt.Sprintf("%s:%d", f.Name, n.Line())})
+				l.add(r, origin{file: f.Name, place: fmt.Sprintf("%s:%d", f.Name, n.Line())})
 			}
 		}
 	}
@@ -148,11 +125,12 @@ func (l *loader) text(path, text string) {
 	case strings.TrimSpace(text) == "":
 		fault = "the file is empty"
 	case !taken:
-		l.add(r, origin{path, r})
+		l.add(r, origin{path, path, r})
 	case first.plain != nil && first.plain.Text[extension(path)] == "":
 		maps.Copy(first.plain.Text, r.Text)
 	default:
 		fault = fmt.Sprintf("a rule called %q is also at %s; name this file under its text, or rename it", r.Name, first.place)
+		l.twice = append(l.twice, r.Name)
 	}
 	if fault != "" {
 		l.errs = append(l.errs, fmt.Errorf("%s: %s", path, fault))

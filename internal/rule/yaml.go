@@ -15,18 +15,18 @@ import (
 // node's file, and the rule is then nil. A rule without a name takes the file's,
 // and files named under `text` are read relative to it.
 func FromNode(n *yamlfile.Node) *Rule {
-	r, _ := fromNode(n)
+	r, _ := fromNode(n, true)
 	return r
 }
 
 // fromNode also returns the paths of the files under `text`.
-func fromNode(n *yamlfile.Node) (*Rule, []string) {
+func fromNode(n *yamlfile.Node, mayReadFiles bool) (*Rule, []string) {
 	if !n.IsMap() {
 		n.Errorf("expected a rule, with keys such as name and from")
 		return nil, nil
 	}
 	before := n.File().Faults()
-	y := &yamlReader{file: n.File(), places: map[string]*yamlfile.Node{"": n}, faulty: map[string]bool{}}
+	y := &yamlReader{file: n.File(), places: map[string]*yamlfile.Node{"": n}, faulty: map[string]bool{}, mayReadFiles: mayReadFiles}
 	c := y.rule(n)
 	c.report = y.report
 	c.check()
@@ -42,6 +42,8 @@ type yamlReader struct {
 	places map[string]*yamlfile.Node
 	faulty map[string]bool // what could not be read; the checker would only repeat that
 	texts  []string        // the files read for `text`
+
+	mayReadFiles bool
 }
 
 func (y *yamlReader) report(place, cause string) {
@@ -206,6 +208,10 @@ func (y *yamlReader) text(n *yamlfile.Node) map[string]string {
 	for _, e := range n.Entries() {
 		language, text := strings.ToLower(e.Key), e.Value.Text()
 		if namesFile(language, text) {
+			if !y.mayReadFiles {
+				e.Value.Errorf("a deployed rule cannot name a file; give the text itself")
+				continue
+			}
 			path := filepath.FromSlash(text)
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(filepath.Dir(y.file.Name), path)
