@@ -18,6 +18,6 @@ func Kind() engine.Kind {
 		Name:    "flink",
 		Summary: "Apache Flink 2.3.0, with rules in Flink SQL; embedded, or on your own cluster",
 		Licence: "Apache-2.0",
-		Dialect: &engine.Dialect{Language: "sql", Translate: translate},
+		Dialect: &engine.Dialect{Language: "sql", Translate: translate, Lateness: lateness},
 	}, kit.Module{Dir: "flink", Sources: sources, MainClass: "cepbench.flink.FlinkEngine"})
 }

@@ -20,6 +20,19 @@ func (q *query) sequence() (string, error) {
 	return newPattern(q).absent(), nil
 }
 
+// lateness is the rule's whole span where a step refers to another: MATCH_RECOGNIZE holds a
+// match back until the key's older attempts have ended.
+func lateness(r *rule.Rule) (late int64) {
+	for _, step := range r.Sequence {
+		step.Where.Walk(func(e *rule.Expr) {
+			if e.Op == rule.Ref && e.Step != step.As {
+				late = r.Within
+			}
+		})
+	}
+	return late
+}
+
 // A pattern writes a sequence as MATCH_RECOGNIZE, which reads one table. So the
 // types are merged into one, with a column for each field that the rule reads.
 type pattern struct {

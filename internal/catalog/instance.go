@@ -74,7 +74,9 @@ func (t *Target) attach(ctx context.Context) (in *Instance, err error) {
 	if in.Client, err = cepclient.New(t.address, t.token); err != nil {
 		return nil, err
 	}
-	if in.Info, err = in.GetInfo(ctx); err == nil {
+	if in.Info, err = in.GetInfo(ctx); err == nil && in.Has(contract.FeatureStamps) {
+		err = errors.New("it is a service that stamps events with its own clock; `cepbench host` runs an engine that can be judged")
+	} else if err == nil {
 		err = in.Reset(ctx)
 	}
 	if err != nil {
@@ -105,6 +107,14 @@ func (in *Instance) Has(feature string) bool { return slices.Contains(in.Info.Fe
 // Translate returns the rule as this engine takes it. See Dialects.Translate.
 func (in *Instance) Translate(r *rule.Rule) (deploy cepws.Rule, own bool, err error) {
 	return in.dialects.Translate(r, in.Info.Languages)
+}
+
+// Lateness is that of the language's dialect, or zero.
+func (in *Instance) Lateness(r *rule.Rule, language string) int64 {
+	if d := in.dialects[language]; d != nil && d.Lateness != nil {
+		return d.Lateness(r)
+	}
+	return 0
 }
 
 // Log returns the last lines that the engine wrote, or "" for an attached one.

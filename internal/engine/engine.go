@@ -86,6 +86,10 @@ type Dialect struct {
 	// results must have every part that the oracle's have. The error is an
 	// *Unsupported when the language cannot express the rule.
 	Translate func(r *rule.Rule) (string, error)
+
+	// Lateness is how far, in ms, time may have to move past a result of that text before
+	// the result is out. If it is nil, Flush always gets them all.
+	Lateness func(r *rule.Rule) int64
 }
 
 // Unsupported says why an engine cannot express a rule.
