@@ -86,6 +86,8 @@ itself failed; 4 undecided; 130 interrupted.`,
 		a.reportCommand(),
 		a.exclusive(a.scheduleCommand()),
 		a.compareCommand(),
+		a.serveCommand(),
+		a.swapCommand(),
 	)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {

@@ -36,6 +36,9 @@ var (
 	libraryLicence string
 )
 
+// Style is the style sheet of cepbench's pages.
+func Style() template.CSS { return template.CSS(style) }
+
 var templates = sync.OnceValue(func() *template.Template {
 	// A browser hashes a script after it has turned CRLF into LF, as a checkout may not have.
 	script := strings.ReplaceAll("/*\n"+libraryLicence+"*/\n"+library+"\n"+chartsJS, "\r\n", "\n")
@@ -43,7 +46,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	policy := fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'self'",
 		base64.StdEncoding.EncodeToString(hash[:]))
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) },
+		"style":  Style,
 		"script": func() template.JS { return template.JS(script) },
 		"policy": func() string { return policy },
 		"tone":   tone, "marks": marks,

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cepbench/cepws/host"
+	"cepbench/engines"
+	"cepbench/internal/catalog"
+	"cepbench/internal/engine"
+	"cepbench/internal/evaluator/summary"
+	"cepbench/internal/listen"
+	"cepbench/internal/serve"
+)
+
+type serveFlags struct {
+	engineFlags
+	serve.Options
+	listen    listen.Options
+	retainMiB int64
+	print     bool
+	logFormat string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	env := host.FromEnv()
+	f := &serveFlags{listen: listen.Options{Token: env.Token, Open: []string{"/health"}}}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run rules on live events, as a service whose engine can be swapped",
+		Long: `Run rules on live events. The service stamps what publishers send with its own clock,
+follows the folder of rules, pushes results to subscribers, and restarts an engine that
+crashes. It prints its URL; the root of that address is a status page.
+
+Any address but loopback needs a token, which is read from CEPBENCH_TOKEN. See docs/serving.md.`,
+		Example: fmt.Sprintf(`  cepbench serve --rules rules/ --listen 127.0.0.1:8080 --print
+  cepbench swap http://127.0.0.1:8080 %s`, engines.ExampleFrom),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), f) },
+	}
+	f.addFile(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.Engine, "engine", "", "engine's `NAME` or URL (default the one last used, or "+engines.Default+")")
+	flags.StringVar(&f.Rules, "rules", "", "`DIR` of rules, which is followed while the service runs")
+	flags.StringVar(&f.State, "state", "cepbench-state", "`DIR` that keeps rules and subscriptions over a restart; \"\" keeps nothing")
+	flags.StringVar(&f.listen.Address, "listen", env.Listen, "`HOST:PORT` to listen on (default a free port on loopback)")
+	flags.Int64Var(&f.retainMiB, "retain-mib", 256, "the most `MiB` of events to keep for warming a new engine")
+	flags.BoolVar(&f.print, "print", false, "print each result as a line of JSON")
+	flags.StringSliceVar(&f.AllowCallbacks, "allow-callback", env.AllowCallbacks, "`HOST` that results may go to, beside a subscriber's own address")
+	flags.BoolVar(&f.AllowReset, "allow-reset", false, "accept Reset, which forgets all subscriptions and deployed rules")
+	flags.StringVar(&f.listen.CertFile, "tls-cert", env.CertFile, "certificate `FILE` in PEM, for HTTPS")
+	flags.StringVar(&f.listen.KeyFile, "tls-key", env.KeyFile, "key `FILE` in PEM, for HTTPS")
+	flags.StringVar(&f.logFormat, "log-format", "text", "`FORMAT` of the log on stderr: text or json")
+	return cmd
+}
+
+func (a *app) logger(format string) (*slog.Logger, error) {
+	switch strings.ToLower(format) {
+	case "text":
+		return slog.New(slog.NewTextHandler(a.stderr, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(a.stderr, nil)), nil
+	}
+	return nil, fmt.Errorf("--log-format %s: the formats are text and json", format)
+}
+
+func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
+	f.Log, err = a.logger(f.logFormat)
+	if f.retainMiB < 1 || f.retainMiB > 1<<20 {
+		err = errors.Join(err, errors.New("--retain-mib must be 1 to 1,048,576"))
+	}
+	_, fileErr := f.catalog()
+	if err = errors.Join(err, fileErr, listen.Check(f.listen)); err != nil {
+		return badInput(err)
+	}
+	f.DefaultEngine, f.RetainBytes = engines.Default, f.retainMiB<<20
+	f.Progress = slog.NewLogLogger(f.Log.Handler(), slog.LevelInfo).Writer()
+	f.Find = func(name string) (*catalog.Target, error) {
+		targets, err := f.targets(name) // it reads --engines anew, so that a swap finds a new entry
+		if err != nil {
+			return nil, err
+		}
+		return targets[0], nil
+	}
+	if f.print {
+		f.Print = a.stdout
+	}
+	service, err := serve.Start(ctx, f.Options)
+	if err != nil {
+		return serviceExit(err)
+	}
+
+	const grace = 5 * time.Second
+	server, err := listen.Start(f.listen, service)
+	if err == nil {
+		fmt.Fprintf(a.stdout, "listening on %s/cep\n", server.URL)
+		f.Log.Info("serving", "status", server.URL+"/")
+		<-ctx.Done()
+		f.Log.Info("stopping")
+		server.Shutdown(grace)
+	}
+	closing, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if err := service.Close(closing); err != nil {
+		f.Log.Error("the service did not stop cleanly", "error", err)
+		return err
+	}
+	return badInput(err)
+}
+
+func serviceExit(err error) error {
+	switch {
+	case errors.As(err, new(serve.InputError)):
+		return badInput(err)
+	case errors.As(err, new(serve.EngineError)):
+		return engineFailed(err)
+	}
+	return err
+}
+
+func (a *app) swapCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "swap URL ENGINE",
+		Short: "Swap the engine under a running service",
+		Long: `Swap the engine under a running ` + "`cepbench serve`" + `. The new one is warmed from the retained
+events, and publishers and subscribers stay connected. If it cannot take over, the old one
+goes on and the exit code is 1. The service's token is read from CEPBENCH_TOKEN.`,
+		Example: "  cepbench swap http://127.0.0.1:8080 " + engines.ExampleFrom,
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			out, err := serve.Swap(cmd.Context(), args[0], os.Getenv(engine.EnvToken), args[1])
+			switch {
+			case err != nil:
+				return serviceExit(err)
+			case asJSON:
+				return a.printJSON(out)
+			}
+			_, err = fmt.Fprintf(a.stdout, "%s has taken over, warmed from %s\n", strings.TrimSpace(out.Engine+" "+out.Version), summary.Plural(int(out.Replayed), "event"))
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
