@@ -4,6 +4,7 @@ package spool
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const bufferSize = 256 << 10
 // A file is a temporary list of frames. It is not safe for concurrent use.
 type file struct {
 	os     *os.File
+	disk   *behind
 	writer *bufio.Writer
 	frame  []byte
 	err    error // the first, of reading or writing
@@ -33,7 +35,8 @@ func create() (file, error) {
 	}
 	// Where an open file can lose its name, even kill -9 leaves nothing behind.
 	_ = os.Remove(f.Name())
-	return file{os: f, writer: bufio.NewWriterSize(f, bufferSize)}, nil
+	disk := writeBehind(f)
+	return file{os: f, disk: disk, writer: bufio.NewWriterSize(disk, bufferSize)}, nil
 }
 
 // Close deletes the file.
@@ -64,7 +67,7 @@ func (f *file) frames() iter.Seq[*decoder] {
 	return func(yield func(*decoder) bool) {
 		reader := bufio.NewReaderSize(io.NewSectionReader(f.os, 0, math.MaxInt64), bufferSize)
 		var d decoder
-		for err := f.note(f.writer.Flush()); err == nil; {
+		for err := f.note(cmp.Or(f.writer.Flush(), f.disk.wait())); err == nil; {
 			var size uint64
 			if size, err = binary.ReadUvarint(reader); errors.Is(err, io.EOF) {
 				return
