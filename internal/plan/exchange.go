@@ -64,7 +64,7 @@ func (s *sets) next(t *text) (typ, id string) {
 type exchanger struct {
 	pacer           pacer
 	relevant, noise sets
-	real            bool
+	real, spread    bool
 	pairs           int64
 
 	// One arrival is the items of an exchange and then those of its noise.
@@ -80,6 +80,7 @@ func newExchanger(s Spec) *exchanger {
 		relevant:      sets{types: exchangeTypes, random: newRandom(s.Seed, "exchanges")},
 		noise:         sets{types: unusedTypes, random: newRandom(s.Seed, "noise")},
 		real:          s.UsesDriver(),
+		spread:        s.Spread,
 		pairs:         int64(max(s.Pairs, 1)),
 		exchangeItems: EventsPerExchange,
 		noiseItems:    s.Noise,
@@ -102,7 +103,11 @@ func (x *exchanger) next(it *Item) bool {
 		x.pacer.advance()
 	}
 	nthNoise := max(at+1-x.exchangeItems, 0)
-	due, ok := x.pacer.due(float64(nthNoise) / float64(x.noiseItems+1))
+	share := float64(nthNoise) / float64(x.noiseItems+1)
+	if x.spread {
+		share = float64(at) / float64(x.exchangeItems+x.noiseItems)
+	}
+	due, ok := x.pacer.due(share)
 	if !ok {
 		return false
 	}
@@ -114,8 +119,8 @@ func (x *exchanger) next(it *Item) bool {
 		it.Exchange, it.Pair = true, int((x.pacer.count-1)%x.pairs)
 		it.Event.ID = x.text.uuid(x.relevant.random)
 	default:
-		// The four are due together. Their creation times differ, so that an
-		// engine that mixes them up is caught.
+		// Their creation times differ even when the four are due together, so
+		// that an engine that mixes them up is caught.
 		x.fill(&it.Event, &x.relevant, due+time.Duration(at)*time.Microsecond)
 	}
 	return true

@@ -124,6 +124,18 @@ func TestPairsAreStaggeredAndNoiseLiesBetween(t *testing.T) {
 	}
 }
 
+func TestSpreadEventsHaveEvenGaps(t *testing.T) {
+	all := items(t, Spec{Source: Exchanges, Spread: true, Noise: 1, Rate: 1000, Length: 10 * time.Millisecond})
+	for i, it := range all {
+		if it.Due.Round(time.Microsecond) != time.Duration(i)*time.Millisecond || (it.Event.Type == "e4") != (i%5 == 3) {
+			t.Errorf("item %d: %+v", i, it)
+		}
+	}
+	if len(all) != 10 {
+		t.Errorf("%d items", len(all))
+	}
+}
+
 func TestOnlyExchangesComplete(t *testing.T) {
 	real := Spec{Source: Recorded, Noise: 10, NoiseKind: Incomplete, Rate: 1400, Length: time.Second}
 	sets := map[string]string{}

@@ -50,6 +50,9 @@ type Spec struct {
 	Noise     int
 	NoiseKind NoiseKind
 
+	// Spread, for Exchanges, gives e1 to e4 and their noise even gaps.
+	Spread bool
+
 	Types []Type // Generated only
 
 	// File is replayed once, Speed times as fast as it happened, if Rate is zero.

@@ -50,6 +50,10 @@ var stepKeys = []stepKey{
 		label: func(d *draft) string { return plural(len(d.Rules), "rule", "rules") },
 	},
 	{
+		name: "spread", sources: []plan.Source{plan.Exchanges},
+		read: func(d *draft, n *yamlfile.Node) { d.Plan.Spread = n.Bool() },
+	},
+	{
 		name: "noise_kind", sources: exchangeSources,
 		read: func(d *draft, n *yamlfile.Node) {
 			d.Plan.NoiseKind = plan.NoiseKind(n.Enum(string(plan.Unused), string(plan.Incomplete)))

@@ -141,7 +141,7 @@ func (d *draft) checkSize() {
 }
 
 // ownConditions are the names that describe may set.
-var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "fault"}
+var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
 
 func (d *draft) describe() {
 	c, p := d.Conditions, d.Plan
@@ -158,6 +158,9 @@ func (d *draft) describe() {
 		c["pairs"], c["noise"] = strconv.Itoa(p.Pairs), strconv.Itoa(p.Noise)
 		if p.Noise > 0 {
 			c["noise_kind"] = string(p.NoiseKind)
+		}
+		if p.Spread {
+			c["spread"] = "true"
 		}
 	}
 }

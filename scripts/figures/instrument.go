@@ -18,16 +18,24 @@ import (
 // the time that an idle core takes to wake drifts from one second to the next.
 const rounds = 3
 
+// together is the scenario passthrough with the four events of an exchange in one message.
+const together = "{name: together, source: exchanges, rules: {name: echo, from: e4, by: id}, rate: 1000, keep_engine: true}"
+
 func floor(s *session) {
-	var lag, cpu, latency, roundTrip []float64
+	var lag, cpu, latency, roundTrip, sparseLatency, sparseRoundTrip []float64
+	sparse := s.file(together)
+	short := []string{"--engine", engines.Baseline, "--warmup", "500ms", "--duration", "4s"}
 	for range rounds {
-		step := s.okStep("passthrough", "--engine", engines.Baseline, "--rate", "1000", "--warmup", "500ms", "--duration", "4s")
+		step := s.okStep(append(short, "passthrough", "--rate", "1000")...)
 		lag, cpu, latency = append(lag, value(step.SendLag.P50)), append(cpu, value(step.BenchCPUPercent)), append(latency, value(step.Latency.P50))
 		roundTrip = append(roundTrip, s.vegetaOnEngine("-rate=1000").Latencies.Median/1000)
+		sparseLatency = append(sparseLatency, value(s.okStep(append(short, sparse)...).Latency.P50))
+		sparseRoundTrip = append(sparseRoundTrip, s.vegetaOnEngine("-rate=250").Latencies.Median/1000)
 	}
 	row("Send lag p50 at 1,000 events/s, against a `time.Sleep` pacer", "%.0f µs, %.0f µs", median(lag), sleepLag(), atMost(0.125))
 	row("The bench's CPU meanwhile, against a spinning core", "%.0f%%, %.0f%%", median(cpu), 100, atMost(0.5))
 	row("Floor latency p50, against vegeta's round trip to the same endpoint", "%.0f µs, %.0f µs", median(latency), median(roundTrip), atMost(1.5))
+	row("The same with four events a message, and both at 250 messages/s", "%.0f µs, %.0f µs", median(sparseLatency), median(sparseRoundTrip), atMost(1.5))
 }
 
 // sleepLag is the median lateness, in microseconds, of a pacer that sleeps until each millisecond.
@@ -91,7 +99,7 @@ func truth(s *session) {
 	// An exchange comes every 25 ms, so even the longest delay has ended before the next.
 	delays := []time.Duration{0, 200 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond}
 	variants := fmt.Sprintf("throttled: {base: %s, settings: {rate: 20000}}\n", engines.Baseline)
-	args := []string{"run", "passthrough", "--rate", "160", "--warmup", "200ms", "--duration", "2s", "--repeat", fmt.Sprint(rounds)}
+	args := []string{"run", s.file(together), "--rate", "160", "--warmup", "200ms", "--duration", "2s", "--repeat", fmt.Sprint(rounds)}
 	for i, delay := range delays {
 		variants += fmt.Sprintf("delay%d: {base: %s, settings: {delay: %v}}\n", i, engines.Baseline, delay)
 		args = append(args, "--engine", fmt.Sprint("delay", i))

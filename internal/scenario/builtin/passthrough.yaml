@@ -1,5 +1,6 @@
 description: One result for each e4 and no state, which leaves the cost of the transport
 source: exchanges
+spread: true
 rules: {name: passthrough, from: e4, by: id}
 rate: 1000
 warmup: 2s
