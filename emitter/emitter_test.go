@@ -49,6 +49,7 @@ func TestInspectorsTieFourEventsAndChangeNoByte(t *testing.T) {
 		"MessageID":  {envelope("<a:MessageID xmlns:a='urn:a'> urn:uuid:42 </a:MessageID>", "<Order/>"), "42", "Order", "false"},
 		"bad ID":     {envelope("<MessageID>a&#10;b: c</MessageID>", "<Order/>"), "", "Order", "false"},
 		"fault, BOM": {"\ufeff" + envelope("", "<e:Fault/>"), "", "Fault", "true"},
+		"UTF-16":     {"\xff\xfe" + strings.Join(strings.Split(envelope("", "<Order/>"), ""), "\x00") + "\x00", "", "Order", "false"},
 		"large":      {envelope("", "<Big>"+strings.Repeat("x", 1<<20)+"</Big>"), "", "Big", "false"},
 		"not XML":    {"\x00\xff<", "", "", "false"},
 	} {

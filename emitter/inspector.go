@@ -11,18 +11,16 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-
 	"cepbench/cepws"
+	"cepbench/internal/inspect"
 )
 
 // IDHeader carries an exchange's ID from the client's inspector to the service's, so
 // that neither has to change the message.
-const IDHeader = "Cepbench-Exchange"
+const IDHeader = inspect.IDHeader
 
 // A Sink takes events, which have neither Time nor Seq. Emit is called from the
 // application's own goroutines, and must not block them.
@@ -43,49 +41,33 @@ type Inspector struct {
 
 // An exchange is one call as one side sees it.
 type exchange struct {
-	sink          Sink
-	id, operation string
-	began         time.Time
+	inspect.Exchange
+	sink Sink
 }
 
 // begin emits the request's event. r must be the caller's own copy: it gets a body
 // that replays what was read, and the ID header.
 func (in *Inspector) begin(eventType string, r *http.Request) *exchange {
-	var seen summary
+	var start head
 	if r.Body != nil {
-		seen, r.Body = peek(r.Body)
+		start, r.Body = peek(r.Body)
 	}
-	x := &exchange{sink: in.Sink, id: cmp.Or(r.Header.Get(IDHeader), seen.messageID), operation: seen.element, began: time.Now()}
-	if !fitsHeader(x.id) {
-		x.id = uuid.NewString()
-	}
-	r.Header.Set(IDHeader, x.id)
-	x.emit(eventType, x.began)
+	seen := start.summarise(r.Header)
+	x := &exchange{sink: in.Sink, Exchange: inspect.Exchange{
+		ID: inspect.ID(cmp.Or(r.Header.Get(IDHeader), seen.MessageID)), Operation: seen.Element, Began: time.Now(),
+	}}
+	r.Header.Set(IDHeader, x.ID)
+	x.emit(x.Request(eventType))
 	return x
 }
 
-func fitsHeader(id string) bool {
-	for _, c := range []byte(id) {
-		if c <= ' ' || c > '~' {
-			return false
-		}
-	}
-	return id != "" && len(id) <= 256
+func (x *exchange) end(eventType string, status int, header http.Header, start head) {
+	x.emit(x.Response(eventType, time.Now(), status, start.summarise(header)))
 }
 
-func (x *exchange) end(eventType string, status int, head []byte) {
-	now := time.Now()
-	x.emit(eventType, now,
-		cepws.Field{Name: "status", Value: strconv.Itoa(status)},
-		cepws.Field{Name: "fault", Value: strconv.FormatBool(summarise(head).element == "Fault")},
-		cepws.Field{Name: "duration_us", Value: strconv.FormatInt(now.Sub(x.began).Microseconds(), 10)})
-}
-
-func (x *exchange) emit(eventType string, now time.Time, more ...cepws.Field) {
-	x.sink.Emit(cepws.Event{Type: eventType, ID: x.id, Time: cepws.NoTime, Fields: append([]cepws.Field{
-		{Name: "created_us", Value: strconv.FormatInt(now.UnixMicro(), 10)},
-		{Name: "operation", Value: x.operation},
-	}, more...)})
+func (x *exchange) emit(event cepws.Event) {
+	event.Time = cepws.NoTime
+	x.sink.Emit(event)
 }
 
 // Transport returns next with the client's inspector before it. e4 is emitted when the
@@ -108,7 +90,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(r)
 	if err == nil {
 		body := &watchedBody{ReadCloser: response.Body}
-		body.done = sync.OnceFunc(func() { x.end("e4", response.StatusCode, body.head) })
+		body.done = sync.OnceFunc(func() { x.end("e4", response.StatusCode, response.Header, body.head) })
 		response.Body = body
 	}
 	return response, err
@@ -146,7 +128,7 @@ func (in *Inspector) Handler(next http.Handler) http.Handler {
 		x := in.begin("e2", r)
 		watched := &watchedWriter{ResponseWriter: w, status: http.StatusOK}
 		next.ServeHTTP(watched, r)
-		x.end("e3", watched.status, watched.head)
+		x.end("e3", watched.status, w.Header(), watched.head)
 	})
 }
 

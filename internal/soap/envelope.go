@@ -146,8 +146,9 @@ func illFormed(format string, args ...any) *Fault {
 
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]{0,80}\sencoding\s*=\s*["']([\w.:-]+)`)
 
-// toUTF8 takes the document's own word, a BOM or a declaration, before HTTP's.
-func toUTF8(message []byte, charset string) ([]byte, error) {
+// ToUTF8 decodes a document whose Content-Type named the charset, which may be "".
+// It takes the document's own word, a BOM or a declaration, before HTTP's.
+func ToUTF8(message []byte, charset string) ([]byte, error) {
 	if m := declaredEncoding.FindSubmatch(message); m != nil {
 		charset = string(m[1])
 	}
@@ -164,7 +165,7 @@ func toUTF8(message []byte, charset string) ([]byte, error) {
 }
 
 func readDocument(message []byte, charset string) (*etree.Document, error) {
-	text, err := toUTF8(message, charset)
+	text, err := ToUTF8(message, charset)
 	if err != nil {
 		return nil, illFormed("%v", err)
 	}

@@ -1,0 +1,40 @@
+package emitter
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"cepbench/internal/inspect"
+)
+
+// headSize is how much of a message is looked at. What the inspectors need stands
+// before the body's content.
+const headSize = 64 << 10
+
+// A head is the start of a message that is passing by.
+type head []byte
+
+func (h *head) keep(p []byte) { *h = append(*h, p[:min(len(p), headSize-len(*h))]...) }
+
+func (h head) summarise(header http.Header) inspect.Summary {
+	return inspect.Summarise(inspect.PackingOf(header).Unpack(h, headSize))
+}
+
+// peek returns the head, and a body that gives the same bytes and error as the
+// original.
+func peek(body io.ReadCloser) (head, io.ReadCloser) {
+	start, err := io.ReadAll(io.LimitReader(body, headSize))
+	rest := io.Reader(body)
+	if err != nil {
+		rest = failingReader{err}
+	}
+	return start, struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), rest), body}
+}
+
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
