@@ -33,7 +33,18 @@ type Options struct {
 
 	// CertFile and KeyFile, both in PEM, turn on TLS.
 	CertFile, KeyFile string
+
+	// Proxy is for a listener that forwards another service's calls. Authorization is then
+	// that service's, so the token comes in TokenHeader; and every request needs it.
+	Proxy bool
 }
+
+// A proxy's token has a variable of its own, because its callers must not hold the token
+// that deploys rules.
+const (
+	TokenHeader   = "Cepbench-Token"
+	EnvProxyToken = "CEPBENCH_TAP_TOKEN"
+)
 
 // A Server is a running listener.
 type Server struct {
@@ -65,7 +76,7 @@ func Start(options Options, handler http.Handler) (*Server, error) {
 	}
 	s := &Server{
 		URL:  scheme + tcp.Addr().String(),
-		http: &http.Server{Handler: guard(options.Token, options.Open, handler), ReadHeaderTimeout: 30 * time.Second},
+		http: &http.Server{Handler: guard(options, handler), ReadHeaderTimeout: 30 * time.Second},
 	}
 	go func() { _ = s.http.Serve(listener) }() // it retries passing errors, and ends with Close
 	return s, nil
@@ -89,7 +100,11 @@ func (o Options) resolve() (*net.TCPAddr, *tls.Config, error) {
 	case err != nil:
 		return nil, nil, fmt.Errorf("cannot listen on %q, which should be host:port: %w", o.Address, err)
 	case !address.IP.IsLoopback() && o.Token == "":
-		return nil, nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set CEPBENCH_TOKEN, or listen on 127.0.0.1", o.Address)
+		variable := "CEPBENCH_TOKEN"
+		if o.Proxy {
+			variable = EnvProxyToken
+		}
+		return nil, nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set %s, or listen on 127.0.0.1", o.Address, variable)
 	case o.CertFile == "" && o.KeyFile == "":
 		return address, nil, nil
 	}
@@ -113,15 +128,20 @@ func (s *Server) Shutdown(grace time.Duration) {
 // Close closes the listener and every connection at once.
 func (s *Server) Close() { s.http.Close() }
 
-func guard(token string, open []string, next http.Handler) http.Handler {
+func guard(o Options, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(open, r.URL.Path):
-		case token == "" && !IsLoopback(r.Host):
+		case !o.Proxy && asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(o.Open, r.URL.Path):
+		case o.Token == "" && !IsLoopback(r.Host):
 			// A web page can point a name of its own at 127.0.0.1.
 			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
 			return
-		case token != "" && subtle.ConstantTimeCompare([]byte(presentedToken(r)), []byte(token)) != 1:
+		case o.Token == "", subtle.ConstantTimeCompare([]byte(o.presentedToken(r)), []byte(o.Token)) == 1:
+		case o.Proxy:
+			// Not 401, which would have the client offer its credential for the other service.
+			http.Error(w, "this tap needs its token, in the header "+TokenHeader, http.StatusForbidden)
+			return
+		default:
 			w.Header().Set("WWW-Authenticate", `Basic realm="cepbench"`)
 			http.Error(w, "this service needs its token, as a Bearer token or as the password of HTTP Basic", http.StatusUnauthorized)
 			return
@@ -135,7 +155,10 @@ func asksForWSDL(r *http.Request) bool {
 	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber")
 }
 
-func presentedToken(r *http.Request) string {
+func (o Options) presentedToken(r *http.Request) string {
+	if o.Proxy {
+		return r.Header.Get(TokenHeader)
+	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return token
 	}

@@ -32,7 +32,7 @@ func TestOnlyTheWSDLsNeedNoToken(t *testing.T) {
 	for request, want := range map[string]int{"GET /cep?wsdl": 200, "GET /results?WSDL": 200, "POST /cep?wsdl": 401, "GET /other?wsdl": 401, "GET /cep": 401} {
 		method, target, _ := strings.Cut(request, " ")
 		w := httptest.NewRecorder()
-		guard("t", nil, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, httptest.NewRequest(method, target, nil))
+		guard(Options{Token: "t"}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, httptest.NewRequest(method, target, nil))
 		if w.Code != want {
 			t.Errorf("%s: %d", request, w.Code)
 		}
