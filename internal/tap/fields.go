@@ -1,0 +1,157 @@
+package tap
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xpath"
+
+	"cepbench/cepws"
+	"cepbench/internal/eventfile"
+	"cepbench/internal/inspect"
+)
+
+const (
+	maxFields = 32
+	maxValue  = 256 // bytes
+)
+
+// A field is picked from each message by an XPath, which only one goroutine may evaluate.
+type field struct {
+	name string
+	path *xpath.Expr
+}
+
+type fields struct{ request, response []field }
+
+var (
+	fieldName = regexp.MustCompile(`^\pL[\pL\pN_.-]{0,63}$`)
+	lastName  = regexp.MustCompile(`[\pL\pN_.-]+$`)
+)
+
+func compileFields(o Options) (fields, error) {
+	var problems []error
+	namespaces := map[string]string{}
+	for _, pair := range o.Namespaces {
+		prefix, uri, _ := strings.Cut(pair, "=")
+		if !fieldName.MatchString(prefix) || uri == "" || namespaces[prefix] != "" {
+			problems = append(problems, fmt.Errorf("--namespace %s: write PREFIX=URI, once for each prefix", pair))
+		}
+		namespaces[prefix] = uri
+	}
+	taken := append([]string{"id", "sender_time"}, inspect.OwnFields...)
+	compile := func(flag string, pairs []string) (list []field) {
+		for _, pair := range pairs {
+			f, err := compileField(pair, namespaces)
+			if err == nil && slices.Contains(taken, f.name) {
+				err = fmt.Errorf("the events already have a field called %s", f.name)
+			}
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s %s: %w", flag, pair, err))
+			}
+			list, taken = append(list, f), append(taken, f.name)
+		}
+		return list
+	}
+	all := fields{compile("--field", o.Fields), compile("--response-field", o.ResponseFields)}
+	if len(all.request)+len(all.response) > maxFields {
+		problems = append(problems, fmt.Errorf("there are more fields than the limit of %d", maxFields))
+	}
+	return all, errors.Join(problems...)
+}
+
+func compileField(pair string, namespaces map[string]string) (f field, err error) {
+	name, text, _ := strings.Cut(pair, "=")
+	f.name, text = strings.TrimSpace(name), strings.TrimSpace(text)
+	if !fieldName.MatchString(f.name) || text == "" {
+		return f, errors.New("write NAME=XPATH, where the name starts with a letter and has up to 64 letters, digits, _, - and dots")
+	}
+	if f.path, err = xpath.CompileWithNS(text, namespaces); err != nil {
+		return f, fmt.Errorf("bad XPath: %w", err)
+	}
+	// The parser ignores whatever follows a whole expression, except inside brackets.
+	for _, bracketed := range []string{"(" + text + ")", "*[" + text + "]"} {
+		if _, err := xpath.CompileWithNS(bracketed, namespaces); err != nil {
+			return f, errors.New("bad XPath: something is left over after the expression")
+		}
+	}
+	if name := lastName.FindString(strings.TrimSuffix(text, "/text()")); namesSecret(name) {
+		return f, fmt.Errorf("%s is taken for a credential, and those are never picked", name)
+	}
+	return f, f.try()
+}
+
+// skeleton has what every message has. Its inner names are ones that no XPath will ask for.
+var skeleton = []byte(`<Envelope><Header><_/></Header><Body><_/></Body></Envelope>`)
+
+// try refuses an XPath that could never give a value.
+func (f field) try() error {
+	document, _ := parse(skeleton)
+	result, err := f.evaluate(document)
+	if node, ok := result.(navigator); ok && !node.isLeaf() {
+		return errors.New("this selects a whole envelope, header or body; select an attribute, or an element that holds only text")
+	}
+	return err
+}
+
+// evaluate returns a string, a float64, a bool, the first node's navigator, or nil.
+func (f field) evaluate(document navigator) (result any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the library's way to refuse a function's argument
+			result, err = nil, fmt.Errorf("bad XPath: %v", cause)
+		}
+	}()
+	result = f.path.Evaluate(document.Copy())
+	if nodes, ok := result.(*xpath.NodeIterator); ok {
+		if !nodes.MoveNext() {
+			return nil, nil
+		}
+		return nodes.Current(), nil
+	}
+	return result, nil
+}
+
+func (f field) value(document navigator) string {
+	result, _ := f.evaluate(document) // the field is null
+	switch v := result.(type) {
+	case navigator:
+		return v.Value()
+	case string:
+		return v
+	case bool:
+		return strconv.FormatBool(v)
+	case float64:
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return strconv.FormatFloat(v, 'f', -1, 64)
+		}
+	}
+	return ""
+}
+
+// pick returns the fields that are not null. A document that is cut short has none, because
+// count() and the like would be wrong.
+func pick(list []field, envelope []byte) (picked []cepws.Field) {
+	if len(list) == 0 {
+		return nil
+	}
+	document, whole := parse(envelope)
+	if !whole {
+		return nil
+	}
+	for _, f := range list {
+		if value := shorten(strings.TrimSpace(f.value(document))); value != "" && eventfile.CheckText(value) == nil {
+			picked = append(picked, cepws.Field{Name: f.name, Value: value})
+		}
+	}
+	return picked
+}
+
+// shorten cuts text to the limit, between characters. The result shares no memory with a long text.
+func shorten(text string) string {
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxValue)], ""))
+}

@@ -1,0 +1,90 @@
+package tap
+
+import (
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"cepbench/internal/inspect"
+)
+
+const (
+	maxBody    = 1 << 20  // what is inspected of a body, both as sent and inflated
+	maxSamples = 64 << 20 // of all bodies that await inspection
+)
+
+// A room bounds the memory of all samples.
+type room struct {
+	used    atomic.Int64
+	refused atomic.Int64 // samples that were cut short for lack of it
+}
+
+// A sample is a copy of a body's start. The call fills it, and the pipeline takes it.
+type sample struct {
+	room    *room
+	packing inspect.Packing
+
+	mu     sync.Mutex
+	data   []byte
+	sealed bool // nothing more will be added
+}
+
+func (r *room) sample(h http.Header) *sample { return &sample{room: r, packing: inspect.PackingOf(h)} }
+
+func (s *sample) add(p []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sealed || len(p) == 0 {
+		return
+	}
+	p = p[:min(len(p), maxBody-len(s.data))]
+	if s.room.used.Add(int64(len(p))) > maxSamples {
+		s.room.used.Add(-int64(len(p)))
+		s.room.refused.Add(1)
+		s.sealed = true
+		return
+	}
+	s.data = append(s.data, p...)
+	s.sealed = len(s.data) == maxBody
+}
+
+func (s *sample) seal() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sealed = true
+}
+
+func (s *sample) isSealed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sealed
+}
+
+// take empties the sample for good, and frees its room.
+func (s *sample) take() (data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, s.data, s.sealed = s.data, nil, true
+	s.room.used.Add(-int64(len(data)))
+	return data
+}
+
+func (s *sample) envelope() []byte { return s.packing.Unpack(s.take(), maxBody) }
+
+// A watchedBody fills a sample as it is read.
+type watchedBody struct {
+	io.ReadCloser
+	sample *sample
+	atEnd  func() // not called for a body that breaks off
+	ended  atomic.Bool
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.sample.add(p[:n])
+	if err == io.EOF && !b.ended.Swap(true) {
+		b.atEnd()
+	}
+	return n, err
+}
