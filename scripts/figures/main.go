@@ -23,6 +23,7 @@ var groups = []group{
 	{"shedding", "load shedding at twice an engine's capacity", shedding},
 	{"memory", "the bench's own memory on a longer step", memory},
 	{"truth", "a known delay and a known limit, read back", truth},
+	{"tap", "the latency that the tap adds, against a bare reverse proxy", tapLatency},
 	{"engines", "the capacity of every engine that is ready to run", capacities},
 }
 
@@ -30,6 +31,9 @@ func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 {
 		log.Fatal("start this through scripts/bench")
+	}
+	if os.Args[1] == servePart {
+		serve(os.Args[2:])
 	}
 	s, chosen := &session{dir: os.Args[1]}, os.Args[2:]
 	for _, name := range chosen {
