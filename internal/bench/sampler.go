@@ -135,7 +135,7 @@ func reportCompiler(step *record.Step, from, to reading) {
 	if !hadBefore || !hadAfter || from.of != to.of {
 		return
 	}
-	if step.CompilePercent = percent(after-before, to.taken.Sub(from.taken)); *step.CompilePercent > compileLimit {
+	if step.CompilePercent = percent(after-before, to.taken.Sub(from.taken)); Compiling(step) {
 		step.Notes = append(step.Notes, fmt.Sprintf(
 			"the engine's JIT compiler was at work for over %d%% of the time, so its CPU and latency are above those of a warm engine; raise --warmup", compileLimit))
 	}
@@ -162,4 +162,9 @@ func (s *sampler) reportMachine(step *record.Step, from, to reading) {
 	if step.OtherCPUPercent = stats.Round(max(other, 0)); other > otherLoadLimit {
 		step.Notes = append(step.Notes, fmt.Sprintf("other programs used over %d%% of a core on this machine", otherLoadLimit))
 	}
+}
+
+// Compiling reports whether the engine's JIT compiler took a part of the step that matters.
+func Compiling(step *record.Step) bool {
+	return step.CompilePercent != nil && *step.CompilePercent > compileLimit
 }

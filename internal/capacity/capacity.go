@@ -129,7 +129,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 	return err
 }
 
-// assess also notes in c why a trial did not pass. Each such trial is at a lower rate than
+// assess also notes in c why a trial did not pass. No such trial is at a higher rate than
 // the one before, so the last note names the limit.
 func (s *Search) assess(step *record.Step, c *record.Capacity) trial {
 	limit, reason := s.limit(step)
@@ -138,6 +138,10 @@ func (s *Search) assess(step *record.Step, c *record.Capacity) trial {
 	}
 	c.LimitedBy, c.Reason = limit, fmt.Sprintf("at %.0f events/s: %s", step.OfferedRate, reason)
 	t := trial{final: limit == record.LimitWrong || limit == record.LimitUnsupported || step.EngineInfo == nil}
+	if bench.Compiling(step) {
+		// A fresh process would be as cold again.
+		t.cold, c.Reason = s.KeepEngine, c.Reason+", with the JIT compiler still at work"
+	}
 	if limit != record.LimitFailed && step.AchievedRate != nil && *step.AchievedRate < 0.98*step.OfferedRate {
 		t.delivered = *step.AchievedRate
 	}

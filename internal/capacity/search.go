@@ -14,12 +14,14 @@ const (
 	maxDescents = 5
 	maxTrials   = 24
 	maxConfirms = 6
+	maxRepeats  = 10
 )
 
 // A trial is what one step at one rate showed.
 type trial struct {
 	passed bool
 	final  bool // no other rate would do better, or the search must stop
+	cold   bool // it failed while the engine's JIT compiler was at work
 
 	// delivered is the rate that an engine which fell behind did reach, or zero.
 	delivered float64
@@ -28,6 +30,7 @@ type trial struct {
 // search returns the rate of the last confirming trial if it passed, and otherwise zero. Rates
 // stay at or below highest.
 func search(start, highest float64, try func(rate float64, confirm bool) trial) float64 {
+	try = repeatCold(try)
 	good, bad := 0.0, math.Inf(1)
 	rate := min(start, highest)
 	for trials, descents := 0, 0; trials < maxTrials && good < highest && bad > good*resolution; trials++ {
@@ -57,6 +60,19 @@ func search(start, highest float64, try func(rate float64, confirm bool) trial) 
 		good *= 1 - 0.05*float64(i)
 	}
 	return 0
+}
+
+// repeatCold tries again what failed on a cold engine. The search never returns to a rate that
+// has failed, so it would otherwise report the limit of an engine that has just started.
+func repeatCold(try func(float64, bool) trial) func(float64, bool) trial {
+	repeats := 0
+	return func(rate float64, confirm bool) trial {
+		t := try(rate, confirm)
+		for ; t.cold && !t.final && repeats < maxRepeats; repeats++ {
+			t = try(rate, confirm)
+		}
+		return t
+	}
 }
 
 func next(good, bad float64, last trial) float64 {

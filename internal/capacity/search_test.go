@@ -30,18 +30,32 @@ func TestSearchReportsOnlyWhatALongStepHeld(t *testing.T) {
 	}
 }
 
+func TestSearchWaitsForAColdEngine(t *testing.T) {
+	trials := 0
+	got := search(1000, MaxRate, func(rate float64, _ bool) trial {
+		if trials++; trials <= 4 && rate > 500 {
+			return trial{cold: true}
+		}
+		return trial{passed: rate <= 8000}
+	})
+	if got > 8000 || got < 8000/resolution {
+		t.Errorf("found %v", got)
+	}
+}
+
 func TestSearchAlwaysEndsOnAConfirmedRate(t *testing.T) {
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		chance, trials, confirmed := float64(seed%11)/10, 0, 0.0
 		got := search(1000, MaxRate, func(rate float64, confirm bool) trial {
 			outcome := trial{passed: random.Float64() < chance, delivered: rate * random.Float64()}
+			outcome.cold = !outcome.passed && seed%2 == 0
 			if trials, confirmed = trials+1, 0; confirm && outcome.passed {
 				confirmed = rate
 			}
 			return outcome
 		})
-		if got != confirmed || got > MaxRate || trials > maxTrials+maxConfirms {
+		if got != confirmed || got > MaxRate || trials > maxTrials+maxConfirms+maxRepeats {
 			t.Fatalf("seed %d: found %v after %d trials, of which the last confirmed %v", seed, got, trials, confirmed)
 		}
 	}
