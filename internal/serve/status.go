@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"cepbench/internal/evaluator/figure"
 	"cepbench/internal/evaluator/report/page"
 )
 
@@ -122,7 +123,7 @@ var statusTemplate = template.Must(template.New("").Funcs(template.FuncMap{
 		if r == nil {
 			return "-"
 		}
-		return fmt.Sprintf("%.1f", *r)
+		return figure.Number(*r)
 	},
 	"when": func(t time.Time) string { return t.Format("2006-01-02 15:04:05 UTC") },
 }).Parse(statusHTML))
