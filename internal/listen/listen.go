@@ -152,7 +152,7 @@ func guard(o Options, next http.Handler) http.Handler {
 
 // asksForWSDL names the paths, so that ?wsdl opens no other page.
 func asksForWSDL(r *http.Request) bool {
-	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber")
+	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber" || r.URL.Path == "/eventing")
 }
 
 func (o Options) presentedToken(r *http.Request) string {

@@ -4,12 +4,10 @@ package resultws
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/google/uuid"
 
 	"cepbench/internal/contract"
 	"cepbench/internal/soap"
@@ -17,117 +15,144 @@ import (
 
 const maxSubscriptions = 1000
 
+// A Subscription says which results go where.
+type Subscription struct {
+	ID       string
+	Rules    []string // empty means all
+	MaxBatch int
+	Lossless bool
+	Last     int64 // its results are numbered from Last+1
+	Sink     Sink
+}
+
+// A Sink is a subscriber, in its own protocol. Calls never overlap.
+type Sink interface {
+	// Check refuses addresses that the subscriber may not have called.
+	Check(ctx context.Context) error
+
+	// Compose appends the message for canonical result elements, numbered from first.
+	// It appends nothing if the subscriber wants none of them. An error ends delivery.
+	Compose(b []byte, first int64, results []string) ([]byte, error)
+
+	// Post returns nil if the subscriber accepted the message.
+	Post(ctx context.Context, message []byte) error
+
+	Close()
+}
+
 // A Hub passes an engine's results to its subscribers.
 type Hub struct {
 	instance string
 	allowed  []string
 	limits   limits
 
-	mu            sync.Mutex
-	subscriptions []*subscription // replaced whole on each change, so Send can range over it unlocked
-	lostByEnded   int64
+	sending sync.Mutex // held while a result joins the queues, so that all see one order
+
+	mu          sync.Mutex
+	queues      atomic.Pointer[[]*Queue] // replaced whole under mu, so Send can range over it without
+	lostByEnded int64
 }
 
 // NewHub returns a hub whose callbacks may go to the subscriber's own address and
 // to the allowed hosts.
 func NewHub(instance string, allowedHosts []string) *Hub {
-	return &Hub{instance: instance, allowed: allowedHosts, limits: contractLimits}
+	h := &Hub{instance: instance, allowed: allowedHosts, limits: contractLimits}
+	h.queues.Store(new([]*Queue))
+	return h
 }
 
-// Service answers Subscribe and Unsubscribe.
-func (h *Hub) Service() *soap.Service {
-	return &soap.Service{Namespace: contract.Namespace, WSDL: "results", Operations: map[string]soap.Operation{
-		"Subscribe":   soap.Handle(h.subscribe),
-		"Unsubscribe": soap.Handle(h.unsubscribe),
-	}}
+func (h *Hub) current() []*Queue { return *h.queues.Load() }
+
+// Room returns a Client fault if the hub has its limit of subscriptions.
+func (h *Hub) Room() error {
+	if len(h.current()) >= maxSubscriptions {
+		return soap.Refuse("Subscribe: the service has its limit of 1,000 subscriptions")
+	}
+	return nil
 }
 
-func (h *Hub) subscribe(r *http.Request, in *contract.Subscribe) (*contract.Subscribed, error) {
-	maxBatch := int64(1000)
-	if in.MaxBatch != nil {
-		maxBatch = *in.MaxBatch
-	}
-	if maxBatch < 1 || maxBatch > contract.MaxEvents {
-		return nil, soap.Refuse("Subscribe: maxBatch is %d; it must be 1 to 10,000", maxBatch)
-	}
-	client, err := Callback(r, in.Callback, in.Token, h.allowed)
-	if err != nil {
-		return nil, err
-	}
+// Add starts to deliver to a subscription.
+func (h *Hub) Add(s Subscription) (*Queue, error) {
+	s.Rules = slices.Compact(slices.Sorted(slices.Values(s.Rules)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.subscriptions) >= maxSubscriptions {
-		return nil, soap.Refuse("Subscribe: the service has its limit of 1,000 subscriptions")
-	}
-	s := &subscription{
-		id: uuid.NewString(), instance: h.instance, client: client, limits: h.limits,
-		rules: slices.Sorted(slices.Values(in.Rules)), maxBatch: int(maxBatch), lossless: in.Lossless,
-	}
-	s.start()
-	h.subscriptions = append(slices.Clip(h.subscriptions), s)
-	return &contract.Subscribed{Subscription: s.id, Instance: h.instance}, nil
-}
-
-func (h *Hub) unsubscribe(_ *http.Request, in *contract.Unsubscribe) (*contract.Done, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	s, err := find(h.subscriptions, in.Subscription)
-	if err != nil {
+	if err := h.Room(); err != nil {
 		return nil, err
 	}
-	h.lostByEnded += s.end()
-	h.subscriptions = slices.DeleteFunc(slices.Clone(h.subscriptions), func(other *subscription) bool { return other == s })
-	return &contract.Done{}, nil
+	queues := h.current()
+	q := &Queue{terms: s, limits: h.limits, last: s.Last, chain: new(chain)}
+	if i := slices.IndexFunc(queues, func(other *Queue) bool { return slices.Equal(other.terms.Rules, s.Rules) }); i >= 0 {
+		q.chain = queues[i].chain
+	}
+	q.start()
+	h.queues.Store(new(append(slices.Clip(queues), q)))
+	return q, nil
 }
 
-func find(subscriptions []*subscription, id string) (*subscription, error) {
-	for _, s := range subscriptions {
-		if s.id == id {
-			return s, nil
+// Remove ends a subscription at once; what was waiting for it is lost.
+func (h *Hub) Remove(id string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	q, err := h.find(id)
+	if err != nil {
+		return err
+	}
+	h.lostByEnded += q.end()
+	h.queues.Store(new(slices.DeleteFunc(slices.Clone(h.current()), func(other *Queue) bool { return other == q })))
+	return nil
+}
+
+func (h *Hub) find(id string) (*Queue, error) {
+	for _, q := range h.current() {
+		if q.terms.ID == id {
+			return q, nil
 		}
 	}
-	return nil, soap.Refuse("unknown subscription %q", id)
+	return nil, Unknown(id)
 }
 
-func (h *Hub) current() []*subscription {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.subscriptions
-}
+// Unknown is the fault for an ID that names no subscription.
+func Unknown(id string) error { return soap.Refuse("unknown subscription %q", id) }
 
 // Send queues a result for those who want it. It waits while a lossless
 // subscriber's queue is full.
 func (h *Hub) Send(r *contract.Result) {
+	if !slices.ContainsFunc(h.current(), func(q *Queue) bool { return q.wants(r.Rule) }) {
+		return
+	}
 	// Queues hold text of its own: the result's strings may be slices of a whole
 	// Publish, which they would keep in memory.
-	var element string
-	for _, s := range h.current() {
-		if !s.wants(r.Rule) {
-			continue
+	var scratch [512]byte
+	element := string(r.Append(scratch[:0]))
+
+	h.sending.Lock()
+	defer h.sending.Unlock()
+	queues := h.current()
+	for _, q := range queues {
+		q.chain.grown = false
+	}
+	for _, q := range queues {
+		if q.wants(r.Rule) {
+			q.enqueue(q.chain.grow(element))
 		}
-		if element == "" {
-			var scratch [512]byte
-			element = string(r.Append(scratch[:0]))
-		}
-		s.enqueue(element)
 	}
 }
 
 // Flush waits until a subscription has been given all that is queued for it now.
 func (h *Hub) Flush(ctx context.Context, id string, timeout time.Duration) (*contract.Flushed, error) {
-	s, err := find(h.current(), id)
+	q, err := h.find(id)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return s.flush(ctx), nil
+	return q.flush(ctx), nil
 }
 
 // Drain waits until every subscription has been given what is queued for it.
 func (h *Hub) Drain(ctx context.Context) {
-	for _, s := range h.current() {
-		s.flush(ctx)
+	for _, q := range h.current() {
+		q.flush(ctx)
 	}
 }
 
@@ -137,9 +162,9 @@ func (h *Hub) Counts() (undelivered, lost int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	undelivered, lost = h.lostByEnded, h.lostByEnded
-	for _, s := range h.subscriptions {
-		u, l := s.counts()
-		undelivered, lost = undelivered+u, lost+l
+	for _, q := range h.current() {
+		p := q.Progress()
+		undelivered, lost = undelivered+p.Waiting+p.Lost, lost+p.Lost
 	}
 	return undelivered, lost
 }
@@ -148,8 +173,9 @@ func (h *Hub) Counts() (undelivered, lost int64) {
 func (h *Hub) Reset() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, s := range h.subscriptions {
-		s.end()
+	for _, q := range h.current() {
+		q.end()
 	}
-	h.subscriptions, h.lostByEnded = nil, 0
+	h.queues.Store(new([]*Queue))
+	h.lostByEnded = 0
 }

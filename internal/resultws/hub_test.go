@@ -119,7 +119,7 @@ func TestResetFreesTheEngine(t *testing.T) {
 	}
 }
 
-// Callback only decides: nothing is sent here, and the senders are made up.
+// Check only decides: nothing is sent here, and the senders are made up.
 func TestCallback(t *testing.T) {
 	for _, c := range []struct {
 		sender, callback, token, allowed string
@@ -136,7 +136,8 @@ func TestCallback(t *testing.T) {
 		{"127.0.0.1:1", "http://127.0.0.1/?a b", "", "", false},
 		{"127.0.0.1:1", "http://127.0.0.1/", "t\r\nX: y", "", false},
 	} {
-		if _, err := Callback(from(c.sender), c.callback, c.token, strings.Fields(c.allowed)); (err == nil) != c.ok || err != nil && !soap.Refused(err) {
+		callback := Callback{URL: c.callback, Token: c.token, Guard: Guard{Sender(from(c.sender)), strings.Fields(c.allowed)}}
+		if err := callback.Check(t.Context()); (err == nil) != c.ok || err != nil && !soap.Refused(err) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

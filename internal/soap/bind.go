@@ -14,12 +14,24 @@ import (
 
 // Marshal returns the envelope whose body is the struct v as the named element.
 func Marshal(version Version, namespace, name string, v any) ([]byte, error) {
-	var body strings.Builder
-	start := xml.StartElement{Name: xml.Name{Space: namespace, Local: name}}
-	if err := xml.NewEncoder(&body).EncodeElement(v, start); err != nil {
+	body, err := marshalBody(namespace, name, v)
+	if err != nil {
 		return nil, err
 	}
-	return append(append(version.open(nil), body.String()...), Close...), nil
+	return version.AppendEnvelope(nil, "", body), nil
+}
+
+// XML is a body that is written as it stands, for a message that no struct describes.
+type XML string
+
+func marshalBody(namespace, name string, v any) (string, error) {
+	if body, ok := v.(XML); ok {
+		return string(body), nil
+	}
+	var body strings.Builder
+	start := xml.StartElement{Name: xml.Name{Space: namespace, Local: name}}
+	err := xml.NewEncoder(&body).EncodeElement(v, start)
+	return body.String(), err
 }
 
 // Unmarshal fills the struct that v points to from e's children, by the `xml`
@@ -55,7 +67,7 @@ func membersOf(t reflect.Type) []member {
 
 // bindStruct's errors start with the path below e, so that callers can prefix it.
 func bindStruct(e *etree.Element, namespace string, v reflect.Value) error {
-	if text := strings.TrimSpace(ownText(e)); text != "" {
+	if text := strings.TrimSpace(OwnText(e)); text != "" {
 		return fmt.Errorf(": holds the text %.40q where only elements belong", text)
 	}
 	members := membersOf(v.Type())
@@ -132,7 +144,7 @@ func bindValue(e *etree.Element, namespace string, v reflect.Value) error {
 	if len(e.ChildElements()) > 0 {
 		return errors.New(": holds elements where only text belongs; escape markup, or wrap it in CDATA")
 	}
-	text := ownText(e)
+	text := OwnText(e)
 	switch word := strings.TrimSpace(text); v.Kind() {
 	case reflect.String:
 		v.SetString(text)

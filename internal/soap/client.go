@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// A Client posts SOAP 1.1 messages to one URL, and follows no redirect. Calls
+// A Client posts SOAP messages to one URL, and follows no redirect. Calls
 // made one after another share one connection.
 //
 // It writes and reads on the caller's goroutine. net/http's client hands each
@@ -26,6 +26,11 @@ type Client struct {
 	URL       *url.URL
 	Namespace string
 	Token     string // sent as a Bearer token, unless it is ""
+
+	// Action, if set, is the action of every Post, whose message is then in Version.
+	// Otherwise messages are in SOAP 1.1, with the action Namespace:operation.
+	Action  string
+	Version Version
 
 	// Addresses, if set, are tried in turn in place of the URL's host.
 	Addresses []string
@@ -156,12 +161,19 @@ func (c *Client) exchange(ctx context.Context, conn *connection, operation strin
 }
 
 func (c *Client) appendHead(b []byte, operation string, length int) []byte {
+	beforeAction := "\r\nSOAPAction: \""
+	if c.Version == V12 {
+		beforeAction = `; action="`
+	}
 	for _, part := range [...]string{
-		"POST ", c.URL.RequestURI(), " HTTP/1.1\r\nHost: ", c.URL.Host,
-		"\r\nContent-Type: text/xml; charset=utf-8\r\nSOAPAction: \"", c.Namespace, ":", operation, "\"\r\n",
+		"POST ", c.URL.RequestURI(), " HTTP/1.1\r\nHost: ", c.URL.Host, "\r\nContent-Type: ", c.Version.ContentType(), beforeAction, c.Action,
 	} {
 		b = append(b, part...)
 	}
+	if c.Action == "" {
+		b = append(append(append(b, c.Namespace...), ':'), operation...)
+	}
+	b = append(b, "\"\r\n"...)
 	if c.Token != "" {
 		b = append(append(append(b, "Authorization: Bearer "...), c.Token...), "\r\n"...)
 	}

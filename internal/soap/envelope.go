@@ -60,8 +60,14 @@ func (v Version) ContentType() string {
 	return "text/xml; charset=utf-8"
 }
 
-func (v Version) open(b []byte) []byte {
-	return fmt.Appendf(b, `<s:Envelope xmlns:s="%s"><s:Body>`, v.namespace())
+// AppendEnvelope appends a message. header, which may be "", and body are XML, in
+// which the prefix s is the envelope's.
+func (v Version) AppendEnvelope(b []byte, header, body string) []byte {
+	b = append(append(append(b, `<s:Envelope xmlns:s="`...), v.namespace()...), `">`...)
+	if header != "" {
+		b = append(append(append(b, "<s:Header>"...), header...), "</s:Header>"...)
+	}
+	return append(append(append(b, "<s:Body>"...), body...), Close...)
 }
 
 // An Envelope is a parsed message.
@@ -184,7 +190,7 @@ func readDocument(message []byte, charset string) (*etree.Document, error) {
 		return nil, illFormed("an element is not closed, or is closed by another's tag")
 	case err != nil:
 		return nil, illFormed("%v", err)
-	case len(doc.ChildElements()) != 1 || strings.TrimSpace(ownText(&doc.Element)) != "":
+	case len(doc.ChildElements()) != 1 || strings.TrimSpace(OwnText(&doc.Element)) != "":
 		return nil, illFormed("a document is one root element, with no text beside it")
 	}
 	return doc, nil
@@ -224,8 +230,8 @@ func checkTokens(e *etree.Element, first etree.Token) error {
 	return nil
 }
 
-// ownText joins the text directly inside e, which comments and CDATA may split.
-func ownText(e *etree.Element) string {
+// OwnText joins the text directly inside e, which comments and CDATA may split.
+func OwnText(e *etree.Element) string {
 	var text strings.Builder
 	for _, token := range e.Child {
 		if data, ok := token.(*etree.CharData); ok {

@@ -3,6 +3,8 @@
 package soap
 
 import (
+	"cmp"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
@@ -26,6 +28,11 @@ const (
 type Fault struct {
 	Code   Code
 	Reason string
+
+	// Subcode refines Code, and in SOAP 1.1 replaces it. Detail is XML. Both are
+	// optional, and are only sent.
+	Subcode xml.Name
+	Detail  string
 
 	// Status replaces the HTTP status that the code implies, unless it is zero.
 	Status int
@@ -63,17 +70,27 @@ func (f *Fault) status(v Version) int {
 	return http.StatusInternalServerError
 }
 
-func (f *Fault) envelope(v Version) []byte {
-	b := append(v.open(nil), "<s:Fault>"...)
-	if v == V11 {
-		b = fmt.Appendf(b, "<faultcode>s:%s</faultcode><faultstring>", f.Code)
-		b = append(AppendText(b, f.Reason), "</faultstring>"...)
-	} else {
-		code := strings.NewReplacer("Client", "Sender", "Server", "Receiver").Replace(string(f.Code))
-		b = fmt.Appendf(b, `<s:Code><s:Value>s:%s</s:Value></s:Code><s:Reason><s:Text xml:lang="en">`, code)
-		b = append(AppendText(b, f.Reason), "</s:Text></s:Reason>"...)
+func (f *Fault) body(v Version) string {
+	code, subcode := "s:"+string(f.Code), ""
+	if f.Subcode.Local != "" {
+		subcode = fmt.Sprintf(` xmlns:c="%s">c:%s`, f.Subcode.Space, f.Subcode.Local)
 	}
-	return append(b, "</s:Fault>"+Close...)
+	if v == V11 {
+		return "<s:Fault><faultcode" + cmp.Or(subcode, ">"+code) + "</faultcode><faultstring>" + Text(f.Reason) +
+			"</faultstring>" + around("<detail>", f.Detail, "</detail>") + "</s:Fault>"
+	}
+	code = strings.NewReplacer("Client", "Sender", "Server", "Receiver").Replace(code)
+	return "<s:Fault><s:Code><s:Value>" + code + "</s:Value>" + around("<s:Subcode><s:Value", subcode, "</s:Value></s:Subcode>") +
+		`</s:Code><s:Reason><s:Text xml:lang="en">` + Text(f.Reason) + "</s:Text></s:Reason>" +
+		around("<s:Detail>", f.Detail, "</s:Detail>") + "</s:Fault>"
+}
+
+// around gives nothing for no content.
+func around(before, content, after string) string {
+	if content == "" {
+		return ""
+	}
+	return before + content + after
 }
 
 // Fault returns the fault that the envelope carries, or nil.

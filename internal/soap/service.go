@@ -26,13 +26,18 @@ type Service struct {
 	// Understood holds the namespaces of the headers that the operations heed.
 	Understood map[string]bool
 
+	// Header, if set, returns the XML in the Header of the reply to a request that
+	// could be parsed. fault is nil for a response.
+	Header func(request *Envelope, fault *Fault) string
+
 	// Fast, if set, gets the first look at a UTF-8 message. It returns the whole
 	// reply, or nil and no error to leave the message to the general parser. It
 	// may not keep message.
 	Fast func(message []byte) ([]byte, error)
 }
 
-// An Operation returns the struct that becomes its <Name>Response element.
+// An Operation returns the struct that becomes its <Name>Response element, or that
+// element as XML.
 type Operation func(r *http.Request, env *Envelope) (any, error)
 
 // Handle makes an Operation of a function on request and response structs.
@@ -67,6 +72,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer buffers.Put(message)
 
 	var reply []byte
+	var request *Envelope
 	err := readMessage(r, message)
 	if err == nil && s.Fast != nil && (charset == "" || charset == "utf-8") {
 		if reply, err = s.Fast(message.Bytes()); reply != nil || err != nil {
@@ -74,12 +80,17 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if err == nil && reply == nil {
-		reply, err = s.dispatch(r, message.Bytes(), charset, &version)
+		if request, err = Parse(message.Bytes(), charset); request != nil {
+			version = request.Version
+		}
+		if err == nil {
+			reply, err = s.dispatch(r, request)
+		}
 	}
 	status := http.StatusOK
 	if err != nil {
 		fault := asFault(err)
-		reply, status = fault.envelope(version), fault.status(version)
+		reply, status = version.AppendEnvelope(nil, s.header(request, fault), fault.body(version)), fault.status(version)
 	}
 	w.Header()["Content-Type"] = []string{version.ContentType()}
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(reply))}
@@ -120,15 +131,7 @@ func readMessage(r *http.Request, message *bytes.Buffer) error {
 	return nil
 }
 
-// dispatch sets version as soon as the envelope tells it.
-func (s *Service) dispatch(r *http.Request, message []byte, charset string, version *Version) ([]byte, error) {
-	env, err := Parse(message, charset)
-	if env != nil {
-		*version = env.Version
-	}
-	if err != nil {
-		return nil, err
-	}
+func (s *Service) dispatch(r *http.Request, env *Envelope) ([]byte, error) {
 	if err := env.checkHeaders(s.Understood); err != nil {
 		return nil, err
 	}
@@ -142,7 +145,27 @@ func (s *Service) dispatch(r *http.Request, message []byte, charset string, vers
 	if err != nil {
 		return nil, err
 	}
-	return Marshal(env.Version, s.Namespace, name+"Response", response)
+	body, err := marshalBody(s.Namespace, name+"Response", response)
+	if err != nil {
+		return nil, err
+	}
+	return env.Version.AppendEnvelope(nil, s.header(env, nil), body), nil
+}
+
+func (s *Service) header(request *Envelope, fault *Fault) string {
+	if s.Header == nil || request == nil {
+		return ""
+	}
+	return s.Header(request, fault)
+}
+
+// Address is the URL that r came to, without its query.
+func Address(r *http.Request) string {
+	scheme := "http://"
+	if r.TLS != nil {
+		scheme = "https://"
+	}
+	return scheme + r.Host + r.URL.EscapedPath()
 }
 
 // AsksForWSDL reports whether r is a GET of ?wsdl.
@@ -157,11 +180,7 @@ func ServeWSDL(w http.ResponseWriter, r *http.Request, name string) {
 		http.NotFound(w, r)
 		return
 	}
-	scheme := "http://"
-	if r.TLS != nil {
-		scheme = "https://"
-	}
-	address := AppendText(nil, scheme+r.Host+r.URL.EscapedPath())
+	address := AppendText(nil, Address(r))
 	w.Header().Set("Content-Type", V11.ContentType())
 	_, _ = w.Write(bytes.Replace(text, []byte("http://localhost/"+name), address, 1))
 }

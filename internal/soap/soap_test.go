@@ -27,7 +27,7 @@ func FuzzParse(f *testing.F) {
 		"", "\uFEFF", "\xff\xfe<\x00", "<!---->", plain, "<?xml version='1.0' encoding='latin1'?>" + plain, "<!DOCTYPE a>" + plain,
 		strings.ReplaceAll(plain, namespace11, namespace12), Open + Close, strings.Repeat("<a>", 100),
 		strings.Replace(plain, "<s:Body>", `<s:Header><h s:mustUnderstand="1"/></s:Header><s:Body>`, 1),
-		string(Refuse("no").envelope(V11)), string(Refuse("no").envelope(V12)),
+		string(V11.AppendEnvelope(nil, "", Refuse("no").body(V11))), string(V12.AppendEnvelope(nil, "", Refuse("no").body(V12))),
 	} {
 		f.Add([]byte(seed), "")
 	}
@@ -45,7 +45,7 @@ func FuzzParse(f *testing.F) {
 		}
 		fault := asFault(err)
 		for _, version := range []Version{V11, V12} {
-			written, err := Parse(fault.envelope(version), "")
+			written, err := Parse(version.AppendEnvelope(nil, "", fault.body(version)), "")
 			if err != nil || fault.Code == ServerFault || written.Fault().Code != fault.Code {
 				t.Fatalf("the fault %+v: %v", fault, err)
 			}

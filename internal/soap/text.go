@@ -25,3 +25,6 @@ func AppendText(b []byte, s string) []byte {
 	}
 	return append(b, s...)
 }
+
+// Text returns s as XML text.
+func Text(s string) string { return string(AppendText(nil, s)) }
