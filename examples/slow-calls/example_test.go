@@ -165,7 +165,9 @@ func TestZeepAndTheServiceSeeTheSameBytes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for e := range file.All() {
+	for i := range file.Len() {
+		var e cepws.Event
+		file.Event(i, &e)
 		events += e.Type
 		for _, name := range []string{"operation", "customer", "status", "fault", "price"} {
 			events += " " + cepws.Lookup(e.Fields, name)

@@ -114,8 +114,8 @@ func (r *rig) want(t *testing.T, events ...string) {
 	t.Helper()
 	r.stop()
 	var got []string
-	for e := range must(eventfile.Open(r.record, eventfile.Options{})).All() {
-		text := e.Type
+	for e, err := range must(eventfile.Open(r.record, eventfile.Options{})).All() {
+		text := must(e, err).Type
 		for _, name := range []string{"operation", "customer", "status", "fault"} {
 			text = strings.TrimSpace(text + " " + cepws.Lookup(e.Fields, name))
 		}

@@ -20,6 +20,12 @@ const (
 	// waking the engine in turn, would take a core from the very call that it came from.
 	round = 10 * time.Millisecond
 
+	// roundBytes is how much XML a round unpacks and parses. When messages come faster than they
+	// can be parsed, some lose their fields, rather than all events falling ever further behind.
+	// Of those only headBytes are read, for the operation.
+	roundBytes = 8 << 20
+	headBytes  = 64 << 10
+
 	// patience is how long a request's event waits for the rest of its body.
 	patience = 500 * time.Millisecond
 )
@@ -78,12 +84,14 @@ type pipeline struct {
 	closing, done chan struct{}
 
 	calls, unanswered atomic.Int64
+	uninspected       atomic.Int64 // bodies
 	dropped           atomic.Int64 // events that reached no output
 	pending           atomic.Int64 // events of the jobs that are queued or waiting
 
 	// Only run uses these.
 	waiting []job
 	held    []heldEvent
+	parsed  int // bytes, in this round
 }
 
 func newPipeline(s side, f fields) *pipeline {
@@ -159,6 +167,7 @@ func (p *pipeline) run() {
 
 // work does one round. The last waits for nothing.
 func (p *pipeline) work(last bool) {
+	p.parsed = 0
 	for range len(p.queue) {
 		p.waiting = append(p.waiting, <-p.queue)
 	}
@@ -184,15 +193,27 @@ func (p *pipeline) work(last bool) {
 }
 
 func (p *pipeline) inspectRequest(c *call) {
-	envelope := c.request.envelope()
-	c.Operation, c.picked = shorten(inspect.Summarise(envelope).Element), pick(p.fields.request, envelope)
+	seen, picked := p.read(c.request, p.fields.request)
+	c.Operation, c.picked = shorten(seen.Element), picked
 	p.emit(p.side.request, c.Request(""), c.picked)
 }
 
 func (p *pipeline) inspectResponse(c *call) {
-	envelope := c.response.envelope()
-	event := c.Response("", c.ended, c.status, inspect.Summarise(envelope))
-	p.emit(p.side.response, event, append(c.picked, pick(p.fields.response, envelope)...))
+	seen, picked := p.read(c.response, p.fields.response)
+	p.emit(p.side.response, c.Response("", c.ended, c.status, seen), append(c.picked, picked...))
+}
+
+func (p *pipeline) read(s *sample, wanted []field) (inspect.Summary, []cepws.Field) {
+	body, overloaded := s.take(), p.parsed >= roundBytes
+	if overloaded && len(wanted) > 0 || s.refused.Load() {
+		p.uninspected.Add(1)
+	}
+	if overloaded {
+		return inspect.Summarise(s.packing.Unpack(body, headBytes)), nil
+	}
+	envelope := s.packing.Unpack(body, maxBody)
+	p.parsed += len(envelope)
+	return inspect.Summarise(envelope), pick(wanted, envelope)
 }
 
 func (p *pipeline) emit(kinds []eventKind, event cepws.Event, picked []cepws.Field) {

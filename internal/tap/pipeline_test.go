@@ -63,8 +63,31 @@ func TestAStalledPipelineHasBoundedMemory(t *testing.T) {
 			c.request.add(body)
 		}
 	}
-	if used, refused, dropped := events.room.used.Load(), events.room.refused.Load(), events.dropped.Load(); used != 64<<20 || refused != 6 || dropped != 20 {
+	used := events.room.used.Load()
+	events.work(true)
+	if refused, dropped := events.uninspected.Load(), events.dropped.Load(); used != 64<<20 || refused != 6 || dropped != 20 {
 		t.Errorf("%d bytes kept, %d bodies refused, %d events dropped", used, refused, dropped)
+	}
+}
+
+func TestAnOverloadedRoundGivesUpFieldsAndNoEvent(t *testing.T) {
+	events := newPipeline(sides["client"], must(compileFields(Options{Fields: []string{"customer=//customer"}})))
+	body := []byte(order + strings.Repeat(" ", maxBody))
+	for range 2 { // the next round starts afresh
+		var calls []*call
+		for range 10 {
+			calls = append(calls, events.begin(nil))
+			calls[len(calls)-1].request.add(body)
+		}
+		events.work(false)
+		for i, c := range calls {
+			if c.Operation != "Order" || (len(c.picked) == 1) != (i < 8) {
+				t.Errorf("call %d: %q, %v", i, c.Operation, c.picked)
+			}
+		}
+	}
+	if got := events.uninspected.Load(); got != 4 {
+		t.Errorf("%d bodies were counted", got)
 	}
 }
 
@@ -114,9 +137,11 @@ func TestRecordingGoesOnAfterAFullDisk(t *testing.T) {
 	path, outcomes := filepath.Join(t.TempDir(), "calls.jsonl"), make(chan error)
 	disk := &fillingDisk{File: must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))}
 	r := startRecorder(disk, path, func(err error) { outcomes <- err })
-	for range 3 {
+	for i := range 3 {
 		r.emit(cepws.Event{Type: "e1"})
-		<-outcomes
+		if err := <-outcomes; (err != nil) != (i == 1) {
+			t.Errorf("write %d: %v", i, err)
+		}
 	}
 	r.close(t.Context())
 	if file, err := eventfile.Open(path, eventfile.Options{}); err != nil || file.Len() != 2 || r.lost.Load() != 1 {

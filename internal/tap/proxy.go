@@ -23,6 +23,8 @@ import (
 // one write with its header, and its event is complete even if the upstream never reads it.
 const smallBody = 16 << 10
 
+const lingerTime = 30 * time.Second
+
 // noAnswer is the Proxy-Status of a tap's own 502, which a tap further out must not take for the
 // service's response.
 const noAnswer = "cepbench; error=destination_unavailable"
@@ -57,8 +59,7 @@ type passage struct {
 	w http.ResponseWriter
 	r *http.Request
 
-	// These are nil unless the request is a POST.
-	call  *call
+	call  *call // nil unless the request is a POST
 	body  *watchedBody
 	small []byte // the whole body, if it was read ahead
 }
@@ -67,25 +68,43 @@ type passage struct {
 var unlogged = log.New(io.Discard, "", 0)
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s := &passage{proxy: p, w: w, r: r}
+	s, kept := &passage{proxy: p, w: w, r: r}, &sample{sealed: true}
 	if r.Method == http.MethodPost {
 		s.call = p.events.begin(r.Header)
 		defer p.events.leave(s.call)
-		s.body = &watchedBody{ReadCloser: r.Body, sample: s.call.request, atEnd: s.call.request.seal}
-		if r.ContentLength >= 0 && r.ContentLength <= smallBody && r.Header.Get("Expect") == "" {
-			s.small = make([]byte, r.ContentLength)
-			if _, err := io.ReadFull(s.body, s.small); err != nil {
-				http.Error(w, "the request's body broke off", http.StatusBadRequest)
-				return
-			}
-			s.call.request.seal()
+		kept = s.call.request
+	}
+	s.body = &watchedBody{ReadCloser: r.Body, sample: kept, atEnd: kept.seal}
+	if r.ContentLength >= 0 && r.ContentLength <= smallBody && r.Header.Get("Expect") == "" {
+		s.small = make([]byte, r.ContentLength)
+		if _, err := io.ReadFull(s.body, s.small); err != nil {
+			http.Error(w, "the request's body broke off", http.StatusBadRequest)
+			return
 		}
+		kept.seal()
 	}
 	forwarder := httputil.ReverseProxy{
 		Rewrite: s.prepare, ModifyResponse: s.answered, ErrorHandler: s.failed,
 		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: unlogged,
 	}
 	forwarder.ServeHTTP(w, r)
+	if s.uploading() {
+		s.linger()
+	}
+}
+
+func (s *passage) uploading() bool { return s.small == nil && !s.body.ended.Load() }
+
+// linger discards the rest of a request that has been answered, for as long as it keeps coming.
+// Most clients read only once they have sent all, and would find a reset connection.
+func (s *passage) linger() {
+	control := http.NewResponseController(s.w)
+	err := control.Flush()
+	for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
+		if err = control.SetReadDeadline(time.Now().Add(patience)); err == nil {
+			_, err = io.CopyN(io.Discard, s.r.Body, 4<<10)
+		}
+	}
 }
 
 func (s *passage) prepare(pr *httputil.ProxyRequest) {
@@ -101,7 +120,7 @@ func (s *passage) prepare(pr *httputil.ProxyRequest) {
 	out.Close = strings.EqualFold(scheme, "NTLM") || strings.EqualFold(scheme, "Negotiate")
 
 	switch {
-	case s.call == nil, out.Body == nil:
+	case out.Body == nil:
 	case s.small != nil:
 		// GetBody lets the transport try another connection if nothing was written to the first.
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(s.small)), nil }
@@ -141,13 +160,13 @@ func (s *passage) answered(response *http.Response) error {
 	}
 	addresses := relocation{upstream: s.upstream, request: s.r}
 	addresses.redirect(response.Header)
-	if s.call == nil {
-		return addresses.description(response)
-	}
-	if s.small == nil && !s.body.ended.Load() {
+	if s.uploading() {
 		// An early response. To keep the connection, net/http would first read the rest of the
 		// request itself, and take it from the upstream.
 		response.Header.Set("Connection", "close")
+	}
+	if s.call == nil {
+		return addresses.description(response)
 	}
 	if response.StatusCode != http.StatusSwitchingProtocols && response.Header.Get("Proxy-Status") != noAnswer {
 		s.call.status, s.call.response = response.StatusCode, s.events.room.sample(response.Header)
@@ -160,7 +179,7 @@ func (s *passage) failed(w http.ResponseWriter, _ *http.Request, err error) {
 	if !errors.Is(err, context.Canceled) { // that is the caller giving up
 		s.failure.Store(&err)
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && s.call != nil && s.small == nil {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && s.call != nil && s.uploading() {
 		// Nobody has read the request, and an alert about it should name its operation.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
 		s.body.ReadCloser = s.r.Body // the transport has closed ReverseProxy's wrapper

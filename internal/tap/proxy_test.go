@@ -123,7 +123,9 @@ func TestBothWaysStreamAtOnce(t *testing.T) {
 }
 
 func TestARefusalSparesTheUpload(t *testing.T) {
-	tap := start(t, Options{Upstream: service(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "too large", 413) })})
+	tap := start(t, Options{Upstream: service(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	})})
 	tap.transport.ExpectContinueTimeout *= 200 // for a loaded machine
 	conn := must(net.Dial("tcp", tap.url[len("http://"):]))
 	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\nExpect: 100-continue\r\n\r\n")
@@ -132,6 +134,37 @@ func TestARefusalSparesTheUpload(t *testing.T) {
 	}
 	conn.Close()
 	tap.want(t, "e1", "e4 413 false")
+}
+
+func TestAClientThatSendsAllBeforeItReadsGetsAnEarlyResponse(t *testing.T) {
+	const size = 32 << 20
+	early := service(t, func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		_ = control.EnableFullDuplex()
+		w.Header().Set("Content-Length", "0")
+		w.WriteHeader(http.StatusUnauthorized)
+		_ = control.Flush()
+		_, _ = io.Copy(io.Discard, r.Body)
+	})
+	for upstream, want := range map[string]string{early: "HTTP/1.1 401", deadAddress(): "HTTP/1.1 502"} {
+		conn := must(net.Dial("tcp", start(t, Options{Upstream: upstream}).url[len("http://"):]))
+		_, err := conn.Write(append(fmt.Appendf(nil, "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", size), make([]byte, size)...))
+		if line, _ := bufio.NewReader(conn).ReadString('\n'); err != nil || !strings.HasPrefix(line, want) {
+			t.Errorf("%v, %q; want %s", err, line, want)
+		}
+		conn.Close()
+	}
+}
+
+func TestABodyThatHasEndedIsNotReadAgain(t *testing.T) {
+	closed, upload := io.Pipe()
+	upload.Close()
+	body := &watchedBody{ReadCloser: closed, sample: &sample{sealed: true}, atEnd: func() { closed.Close() }}
+	for range 2 {
+		if _, err := io.ReadAll(body); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func TestADeadUpstreamGives502AndNoResponseEvent(t *testing.T) {

@@ -15,10 +15,7 @@ const (
 )
 
 // A room bounds the memory of all samples.
-type room struct {
-	used    atomic.Int64
-	refused atomic.Int64 // samples that were cut short for lack of it
-}
+type room struct{ used atomic.Int64 }
 
 // A sample is a copy of a body's start. The call fills it, and the pipeline takes it.
 type sample struct {
@@ -28,6 +25,8 @@ type sample struct {
 	mu     sync.Mutex
 	data   []byte
 	sealed bool // nothing more will be added
+
+	refused atomic.Bool // it was cut short for lack of room
 }
 
 func (r *room) sample(h http.Header) *sample { return &sample{room: r, packing: inspect.PackingOf(h)} }
@@ -41,7 +40,7 @@ func (s *sample) add(p []byte) {
 	p = p[:min(len(p), maxBody-len(s.data))]
 	if s.room.used.Add(int64(len(p))) > maxSamples {
 		s.room.used.Add(-int64(len(p)))
-		s.room.refused.Add(1)
+		s.refused.Store(true)
 		s.sealed = true
 		return
 	}
@@ -70,8 +69,6 @@ func (s *sample) take() (data []byte) {
 	return data
 }
 
-func (s *sample) envelope() []byte { return s.packing.Unpack(s.take(), maxBody) }
-
 // A watchedBody fills a sample as it is read.
 type watchedBody struct {
 	io.ReadCloser
@@ -81,6 +78,11 @@ type watchedBody struct {
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
+	if b.ended.Load() {
+		// The transport reads once more after a request's end. The response may have begun by then,
+		// for which net/http closes the request's body; the error would cut the response off.
+		return 0, io.EOF
+	}
 	n, err := b.ReadCloser.Read(p)
 	b.sample.add(p[:n])
 	if err == io.EOF && !b.ended.Swap(true) {

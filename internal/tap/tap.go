@@ -132,7 +132,7 @@ type losses struct {
 
 func (t *Tap) counts() counts {
 	p := t.events
-	c := counts{calls: p.calls.Load(), unanswered: p.unanswered.Load(), losses: losses{uninspected: p.room.refused.Load()}}
+	c := counts{calls: p.calls.Load(), unanswered: p.unanswered.Load(), losses: losses{uninspected: p.uninspected.Load()}}
 	if p.publisher != nil {
 		c.unpublished = p.dropped.Load() + p.publisher.Lost()
 	}
