@@ -1,7 +1,6 @@
 package eventing
 
 import (
-	"encoding/xml"
 	"maps"
 	"net/http"
 	"slices"
@@ -86,18 +85,12 @@ func (r Reference) header(action string) string {
 	return wsa("Action", action) + wsa("To", r.Address) + r.Headers
 }
 
-func addressingFault(subcode, format string, args ...any) error {
-	f := soap.Refuse(format, args...)
-	f.Subcode = xml.Name{Space: addressing, Local: subcode}
-	return f
-}
-
 // addressed checks the WS-Addressing headers that are there. None is required, since
 // the body names the operation and the reply goes back on the connection.
 func addressed(operation soap.Operation) soap.Operation {
 	return func(r *http.Request, env *soap.Envelope) (any, error) {
 		if action, want := find(env.Headers, addressing, "Action"), Namespace+"/"+env.Body.Tag; action != nil && text(action) != want {
-			return nil, addressingFault("ActionNotSupported", "the action is %.200q; that of %s is %s", text(action), env.Body.Tag, want)
+			return nil, faultIn(addressing, "ActionNotSupported", "the action is %.200q; that of %s is %s", text(action), env.Body.Tag, want)
 		}
 		for _, name := range []string{"ReplyTo", "FaultTo"} {
 			to := find(env.Headers, addressing, name)
@@ -105,7 +98,7 @@ func addressed(operation soap.Operation) soap.Operation {
 				continue
 			}
 			if text(find(to.ChildElements(), addressing, "Address")) != anonymous {
-				return nil, addressingFault("InvalidAddressingHeader", "replies go back on the request's connection, so the address of %s must be %s", name, anonymous)
+				return nil, faultIn(addressing, "InvalidAddressingHeader", "replies go back on the request's connection, so the address of %s must be %s", name, anonymous)
 			}
 			if _, err := parameterHeaders(to); err != nil {
 				return nil, err

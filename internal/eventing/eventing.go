@@ -47,8 +47,14 @@ type Store interface {
 var ErrUnknown error = fault("UnknownSubscription", "the subscription is not known; it may have expired or been ended")
 
 func fault(subcode, format string, args ...any) *soap.Fault {
+	return faultIn(Namespace, subcode, format, args...)
+}
+
+// faultIn uses the status 500 in SOAP 1.2 too: with a 400, Apache CXF does not read the
+// fault, and its caller never sees the subcode.
+func faultIn(namespace, subcode, format string, args ...any) *soap.Fault {
 	f := soap.Refuse(format, args...)
-	f.Subcode = xml.Name{Space: Namespace, Local: subcode}
+	f.Subcode, f.Status = xml.Name{Space: namespace, Local: subcode}, http.StatusInternalServerError
 	return f
 }
 

@@ -17,6 +17,9 @@ const (
 	actionResult  = contract.Namespace + ":Result"
 	actionWrapped = Namespace + "/WrappedSinkPortType/NotifyEvent"
 	actionEnd     = Namespace + "/SubscriptionEnd"
+
+	// Apache CXF's EndToEndpoint refuses the W3C's element, and names one in this namespace.
+	cxfClient = "http://client.eventing.ws.cxf.apache.org/"
 )
 
 // A Cause is the status of a SubscriptionEnd.
@@ -52,15 +55,22 @@ func (t *Terms) callback(to Reference, action string, guard resultws.Guard) *res
 	return c
 }
 
-// End sends a SubscriptionEnd, once, if the subscriber asked for one.
+// End sends a SubscriptionEnd, with no retry, if the subscriber asked for one.
 func (t *Terms) End(ctx context.Context, id string, guard resultws.Guard, cause Cause, reason string) error {
 	if t.EndTo == nil {
 		return nil
 	}
 	to := t.callback(*t.EndTo, actionEnd, guard)
 	defer to.Close()
-	end := body("SubscriptionEnd", `<wse:Status>`+Namespace+"/"+string(cause)+`</wse:Status><wse:Reason xml:lang="en">`+soap.Text(reason)+`</wse:Reason>`)
-	return to.Post(ctx, to.Version.AppendEnvelope(nil, t.EndTo.header(actionEnd)+ours("Subscription", id)+messageID(), string(end)))
+	post := func(body string) error {
+		return to.Post(ctx, to.Version.AppendEnvelope(nil, t.EndTo.header(actionEnd)+ours("Subscription", id)+messageID(), body))
+	}
+	content := `<wse:Status>` + Namespace + "/" + string(cause) + `</wse:Status><wse:Reason xml:lang="en">` + soap.Text(reason) + `</wse:Reason>`
+	err := post(string(body("SubscriptionEnd", content)))
+	if err != nil && strings.Contains(err.Error(), "{"+cxfClient+"}subscriptionEnd") {
+		return post(`<c:subscriptionEnd xmlns:c="` + cxfClient + `" xmlns:wse="` + Namespace + `">` + content + `</c:subscriptionEnd>`)
+	}
+	return err
 }
 
 // A sink sends one result in each notification. It runs the XPath on the subscription's

@@ -52,16 +52,21 @@ func TestZeep(t *testing.T) {
 	}
 }
 
-func TestApacheCXF(t *testing.T) {
-	t.Parallel()
+// runJava builds a Maven project, which may read WSDLs at wsdlURL, and runs its class Client.
+func runJava(t *testing.T, folder, wsdlURL, arg string) string {
 	java, maven, project := testenv.Tool(t, "java"), testenv.Tool(t, "mvn"), t.TempDir()
-	if err := os.CopyFS(project, os.DirFS("testdata/cxf")); err != nil {
+	if err := os.CopyFS(project, os.DirFS(folder)); err != nil {
 		t.Fatal(err)
 	}
-	address, exchange := serve(t)
-	run(t, maven, "--batch-mode", "--quiet", "--file", project, "-Dcepbench.url="+strings.TrimSuffix(address, "/cep"), "compile")
+	run(t, maven, "--batch-mode", "--quiet", "--file", project, "-Dcepbench.url="+wsdlURL, "compile")
 	classPath := filepath.Join(project, "target/classes") + string(os.PathListSeparator) + filepath.Join(project, "target/dependency/*")
-	if got := run(t, java, "-XX:TieredStopAtLevel=1", "-cp", classPath, "Client", exchange); got != transcript {
+	return run(t, java, "-XX:TieredStopAtLevel=1", "-cp", classPath, "Client", arg)
+}
+
+func TestApacheCXF(t *testing.T) {
+	t.Parallel()
+	address, exchange := serve(t)
+	if got := runJava(t, "testdata/cxf", strings.TrimSuffix(address, "/cep"), exchange); got != transcript {
 		t.Errorf("got\n%s", got)
 	}
 }

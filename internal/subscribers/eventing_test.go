@@ -51,7 +51,7 @@ func TestALifeInEachVersion(t *testing.T) {
 			s.manage(id, "Unsubscribe", "").Body.Tag, "UnsubscribeResponse", len(s.List()), 0)
 		for _, operation := range []string{"Renew", "GetStatus", "Unsubscribe"} {
 			fault := s.manage(id, operation, "")
-			same(t, fault.code(), unknown, fault.text("Action"), wse+"/fault", fault.status, map[soap.Version]int{soap.V11: 500, soap.V12: 400}[version])
+			same(t, fault.code(), unknown, fault.text("Action"), wse+"/fault", fault.status, 500)
 		}
 	}
 }
