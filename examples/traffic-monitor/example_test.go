@@ -1,0 +1,168 @@
+//go:build unix
+
+package trafficmonitor_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"cepbench/internal/cepclient"
+	"cepbench/internal/clitest"
+	"cepbench/internal/contract"
+	"cepbench/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	os.Setenv("no_proxy", "127.0.0.1")
+	clitest.Main(m)
+}
+
+type process struct {
+	*exec.Cmd
+	t     *testing.T
+	lines chan string
+}
+
+func start(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	cmd.Stderr, cmd.WaitDelay = t.Output(), time.Minute
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
+	p := &process{cmd, t, make(chan string, 100)}
+	go func() {
+		defer close(p.lines)
+		for scanner := bufio.NewScanner(pipe); scanner.Scan(); {
+			p.lines <- scanner.Text()
+		}
+	}()
+	return p
+}
+
+func receive[T any](t *testing.T, from <-chan T) (v T) {
+	t.Helper()
+	select {
+	case v = <-from:
+	case <-time.After(time.Minute):
+		t.Fatal("nothing came")
+	}
+	return v
+}
+
+func (p *process) want(lines ...string) {
+	p.t.Helper()
+	for _, want := range lines {
+		if got := receive(p.t, p.lines); got != want {
+			p.t.Fatalf("%v printed %q, want %q", p.Args, got, want)
+		}
+	}
+}
+
+func python(t *testing.T, args ...string) *process {
+	return start(t, exec.CommandContext(t.Context(), testenv.Tool(t, "python3"), args...))
+}
+
+func serve(t *testing.T, state, address string) (_ *process, url string) {
+	p := start(t, clitest.Command(t, "serve", "--rules", "rules", "--state", state, "--listen", address))
+	url, ok := strings.CutPrefix(receive(t, p.lines), "listening on ")
+	if !ok {
+		t.Fatal("serve did not start")
+	}
+	return p, strings.TrimSuffix(url, "/cep")
+}
+
+// alerts are the lines that the README promises.
+func alerts(t *testing.T) []string {
+	text, err := os.ReadFile("README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(strings.TrimSpace(strings.Split(string(text), "```")[3]), "\n")
+	if len(lines) != 3 {
+		t.Fatalf("the README has the alerts %q", lines)
+	}
+	return lines
+}
+
+func subscribers(t *testing.T, url string) (list []struct{ Waiting int }) {
+	response, err := http.Get(url + "/status")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&struct{ Subscribers any }{&list}); err != nil {
+		t.Fatal(err)
+	}
+	return list
+}
+
+func TestTheAlertsArriveBeforeAndAfterAKill(t *testing.T) {
+	state, promised := t.TempDir(), alerts(t)
+	service, url := serve(t, state, "127.0.0.1:0")
+	all := python(t, "subscriber.py", url+"/eventing")
+	some := python(t, "subscriber.py", url+"/eventing", "field[name = 'total_bytes']/value > 110000000")
+	all.want("subscribed")
+	some.want("subscribed")
+	plain, results := subscribePlain(t, url)
+
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, 0} {
+		python(t, "publisher.py", url+"/cep").want("published 534 flows")
+		all.want(promised...)
+		some.want("over-limit 10.0.0.21 total_bytes=120000000")
+		for _, alert := range promised {
+			if got := receive(t, results); !strings.HasPrefix(alert, got) {
+				t.Fatalf("the plain subscriber got %q, want %q", got, alert)
+			}
+		}
+		// Only the crash shows as a gap.
+		if tally := plain.Tally(); (tally.Skipped > 0) != (signal == 0) || tally.Repeats > 0 {
+			t.Fatalf("before signal %d: %+v", signal, tally)
+		}
+		if signal != 0 {
+			_ = service.Process.Signal(signal)
+			_ = service.Wait()
+			service, _ = serve(t, state, strings.TrimPrefix(url, "http://"))
+		}
+	}
+
+	for slices.ContainsFunc(subscribers(t, url), func(s struct{ Waiting int }) bool { return s.Waiting > 0 }) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_ = all.Process.Signal(syscall.SIGTERM)
+	all.want("") // and nothing more
+	if err := all.Wait(); err != nil || len(subscribers(t, url)) != 2 {
+		t.Errorf("the subscriber ended without unsubscribing: %v", err)
+	}
+}
+
+func subscribePlain(t *testing.T, url string) (*cepclient.Subscription, chan string) {
+	client, err := cepclient.New(url+"/cep", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := make(chan string, 100)
+	subscription, err := client.Listen(t.Context(), func(results []contract.Result, _ time.Time) error {
+		for _, r := range results {
+			got <- r.Rule + " " + r.Key
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(subscription.Close)
+	return subscription, got
+}
