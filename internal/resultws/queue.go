@@ -27,7 +27,8 @@ const (
 // stretch of it, so a thousand full queues take the memory of one.
 type chain struct {
 	tail  *link
-	grown bool // by the result that Send is at
+	grown bool   // by the result that Send is at
+	spare []link // allocated together, since Send is on the engine's path
 }
 
 type link struct {
@@ -36,14 +37,21 @@ type link struct {
 }
 
 func (c *chain) grow(element string) *link {
-	if !c.grown {
-		l := &link{element: element}
-		if c.tail != nil {
-			c.tail.next = l
-		}
-		c.tail, c.grown = l, true
+	if c.grown {
+		return c.tail
 	}
-	return c.tail
+	if len(element) > 4096 {
+		c.spare = make([]link, 1) // links allocated together keep each other's text alive
+	} else if len(c.spare) == 0 {
+		c.spare = make([]link, 64)
+	}
+	l := &c.spare[0]
+	l.element = element
+	if c.tail != nil {
+		c.tail.next = l
+	}
+	c.tail, c.grown, c.spare = l, true, c.spare[1:]
+	return l
 }
 
 // A Queue delivers one subscription's results on its own goroutine, so that it holds

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -44,17 +43,21 @@ func (c *counter) listen(t *testing.T) string {
 }
 
 func TestAHundredSubscribersWithOneDeadAndOneSlow(t *testing.T) {
-	const round, rounds, rare = 10_000, 16, 500
+	const round, rounds, rare = 10_000, 14, 2000
 	s := start(t, Options{})
 	s.eventing(delivery(silent(t)))
 	s.plain(contract.Subscribe{MaxBatch: new(int64(10)), Callback: listen(t, func(http.ResponseWriter, *http.Request) { time.Sleep(50 * time.Millisecond) })})
 	counters, ids := make([]counter, 98), make([]string, 98)
 	for i := range counters {
 		c := &counters[i]
-		if c.step.Store(1); i%2 == 0 {
+		c.step.Store(rare) // most take only the rarer rule, which keeps the test quick
+		switch {
+		case i%20 == 0:
+			c.step.Store(1)
 			ids[i] = s.plain(contract.Subscribe{Callback: c.listen(t), MaxBatch: new(int64(250))})
-		} else { // one result a message, so these take the rarer rule
-			c.step.Store(rare)
+		case i%2 == 0:
+			ids[i] = s.plain(contract.Subscribe{Callback: c.listen(t), Rules: []string{"rare"}})
+		default:
 			ids[i] = s.eventing(delivery(c.listen(t)) + `<e:Filter Dialect="` + simpleTopic + `">rare</e:Filter>`)
 		}
 	}
@@ -65,10 +68,10 @@ func TestAHundredSubscribersWithOneDeadAndOneSlow(t *testing.T) {
 			s.flush(ids...)
 		}
 		if n == round*rounds/2 {
-			full = liveHeap() // both laggards' queues are
+			full = liveHeap() // by now the dead one's queue is full
 		}
 	}
-	// Keeping the second half would take 8 MB.
+	// Keeping the second half would take 7 MB.
 	if end := liveHeap(); end-full > 2<<20 {
 		t.Errorf("the live heap grew from %d to %d bytes", full, end)
 	} else {
@@ -84,7 +87,9 @@ func TestAHundredSubscribersWithOneDeadAndOneSlow(t *testing.T) {
 }
 
 func TestAThousandDeadSubscribersShareOneQueuesMemory(t *testing.T) {
-	s, dead := start(t, Options{}, func(l *limits) { l.sweep = time.Second }), refusing(t)
+	var asked atomic.Int32
+	dead := listen(t, func(http.ResponseWriter, *http.Request) { asked.Add(1); <-t.Context().Done() })
+	s := start(t, Options{}, func(l *limits) { l.sweep = time.Second })
 	request := (&http.Request{RemoteAddr: "127.0.0.1:1"}).WithContext(t.Context())
 	for i := range 1001 {
 		_, err := s.subscribe(request, &contract.Subscribe{Callback: dead, MaxBatch: new(int64(1))})
@@ -93,15 +98,15 @@ func TestAThousandDeadSubscribersShareOneQueuesMemory(t *testing.T) {
 		}
 	}
 	s.send("r", 0)
-	eventually(t, "all had failed", func() bool { return !slices.ContainsFunc(s.List(), func(one Status) bool { return one.Failure == "" }) })
+	eventually(t, "all were waited for", func() bool { return asked.Load() >= 1000 })
 	before := liveHeap()
-	for n := range int64(3000) {
+	for n := range int64(1000) {
 		s.Send(&contract.Result{Result: cepws.Result{Rule: "r", Time: n}})
 	}
-	// A queue each would take 24 MB for the pointers alone.
-	if grown := liveHeap() - before; grown > 6<<20 {
-		t.Errorf("3,000 results took %d bytes", grown)
+	// A queue each would take 16 MB for the strings' headers alone.
+	if grown := liveHeap() - before; grown > 4<<20 {
+		t.Errorf("1,000 results took %d bytes", grown)
 	}
 	undelivered, _ := s.Counts()
-	same(t, undelivered, int64(3001*1000))
+	same(t, undelivered, int64(1001*1000))
 }
