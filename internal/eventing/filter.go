@@ -22,6 +22,9 @@ const (
 
 	maxFilterBytes = 1024
 
+	// Each last() or position() can double the library's copying of an XPath, which takes no steps.
+	maxPositional = 4
+
 	// An XPath may take baseSteps on a result, and stepsPerByte more for each of its bytes.
 	baseSteps, stepsPerByte = 50_000, 10
 )
@@ -98,10 +101,17 @@ var (
 )
 
 func (f Filter) compile() (*xpath.Expr, error) {
+	positional := 0
 	for _, call := range calls.FindAllStringSubmatch(literals.ReplaceAllString(f.XPath, "''"), -1) {
 		if i := slices.IndexFunc(laterFunctions, func(name string) bool { return strings.HasSuffix(call[1], name) }); i >= 0 {
 			return nil, fmt.Errorf("%s is not a function of XPath 1.0", laterFunctions[i])
 		}
+		if strings.HasSuffix(call[1], "last") || strings.HasSuffix(call[1], "position") {
+			positional++
+		}
+	}
+	if positional > maxPositional {
+		return nil, fmt.Errorf("it calls last and position more than the limit of %d times", maxPositional)
 	}
 	namespaces := map[string]string{} // nil would let an undeclared prefix through
 	maps.Copy(namespaces, f.Namespaces)
