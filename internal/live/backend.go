@@ -1,9 +1,11 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"cepbench/cepws"
@@ -23,8 +25,11 @@ type backend struct {
 	patience time.Duration
 
 	message contract.Publish
-	sentSeq int64
-	through int64 // the highest promise sent
+	sent    position
+
+	// abandon ends the call under way, and every later one.
+	abandoned context.Context
+	abandon   context.CancelCauseFunc
 
 	// Guarded by Core.mu.
 	runs map[string]*run // by rule name; nil once retired
@@ -58,12 +63,13 @@ type heldResult struct {
 func (b *backend) call(ctx context.Context, operation string, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, b.patience, fmt.Errorf("no answer within %v", b.patience))
 	defer cancel()
+	defer context.AfterFunc(b.abandoned, cancel)()
 	err := do(ctx)
 	if err == nil || operation == "Deploy" && soap.Refused(err) {
 		return err
 	}
 	// Not wrapped: the engine's refusal of our own message is no fault of our caller's.
-	return fmt.Errorf("%s: %s", operation, err.Error())
+	return fmt.Errorf("%s: %s", operation, cmp.Or(context.Cause(b.abandoned), err).Error())
 }
 
 // translate returns a Client fault if the engine cannot express the rule.
@@ -106,7 +112,6 @@ func (b *backend) publish(ctx context.Context) error {
 	m := &b.message
 	m.Batch++
 	defer clear(m.Events) // they would keep their messages in memory
-	b.sentSeq, b.through = b.sentSeq+int64(len(m.Events)), max(b.through, m.CompleteThrough)
 	return b.call(ctx, "Publish", func(ctx context.Context) error {
 		out, err := b.in.Publish(ctx, m)
 		if err == nil && out.Late > 0 {
@@ -116,7 +121,7 @@ func (b *backend) publish(ctx context.Context) error {
 	})
 }
 
-// flush returns once every result through b.through has come, but for those that may be late.
+// flush returns once every result through b.sent has come, but for those that may be late.
 func (b *backend) flush(ctx context.Context) error {
 	return b.call(ctx, "Flush", func(ctx context.Context) error {
 		out, err := b.results.Flush(ctx, b.patience)
@@ -133,6 +138,17 @@ func (b *backend) exited() <-chan struct{} {
 		return nil
 	}
 	return b.in.Process.Exited()
+}
+
+// explain adds how the process ended, if it has, to the error that this caused.
+func (b *backend) explain(err error) error {
+	output := b.in.Log() // which waits a moment for that
+	select {
+	case <-b.exited():
+		return fmt.Errorf("the engine's process ended\n%s", output)
+	default:
+		return errors.New(strings.TrimSpace(err.Error() + "\n" + output))
+	}
 }
 
 func (b *backend) stop() {

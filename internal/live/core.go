@@ -71,14 +71,17 @@ type Core struct {
 	target  *catalog.Target
 	info    contract.Info
 	live    *backend // nil while the engine is down
-	failure string   // why it is
 	warming bool     // a new engine is reading the history
-	reached int64    // the highest time that a live backend was sent
-	flushed int64    // the highest time that one has flushed
+	reached position // what the live backends were sent
+	latest  int64    // the highest time in that, of an event or a promise
+	flushed position // what they have flushed
 	wanted  int64    // the highest time that Settle waits for
 	horizon int64    // how long after the last event a deadline may be due
 	outbox  outbox
 	counts  Counts
+
+	failure  string
+	failedAt time.Time
 }
 
 // Start starts the engine, with no rules.
@@ -177,11 +180,11 @@ func (c *Core) Publish(events []cepws.Event) (lastSeq int64) {
 
 // Settle waits until Emit has had every result up to the present.
 func (c *Core) Settle(ctx context.Context) error {
-	through, _ := c.journal.cut()
+	through := c.journal.closeNow()
 	c.update(func() { c.wanted = max(c.wanted, through) })
 	c.rouse()
 	var queued int64
-	if err := c.await(ctx, func() bool { queued = c.outbox.queued; return c.flushed >= through }); err != nil {
+	if err := c.await(ctx, func() bool { queued = c.outbox.queued; return c.flushed.through >= through }); err != nil {
 		return err
 	}
 	return c.await(ctx, func() bool { return c.outbox.emitted >= queued })
@@ -195,7 +198,8 @@ func (c *Core) Reset(ctx context.Context) error {
 		c.retire()
 		c.journal.clear()
 		c.outbox.discard()
-		c.ledgers, c.counts, c.failure = map[string]*ledger{}, Counts{}, "it is starting after a Reset"
+		c.ledgers, c.counts, c.failure = map[string]*ledger{}, Counts{}, ""
+		c.reached.seq, c.flushed.seq = 0, 0
 	})
 	c.turn.Unlock()
 	c.admin.Unlock()

@@ -48,30 +48,36 @@ func (c *Core) feed() {
 	}
 }
 
-// step sends one message, and returns how long the next can wait.
+// step sends one message unless a subscriber is behind, and returns how long the next can wait.
 func (c *Core) step(b *backend, check bool) (time.Duration, error) {
-	if err := c.send(c.ctx, b, present); err != nil {
-		return 0, err
-	}
 	c.mu.Lock()
-	wanted, horizon := c.wanted > c.flushed && b.through >= c.wanted, c.horizon
+	held, wanted, flushed, horizon := c.outbox.full(), c.wanted, c.flushed, c.horizon
 	c.mu.Unlock()
-	if check || wanted {
-		if err := c.checkpoint(b); err != nil {
-			return 0, err
-		}
+	var err error
+	if !held {
+		err = c.send(c.ctx, b, present)
 	}
-	if check {
-		if err := c.readShed(b); err != nil {
-			return 0, err
-		}
+	if err == nil && (check || flushed.through < wanted && wanted <= b.sent.through) {
+		err = c.checkpoint(b)
+	}
+	if err == nil && check {
+		err = c.readShed(b)
+	}
+	select {
+	case <-b.exited():
+		err = errors.New("it ended")
+	default:
 	}
 	switch total := c.journal.total(); {
-	case total.lastSeq > b.sentSeq:
+	case err != nil:
+		return 0, err
+	case held:
+		return tick, nil
+	case total.lastSeq > b.sent.seq:
 		return 0, nil
-	case total.lastTime > b.through && b.in.Has(cepws.FeatureWatermark):
+	case total.lastTime > b.sent.through && b.in.Has(cepws.FeatureWatermark):
 		return time.Millisecond, nil
-	case b.through-total.lastTime <= horizon:
+	case b.sent.through-total.lastTime <= horizon:
 		return tick, nil
 	}
 	return checkEvery, nil
@@ -97,10 +103,20 @@ func (c *Core) fail(b *backend, cause error) {
 	if c.ctx.Err() != nil {
 		return
 	}
-	c.options.Log.Error("the engine failed", "engine", b.target.Name, "error", cause, "output", b.in.Log())
+	cause = b.explain(cause)
+	c.options.Log.Error("the engine failed", "engine", b.target.Name, "error", cause)
 	c.update(func() {
+		inexact := false
+		for _, run := range b.runs {
+			if run.own {
+				run.unknown, inexact = c.latest, true
+			}
+		}
+		if inexact {
+			c.counts.InexactRestarts++
+		}
 		c.retire()
-		c.failure = cause.Error()
+		c.failure, c.failedAt = cause.Error(), time.Now()
 		c.counts.Failures++
 	})
 	c.rouse()
@@ -117,34 +133,29 @@ func (c *Core) retire() {
 
 var errOutrun = soap.Refuse("the new engine cannot keep up: events left the retained history before it had read them")
 
-// send gives a backend the next message, which goes no further than the time limit.
-func (c *Core) send(ctx context.Context, b *backend, limit int64) error {
-	live := b == c.current()
-	if live {
-		if err := c.await(ctx, func() bool { return !c.outbox.full() }); err != nil {
-			return err
-		}
-	}
+// send gives a backend the next message, which goes no further than the limit.
+func (c *Core) send(ctx context.Context, b *backend, limit position) error {
 	m := &b.message
-	if !c.journal.read(m, b.sentSeq, limit) {
+	if !c.journal.read(m, b.sent.seq, limit) {
 		return errOutrun
 	}
-	if live {
-		c.journal.take(b.sentSeq + int64(len(m.Events)))
+	b.sent = position{b.sent.seq + int64(len(m.Events)), max(b.sent.through, m.CompleteThrough)}
+	if b == c.current() {
+		c.journal.take(b.sent.seq)
 		c.journal.trim(cepws.NoTime, c.options.RetainBytes)
 		c.update(func() {
-			if c.reached = max(c.reached, m.CompleteThrough); len(m.Events) > 0 {
-				c.reached = max(c.reached, m.Events[len(m.Events)-1].Time)
+			if c.reached, c.latest = b.sent, max(c.latest, b.sent.through); len(m.Events) > 0 {
+				c.latest = max(c.latest, m.Events[len(m.Events)-1].Time)
 			}
 		})
 	}
 	return b.publish(ctx)
 }
 
-// sendThrough gives a backend every event through a time, and promises that time.
-func (c *Core) sendThrough(ctx context.Context, b *backend, through int64) error {
-	for b.through < through {
-		if err := c.send(ctx, b, through); err != nil {
+// sendTo brings a backend to a position, unless it is there or beyond.
+func (c *Core) sendTo(ctx context.Context, b *backend, to position) error {
+	for b.sent.seq < to.seq || b.sent.through < to.through {
+		if err := c.send(ctx, b, to); err != nil {
 			return err
 		}
 	}
@@ -157,10 +168,10 @@ func (c *Core) checkpoint(b *backend) error {
 		return err
 	}
 	c.update(func() {
-		c.flushed = max(c.flushed, b.through)
-		unneeded := b.through
+		c.flushed = b.sent
+		unneeded := b.sent.through
 		for _, run := range b.runs {
-			run.settle(b.through - run.late)
+			run.settle(b.sent.through - run.late)
 			unneeded = min(unneeded, run.needsAfter())
 		}
 		if !c.warming {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -13,17 +14,21 @@ import (
 // SenderTime is the field that keeps the time which an event came with.
 const SenderTime = "sender_time"
 
+// A position is a point in the stream: the events up to seq, and the promise that all the
+// others are later than through.
+type position struct{ seq, through int64 }
+
+// present, as a limit, means as far as the events and the clock have come.
+var present = position{math.MaxInt64, math.MaxInt64}
+
 // A journal stamps events and holds them in order: the backlog, which no live engine
 // has been sent yet, and before it the history that would warm a new one.
-//
-// Positions in the stream are times. Once a time is closed no later event gets it, so
-// "through T" names the same events to every engine.
 type journal struct {
 	now func() int64 // ms since the epoch; never decreases
 
 	mu     sync.Mutex
 	events []cepws.Event // with consecutive seqs
-	closed int64
+	closed int64         // no later event gets this time, or an earlier one
 	totals journalTotals
 }
 
@@ -58,35 +63,28 @@ func (j *journal) add(events []cepws.Event) int64 {
 	return t.lastSeq
 }
 
-// cut closes the present millisecond and returns it, with the last seq in it.
-func (j *journal) cut() (through, lastSeq int64) {
+// closeNow closes the present millisecond, and returns it.
+func (j *journal) closeNow() int64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = max(j.closed, j.now(), j.totals.lastTime)
-	return j.closed, j.totals.lastSeq
+	return j.closed
 }
 
-// firstAfter is the index of the first event later than t.
-func (j *journal) firstAfter(t int64) int {
-	return sort.Search(len(j.events), func(i int) bool { return j.events[i].Time > t })
-}
-
-// seqThrough closes t, and returns the seq before the first event that it holds after t.
-func (j *journal) seqThrough(t int64) int64 {
+// closeAt closes t, and returns the position before the first event that it holds after t.
+func (j *journal) closeAt(t int64) position {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = max(j.closed, t)
-	return j.totals.lastSeq - int64(len(j.events)-j.firstAfter(t))
+	first := sort.Search(len(j.events), func(i int) bool { return j.events[i].Time > t })
+	return position{j.totals.lastSeq - int64(len(j.events)-first), t}
 }
-
-// present, as the limit of read, means as far as the clock has come.
-const present = cepws.MaxTime
 
 const batchEvents = 1000
 
-// read fills m with the next events after the seq `after`, up to the time limit, and with
+// read fills m with the next events after the seq `after`, up to the limit, and with
 // the highest true promise. It reports false if some of them have left.
-func (j *journal) read(m *contract.Publish, after, limit int64) bool {
+func (j *journal) read(m *contract.Publish, after int64, limit position) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	start := int64(len(j.events)) - (j.totals.lastSeq - after)
@@ -95,16 +93,16 @@ func (j *journal) read(m *contract.Publish, after, limit int64) bool {
 	}
 	rest := j.events[start:]
 	m.Events = m.Events[:0]
-	for size := 0; len(rest) > 0 && rest[0].Time <= limit && len(m.Events) < batchEvents && size < contract.FullSize; rest = rest[1:] {
+	for size := 0; len(rest) > 0 && rest[0].Seq <= limit.seq && len(m.Events) < batchEvents && size < contract.FullSize; rest = rest[1:] {
 		m.Events = append(m.Events, rest[0])
 		size += contract.Size(&rest[0])
 	}
-	if limit == present {
-		limit = max(j.closed, j.now()-1)
+	if m.CompleteThrough = limit.through; limit == present {
+		j.closed = max(j.closed, j.now()-1)
+		m.CompleteThrough = j.closed
 	}
-	j.closed, m.CompleteThrough = max(j.closed, limit), limit
 	if len(rest) > 0 {
-		m.CompleteThrough = min(limit, rest[0].Time-1)
+		m.CompleteThrough = min(m.CompleteThrough, rest[0].Time-1)
 	}
 	return true
 }

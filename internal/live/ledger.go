@@ -12,14 +12,17 @@ import (
 // through the time `settled` has been, and `given` holds those beyond. So whichever engine
 // offers a result, and however often, the ledger can tell whether it is new.
 type ledger struct {
-	rule     *rule.Rule
-	version  int64
-	firstSeq int64
-	since    int64 // it sees the events after this time
+	rule    *rule.Rule
+	version int64
+	since   position // it sees the events from here on
 
 	settled int64
 	given   map[string]int64 // a result's identity, and its time
 	results int64
+
+	// unknown is the time up to which an engine that failed may have given results from the
+	// user's own text, which are not entered.
+	unknown int64
 }
 
 // identity tells apart the results of a rule that a dialect wrote. It leaves out the
@@ -63,7 +66,7 @@ func bounded(r *rule.Rule) bool {
 // that are not settled.
 func (l *ledger) needsAfter() int64 {
 	if !bounded(l.rule) {
-		return l.since
+		return l.since.through
 	}
-	return max(l.since, l.settled-l.rule.Span())
+	return max(l.since.through, l.settled-l.rule.Span())
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -152,6 +153,54 @@ func TestARuleInAnEnginesOwnLanguage(t *testing.T) {
 	}
 }
 
+func TestACrashCostsAnOwnRuleOnlyTheMessageUnderWay(t *testing.T) {
+	t.Parallel()
+	crasher := new(fragile)
+	h := newHarness(t, attach(t, crasher.factory), Options{})
+	_, err := h.Deploy(&rule.Rule{Name: "own", Text: map[string]string{enginetest.Language: "from: a"}}, 1)
+	h.must(err)
+	crasher.fuse.Store(1)
+	h.Publish(slices.Repeat([]cepws.Event{event("a", "")}, 3*batchEvents))
+	if h.finish(); len(h.got[version{"own", 1}]) != 2*batchEvents || h.Status().InexactRestarts != 1 {
+		t.Errorf("%d results, %+v", len(h.got[version{"own", 1}]), h.Status())
+	}
+}
+
+// watching records what an engine is told, in order.
+type watching struct {
+	cepws.Engine
+	deployedAt *atomic.Int64
+	through    int64
+}
+
+func (e *watching) Process(b cepws.Batch) error {
+	e.through = b.CompleteThrough
+	return e.Engine.Process(b)
+}
+
+func (e *watching) Deploy(r cepws.Rule) error {
+	e.deployedAt.Store(e.through)
+	return e.Engine.Deploy(r)
+}
+
+// A timer in a user's own text counts from the engine's time at Deploy.
+func TestANewEngineGetsARuleAtItsOriginalTime(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, builtIn(t), Options{})
+	cut, err := h.Deploy(parse(t, pair), 1)
+	h.must(err)
+	h.clock.Add(60_000)
+	h.settle()
+	var deployedAt atomic.Int64
+	h.swap(attach(t, func(emit func(cepws.Result)) (cepws.Engine, error) {
+		e, err := enginetest.Flawed{}.Factory(emit)
+		return &watching{Engine: e, deployedAt: &deployedAt}, err
+	}))
+	if deployedAt.Load() != cut.Through {
+		t.Errorf("deployed at %d, want %d", deployedAt.Load(), cut.Through)
+	}
+}
+
 func TestABadRuleChangesNothing(t *testing.T) {
 	t.Parallel()
 	picky := enginetest.Flawed{Rule: func(r *rule.Rule) error {
@@ -186,45 +235,59 @@ func TestAnEventThatAlwaysKillsTheEngineIsSkippedAndCounted(t *testing.T) {
 	h.until("failed", func(s Status) bool { return s.Failures == 1 })
 	h.send(5, event("a", "1"))
 	h.send(1, event("b", "1"))
-	if n, s := h.finish(), h.Status(); n != 1 || s.Shed != 1 || s.InexactRestarts != 1 || s.Down != "" {
+	if n, s := h.finish(), h.Status(); n != 1 || s.Shed != 1 || s.InexactRestarts != 1 || !s.Up || !strings.Contains(s.Failure, "it explodes") {
 		t.Errorf("%d results, %+v", n, s)
 	}
 }
 
-// hanging wraps an engine so that Process waits while gate holds a channel.
+// hanging wraps an engine so that its next event waits while gate holds a channel.
 type hanging struct {
 	cepws.Engine
 	gate *atomic.Pointer[chan struct{}]
 }
 
 func (e hanging) Process(b cepws.Batch) error {
-	if gate := e.gate.Load(); gate != nil {
+	if gate := e.gate.Load(); gate != nil && len(b.Events) > 0 {
 		<-*gate
 	}
 	return e.Engine.Process(b)
 }
 
-func TestAHungEngineIsLeftBySwapping(t *testing.T) {
+// hung returns a core whose engine hangs with two open matches.
+func hung(t *testing.T, patience time.Duration) *harness {
 	t.Parallel()
 	var gate atomic.Pointer[chan struct{}]
 	h := newHarness(t, attach(t, func(emit func(cepws.Result)) (cepws.Engine, error) {
 		e, err := enginetest.Flawed{}.Factory(emit)
 		return hanging{e, &gate}, err
-	}), Options{Patience: 3 * time.Second})
+	}), Options{Patience: patience})
 	h.deploy(parse(t, unanswered))
 	h.send(1, event("a", "1"))
 	h.settle()
 	gate.Store(new(make(chan struct{})))
-	defer close(*gate.Load())
+	t.Cleanup(func() { close(*gate.Load()) })
 	h.send(1, event("a", "2"))
-	h.until("down", func(s Status) bool { return strings.Contains(s.Down, "no answer within 3s") })
+	h.until("sent", func(s Status) bool { return s.BacklogEvents == 0 })
+	return h
+}
+
+func TestASwapDoesNotWaitForAHungEngine(t *testing.T) {
+	h := hung(t, time.Hour)
+	if h.swap(builtIn(t)); h.finish() != 2 || !strings.Contains(h.Status().Failure, "of the new engine being warm") {
+		t.Errorf("%+v", h.Status())
+	}
+}
+
+func TestASwapEndsARestartThatHangs(t *testing.T) {
+	h := hung(t, 3*time.Second)
+	h.until("down", func(s Status) bool { return !s.Up && strings.Contains(s.Failure, "no answer within 3s") })
 	_, err := h.Deploy(parse(t, pair), 1)
 	if wantError(t, err, "the engine is down"); soap.Refused(err) {
 		t.Error("that is not the client's fault")
 	}
 	h.send(1, event("b", "1"))
-	if h.swap(builtIn(t)); h.finish() != 1 {
-		t.Error("want the one alert")
+	if h.swap(builtIn(t)); h.finish() != 1 || strings.Contains(h.Status().Failure, "30s") {
+		t.Errorf("want the one alert, before the restart has given up: %+v", h.Status())
 	}
 }
 
@@ -238,6 +301,7 @@ func TestABlockedSubscriberFillsTheBacklogAndLosesNothing(t *testing.T) {
 	}
 	h.until("full", func(s Status) bool { return s.Results == 10_000 })
 	h.backlogLimit = 1 << 20
+	h.clock.Add(5)
 	large := []cepws.Event{event("other", "", "text="+strings.Repeat("x", 100_000))}
 	var err error
 	for sent := 0; err == nil && sent < 100; sent++ {
@@ -246,6 +310,12 @@ func TestABlockedSubscriberFillsTheBacklogAndLosesNothing(t *testing.T) {
 		}
 	}
 	wantError(t, err, "64 MiB")
+
+	// The operator keeps control meanwhile: a change overtakes the backlog.
+	cut, err := h.Deploy(parse(t, "{name: other, from: b}"), 1)
+	if h.swap(builtIn(t)); err != nil || cut.FirstSeq != 10_001 {
+		t.Errorf("%+v, %v", cut, err)
+	}
 	wantError(t, h.Admit([]cepws.Event{event("a", strings.Repeat("x", 1<<20))}), "1 MiB an event")
 	if close(gate); h.finish() != 10_000 {
 		t.Error("results were lost")

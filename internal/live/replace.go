@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"cepbench/cepws"
 	"cepbench/internal/catalog"
 	"cepbench/internal/contract"
 	"cepbench/internal/soap"
@@ -45,7 +46,7 @@ func (c *Core) lacksHistory() error {
 		}
 		need := "every event since it was deployed"
 		if bounded(l.rule) {
-			need = fmt.Sprintf("the events of the last %v", time.Duration(c.reached-l.needsAfter())*time.Millisecond)
+			need = fmt.Sprintf("the events of the last %v", time.Duration(c.latest-l.needsAfter())*time.Millisecond)
 		}
 		faults = append(faults, fmt.Errorf("the rule %q needs %s, which is more than the %d MiB that are retained", name, need, c.options.RetainBytes>>20))
 	}
@@ -53,63 +54,6 @@ func (c *Core) lacksHistory() error {
 		return nil
 	}
 	return soap.Refuse("%v", errors.Join(faults...))
-}
-
-// coldAfter is how many engines may fail on the history before it is given up.
-const coldAfter = 3
-
-// restart returns once an engine is live, or at Close.
-func (c *Core) restart() {
-	failedWarm := 0
-	for pause := 100 * time.Millisecond; c.current() == nil; pause = min(2*pause, 5*time.Second) {
-		c.mu.Lock()
-		target := c.target
-		c.mu.Unlock()
-		replayed, err := c.replace(c.ctx, target, true)
-		switch {
-		case err == nil:
-			c.options.Log.Info("the engine was restarted", "engine", target.Name, "replayed", replayed)
-			return
-		case errors.Is(err, errNotNeeded), c.ctx.Err() != nil:
-			return
-		}
-		c.options.Log.Error("the engine could not be restarted", "engine", target.Name, "error", err)
-		if errors.As(err, new(warmError)) {
-			if failedWarm++; failedWarm%coldAfter == 0 {
-				c.goCold()
-			}
-		}
-		c.awaitLive(pause)
-	}
-}
-
-// awaitLive is a pause that a swap or Close cuts short.
-func (c *Core) awaitLive(limit time.Duration) {
-	ctx, cancel := context.WithTimeout(c.ctx, limit)
-	defer cancel()
-	_ = c.await(ctx, func() bool { return c.live != nil })
-}
-
-// goCold starts every rule anew after the events that an engine was sent. One of them may
-// be what kills it, as when a pattern explodes, and would do so for ever.
-func (c *Core) goCold() {
-	c.admin.Lock()
-	defer c.admin.Unlock()
-	c.update(func() {
-		if c.live != nil {
-			return
-		}
-		lastSeq := c.journal.seqThrough(c.reached)
-		skipped := lastSeq - c.journal.seqThrough(c.flushed)
-		for _, l := range c.ledgers {
-			l.since, l.firstSeq = c.reached, lastSeq+1
-			l.settle(c.reached)
-		}
-		c.flushed = c.reached
-		c.counts.Shed += skipped
-		c.counts.InexactRestarts++
-		c.options.Log.Error("the retained events break the engine, so it starts without them; open matches are lost", "skipped", skipped)
-	})
 }
 
 var errNotNeeded = errors.New("an engine is live already")
@@ -127,6 +71,7 @@ func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool)
 	defer context.AfterFunc(c.ctx, cancel)()
 	b := &backend{target: target, patience: c.options.Patience, runs: map[string]*run{}}
 	b.message.Publisher = uuid.NewString()
+	b.abandoned, b.abandon = context.WithCancelCause(context.Background())
 	if b.in, err = target.Start(ctx, c.options.Progress); err != nil {
 		return 0, err
 	}
@@ -156,13 +101,13 @@ func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool)
 	if gap != nil && !rescue {
 		return 0, gap
 	}
-	firstSeq := b.sentSeq
+	firstSeq := b.sent.seq
 	if err = c.warm(ctx, b, ledgers); err == nil {
 		replayed, err = c.promote(ctx, b)
 	}
 	if err != nil {
-		if output := b.in.Log(); output != "" && !soap.Refused(err) {
-			err = fmt.Errorf("%w\n%s", err, output)
+		if !soap.Refused(err) {
+			err = b.explain(err)
 		}
 		return 0, warmError{err}
 	}
@@ -179,12 +124,13 @@ func (c *Core) beginWarming(b *backend) (ledgers []*ledger, gap error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.warming = true
-	start := c.reached
+	b.sent = position{c.reached.seq, cepws.NoTime}
 	for _, l := range c.ledgers {
-		start = min(start, l.needsAfter())
+		b.sent.seq = min(b.sent.seq, max(l.since.seq, c.journal.closeAt(l.needsAfter()).seq))
 	}
-	b.sentSeq, b.through = c.journal.seqThrough(start), start
-	return slices.SortedFunc(maps.Values(c.ledgers), func(a, b *ledger) int { return cmp.Compare(a.since, b.since) }), c.lacksHistory()
+	return slices.SortedFunc(maps.Values(c.ledgers), func(a, b *ledger) int {
+		return cmp.Or(cmp.Compare(a.since.seq, b.since.seq), cmp.Compare(a.since.through, b.since.through))
+	}), c.lacksHistory()
 }
 
 // warm deploys each rule at its own place in the history, and follows the live engine for
@@ -199,7 +145,7 @@ func (c *Core) warm(ctx context.Context, b *backend, ledgers []*ledger) error {
 		return soap.Refuse("%v", err)
 	}
 	for _, l := range ledgers {
-		if err := c.sendThrough(ctx, b, l.since); err != nil {
+		if err := c.sendTo(ctx, b, l.since); err != nil {
 			return err
 		}
 		run, err := b.deploy(ctx, l)
@@ -210,7 +156,7 @@ func (c *Core) warm(ctx context.Context, b *backend, ledgers []*ledger) error {
 	}
 	for last := time.Duration(1<<63 - 1); ; {
 		began := time.Now()
-		if err := c.catchUp(ctx, b, c.position()); err != nil {
+		if err := c.catchUp(ctx, b); err != nil {
 			return err
 		}
 		took := time.Since(began)
@@ -221,46 +167,44 @@ func (c *Core) warm(ctx context.Context, b *backend, ledgers []*ledger) error {
 	}
 }
 
-func (c *Core) position() int64 {
+// catchUp brings b to where the live engine is.
+func (c *Core) catchUp(ctx context.Context, b *backend) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.reached
-}
-
-func (c *Core) catchUp(ctx context.Context, b *backend, through int64) error {
-	if err := c.sendThrough(ctx, b, through); err != nil {
+	reached := c.reached
+	c.mu.Unlock()
+	if err := c.sendTo(ctx, b, reached); err != nil {
 		return err
 	}
 	return b.flush(ctx)
 }
 
-// promote brings b and the live engine to one point, where b takes over. It returns the last
-// seq before that point.
+// handoverWait is how long a warm engine waits for the old one, which may be hung.
+const handoverWait = 5 * time.Second
+
+// promote stops the live engine's stream, and lets b take over at that point. It returns the
+// last seq before it.
 func (c *Core) promote(ctx context.Context, b *backend) (int64, error) {
+	impatience := time.AfterFunc(handoverWait, func() {
+		if old := c.current(); old != nil && old != b {
+			old.abandon(fmt.Errorf("no answer within %v of the new engine being warm", handoverWait))
+		}
+	})
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	through := c.position()
-	if err := c.catchUp(ctx, b, through); err != nil {
-		return 0, err
-	}
 	if old := c.current(); old != nil {
-		err := c.sendThrough(c.ctx, old, through)
-		if err == nil {
-			err = c.checkpoint(old)
-		}
-		if err != nil {
+		if err := c.checkpoint(old); err != nil {
 			c.fail(old, err) // b holds the results that it did not give
 		}
 	}
-	if err := c.ctx.Err(); err != nil {
+	impatience.Stop()
+	if err := cmp.Or(c.catchUp(ctx, b), c.ctx.Err()); err != nil {
 		return 0, err
 	}
-	c.journal.take(b.sentSeq)
 	c.update(func() {
 		c.retire()
-		c.live, c.target, c.info, c.failure = b, b.target, b.in.Info, ""
+		c.live, c.target, c.info = b, b.target, b.in.Info
 		for _, run := range b.runs {
-			run.floor = run.settled
+			run.floor = max(run.settled, run.unknown)
 		}
 		for _, h := range b.held {
 			c.offer(h.run, h.result)
@@ -269,5 +213,5 @@ func (c *Core) promote(ctx context.Context, b *backend) (int64, error) {
 		c.fitHorizon()
 	})
 	c.rouse()
-	return b.sentSeq, nil
+	return b.sent.seq, nil
 }

@@ -21,7 +21,9 @@ type outgoing struct {
 	result contract.Result
 }
 
-func (o *outbox) full() bool { return o.queued-o.emitted >= 10_000 }
+const outboxSize = 10_000
+
+func (o *outbox) full() bool { return o.queued-o.emitted >= outboxSize }
 
 func (o *outbox) discard() { o.waiting, o.emitted = nil, o.emitted+int64(len(o.waiting)) }
 
@@ -74,5 +76,8 @@ func (c *Core) emit() {
 			c.options.Emit(taken[i].rule, &taken[i].result)
 		}
 		c.update(func() { c.outbox.emitted += int64(len(taken)) })
+		if len(taken) >= outboxSize/2 {
+			c.rouse() // it may have been full
+		}
 	}
 }

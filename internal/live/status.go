@@ -3,6 +3,7 @@ package live
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"cepbench/internal/contract"
 )
@@ -27,8 +28,11 @@ type Status struct {
 	Engine string
 	Info   contract.Info
 
-	// Down says why no engine is live, or is "".
-	Down string
+	Up bool
+
+	// Failure is why an engine last failed or did not start, at FailedAt, or is "".
+	Failure  string
+	FailedAt time.Time
 
 	// NoSwap says why the history would not warm another engine, or is "".
 	NoSwap string
@@ -53,7 +57,7 @@ func (c *Core) Status() Status {
 	defer c.mu.Unlock()
 	total := c.journal.total()
 	s := Status{
-		Engine: c.target.Name, Info: c.info, Down: c.failure, Counts: c.counts,
+		Engine: c.target.Name, Info: c.info, Up: c.live != nil, Failure: c.failure, FailedAt: c.failedAt, Counts: c.counts,
 		Events: total.lastSeq, BacklogEvents: total.lastSeq - total.takenSeq,
 		RetainedEvents: total.historyEvents, RetainedBytes: total.historyBytes,
 	}
@@ -65,7 +69,7 @@ func (c *Core) Status() Status {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.ledgers)) {
 		l := c.ledgers[name]
-		s.Rules = append(s.Rules, RuleStatus{name, l.version, l.firstSeq, l.results})
+		s.Rules = append(s.Rules, RuleStatus{name, l.version, l.since.seq + 1, l.results})
 	}
 	return s
 }
