@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -92,6 +94,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	if f.print {
 		f.Print = a.stdout
 	}
+	defer surviveClosedPipes()()
 	service, err := serve.Start(ctx, f.Options)
 	if err != nil {
 		return serviceExit(err)
@@ -113,6 +116,14 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		return err
 	}
 	return badInput(err)
+}
+
+// surviveClosedPipes makes a write to a closed stdout or stderr an error, and no longer the end
+// of a service. Ignoring the signal would do the same, but children would inherit that.
+func surviveClosedPipes() (restore func()) {
+	unread := make(chan os.Signal, 1)
+	signal.Notify(unread, syscall.SIGPIPE)
+	return func() { signal.Stop(unread) }
 }
 
 func serviceExit(err error) error {
@@ -142,6 +153,8 @@ goes on and the exit code is 1. The service's token is read from CEPBENCH_TOKEN.
 				return serviceExit(err)
 			case asJSON:
 				return a.printJSON(out)
+			case out.Warning != "":
+				fmt.Fprintf(a.stderr, "cepbench: %s\n", out.Warning)
 			}
 			_, err = fmt.Fprintf(a.stdout, "%s has taken over, warmed from %s\n", strings.TrimSpace(out.Engine+" "+out.Version), summary.Plural(int(out.Replayed), "event"))
 			return err

@@ -23,7 +23,13 @@ type Folder struct {
 
 	// Texts are the paths that rules name under `text`, which may lie elsewhere.
 	Texts []string
+
+	faulty string
 }
+
+// MayHide reports whether a file that cannot be read mentions a name, or bears it. A rule
+// that was moved there is not gone.
+func (f *Folder) MayHide(name string) bool { return strings.Contains(f.faulty, name) }
 
 // Scan is Load for a folder in which one file's faults do not spoil the others, and which
 // may be empty. It fails only if the folder cannot be listed.
@@ -33,7 +39,7 @@ func Scan(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{File: map[string]string{}, Faults: faults, Texts: l.used}
+	f := &Folder{File: map[string]string{}, Faults: faults, Texts: l.used, faulty: l.faulty}
 	for _, r := range l.rules {
 		if f.File[r.Name] = filepath.Base(l.origins[r.Name].file); !slices.Contains(l.twice, r.Name) {
 			f.Rules = append(f.Rules, r)
@@ -43,7 +49,7 @@ func Scan(dir string) (*Folder, error) {
 }
 
 // notRules are the extensions of what else people keep in a folder of rules.
-var notRules = []string{"", "md", "txt", "csv", "tsv", "json", "jsonl", "ndjson", "log", "db", "html", "xml", "bak", "orig", "tmp", "swp"}
+var notRules = []string{"", "md", "txt", "csv", "tsv", "json", "jsonl", "ndjson", "log", "db", "html", "xml", "bak", "orig", "tmp", "swp", "out", "pid"}
 
 // Files returns the paths of the files in a folder that may hold rules.
 func Files(dir string) (paths []string, err error) {
@@ -69,15 +75,15 @@ func (l *loader) folder(dir string) (faults map[string]error, err error) {
 		}
 		return len(l.errs) == before
 	}
-	var faulty string // a file that faulty YAML mentions must not pass for a rule of its own
 	for _, path := range paths {
 		if isYAML(path) && !sound(path) {
 			text, _ := yamlfile.ReadText(path)
-			faulty += text
+			l.faulty += stem(path) + "\n" + text + "\n"
 		}
 	}
 	for _, path := range paths {
-		if !isYAML(path) && !slices.Contains(l.used, path) && !strings.Contains(faulty, filepath.Base(path)) {
+		// A file that faulty YAML mentions must not pass for a rule of its own.
+		if !isYAML(path) && !slices.Contains(l.used, path) && !strings.Contains(l.faulty, filepath.Base(path)) {
 			sound(path)
 		}
 	}

@@ -56,6 +56,7 @@ type loader struct {
 	errs    []error
 	origins map[string]origin // by rule name
 	used    []string          // files that YAML rules name under `text`
+	faulty  string            // the names and texts of the YAML files with faults
 	twice   []string          // names that several rules have
 }
 

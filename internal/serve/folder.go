@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"cepbench/internal/rule"
@@ -22,36 +21,54 @@ type folder struct {
 	texts []string
 
 	// seen is its outline at the last look, and read that when it was last read.
-	seen, read string
+	seen, read outline
+	restless   int // looks in a row at which it had changed
 
 	problems []error
 	retry    bool // a change failed for no fault of its own
 }
 
-// outline changes when a file does.
-func (f *folder) outline() string {
-	var text strings.Builder
+// An outline changes when a file does.
+type outline map[string]os.FileInfo
+
+func (f *folder) outline() outline {
 	paths, err := rule.Files(f.dir)
-	fmt.Fprintln(&text, err)
+	if err == nil {
+		paths = append(paths, f.dir)
+	}
+	o := outline{}
 	for _, path := range append(paths, f.texts...) {
 		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&text, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+			o[path] = info
 		}
 	}
-	return text.String()
+	return o
 }
 
-// poll reads the folder once it has changed and then stood still, so that a file which is
-// half written, or gone while an editor saves it, is not taken for the user's word.
+func (o outline) equal(other outline) bool {
+	return maps.EqualFunc(o, other, func(a, b os.FileInfo) bool {
+		return a.IsDir() && b.IsDir() || os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+	})
+}
+
+// changed waits until the folder has stood still, so that a file which is half written, or
+// gone while an editor saves it, is not taken for the user's word. But a file that never
+// stands still holds the others up for only two seconds.
+func (f *folder) changed() bool {
+	last := f.seen
+	if f.seen = f.outline(); !f.seen.equal(last) && f.restless < 10 {
+		f.restless++
+		return false
+	}
+	f.restless = 0
+	return !f.seen.equal(f.read)
+}
+
 func (b *rulebook) poll() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	f, due := &b.folder, false
-	if f.dir != "" {
-		last := f.seen
-		f.seen = f.outline()
-		due = f.seen == last && (f.seen != f.read || f.retry && b.core.Status().Down == "")
-	}
+	f := &b.folder
+	due := f.dir != "" && (f.changed() || f.retry && f.restless == 0 && b.core.Status().Up)
 	if due {
 		b.readFolder(nil)
 	}
@@ -78,8 +95,7 @@ func (b *rulebook) readFolder(stopped map[string]*entry) {
 		f.problems = append(f.problems, found.Faults[file])
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.state.Rules)) {
-		// A rule may still be in a file that cannot be read.
-		if e := b.state.Rules[name]; e.File != "" && found.File[name] == "" && found.Faults[e.File] == nil {
+		if e := b.state.Rules[name]; e.File != "" && found.File[name] == "" && found.Faults[e.File] == nil && !found.MayHide(name) {
 			b.leftFolder(name, e, stopped)
 		}
 	}

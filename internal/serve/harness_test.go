@@ -87,6 +87,7 @@ type service struct {
 	t           *testing.T
 	base        string
 	cmd         *exec.Cmd
+	pipe        io.ReadCloser
 	stdout, log lines
 	read        chan struct{}
 }
@@ -96,7 +97,8 @@ func (s *site) start(more ...string) *service {
 	t.Helper()
 	v := &service{t: t, cmd: clitest.Command(t, s.args(more...)...), read: make(chan struct{})}
 	v.cmd.Stderr, v.cmd.Env = &v.log, append(os.Environ(), s.env...)
-	out := bufio.NewReader(must[io.ReadCloser](t)(v.cmd.StdoutPipe()))
+	v.pipe = must[io.ReadCloser](t)(v.cmd.StdoutPipe())
+	out := bufio.NewReader(v.pipe)
 	check(t, v.cmd.Start())
 	t.Cleanup(func() {
 		if _ = v.cmd.Wait(); t.Failed() {

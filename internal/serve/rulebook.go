@@ -51,18 +51,16 @@ func openRulebook(path, dir string, log *slog.Logger) (b *rulebook, err error) {
 	if b.state.Rules == nil {
 		b.state.Rules = map[string]*entry{}
 	}
-	if dir == "" {
+	// After the first start a bad file must not keep the service down, as after a reboot.
+	if dir == "" || b.resume {
 		return b, nil
 	}
 	found, err := rule.Scan(dir)
 	if err != nil {
 		return nil, fmt.Errorf("--rules takes a folder: %w", err)
 	}
-	// After the first start a bad file must not keep the service down, as after a reboot.
 	for _, file := range slices.Sorted(maps.Keys(found.Faults)) {
-		if !b.resume {
-			err = errors.Join(err, found.Faults[file])
-		}
+		err = errors.Join(err, found.Faults[file])
 	}
 	return b, err
 }
@@ -108,7 +106,10 @@ func (b *rulebook) start(ctx context.Context, core *live.Core, engine *catalog.T
 		return InputError{err}
 	}
 	b.state.Engine = engine.Name
-	return b.save()
+	if err := b.save(); err != nil && !b.resume {
+		return InputError{errors.Unwrap(err)}
+	}
+	return nil
 }
 
 // save ends each change.
@@ -182,12 +183,12 @@ func (b *rulebook) undeploy(name string) (live.Cut, error) {
 }
 
 // swapped records the new engine, which may take a rule that the old one refused.
-func (b *rulebook) swapped(engine string) {
+func (b *rulebook) swapped(engine string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.state.Engine = engine
 	b.readFolder(nil)
-	_ = b.save() // it is logged, shown and tried again
+	return b.save()
 }
 
 // reset leaves what a first start would: the folder's rules.

@@ -6,10 +6,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"cepbench/cepws"
 	"cepbench/internal/clitest"
 	"cepbench/internal/contract"
+	"cepbench/internal/serve"
 	"cepbench/internal/soap"
 )
 
@@ -42,6 +44,12 @@ func TestTheFolderIsFollowed(t *testing.T) {
 	v.send("b", "2")
 	in.want("kept/2")
 
+	site.write("moved.yaml", "{name: edited, sequenc: [a, b]}")
+	check(t, os.Remove(filepath.Join(site.rules, "edited.yaml")))
+	v.untilRules(versions{"kept": 1, "edited": 2}, "moved.yaml:1")
+	site.write("moved.yaml", "{name: edited, sequence: [a, b], by: id, within: 2h}")
+	v.untilRules(versions{"kept": 1, "edited": 2})
+
 	site.write("a copy.yaml", "{name: kept, from: a}")
 	site.write("old.epl", "select * from a")
 	v.untilRules(versions{"kept": 1, "edited": 2}, `a rule called "kept" is also at`, `old.epl: the rule "old" has no translation`)
@@ -51,6 +59,25 @@ func TestTheFolderIsFollowed(t *testing.T) {
 	if log := v.log.String(); strings.Count(log, "withn") != 1 {
 		t.Errorf("the bad edit should be logged once:\n%s", log)
 	}
+	check(t, v.signal(syscall.SIGTERM))
+	site.start().untilRules(versions{"kept": 1, "edited": 2}, "the rules stay as they are")
+}
+
+func TestAFileThatLooksTheSameOrNeverRestsHidesNoChange(t *testing.T) {
+	site := newSite(t, "r.yaml", "from: a")
+	v := site.start()
+	path, next := filepath.Join(site.rules, "r.yaml"), filepath.Join(site.rules, ".next")
+	site.write(".next", "from: b")
+	when := must[os.FileInfo](t)(os.Stat(path)).ModTime()
+	check(t, os.Chtimes(next, when, when))
+	check(t, os.Rename(next, path))
+	v.untilRules(versions{"r": 2})
+
+	site.write("r.yaml", "from: c")
+	v.until("changed", func(s serve.Status) bool {
+		site.write("restless.sql", time.Now().String())
+		return s.Rules[0].Version == 3
+	})
 }
 
 func TestRulesSurviveAKill(t *testing.T) {

@@ -22,7 +22,6 @@ import (
 	"cepbench/internal/cepserver"
 	"cepbench/internal/contract"
 	"cepbench/internal/live"
-	"cepbench/internal/resultfile"
 	"cepbench/internal/rule"
 	"cepbench/internal/subscribers"
 )
@@ -76,6 +75,7 @@ type Service struct {
 	core        *live.Core
 	book        *rulebook
 	recent      recent
+	printer     *printer
 	swapping    sync.Mutex
 
 	publishMu  sync.Mutex
@@ -89,7 +89,9 @@ type Service struct {
 func Start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, instance: uuid.NewString(), began: time.Now()}
 	background, stop := context.WithCancel(context.Background())
-	s.stop = stop
+	if s.stop = stop; options.Print != nil {
+		s.printer = newPrinter(options.Print, options.Log)
+	}
 	if err := s.start(ctx); err != nil {
 		now, cancel := context.WithCancel(ctx)
 		cancel()
@@ -162,16 +164,18 @@ func (s *Service) lockState() error {
 // and stops the engine. No more requests may come.
 func (s *Service) Close(ctx context.Context) (err error) {
 	s.stop()
-	if s.core != nil && s.core.Status().Down == "" {
-		if err := s.core.Settle(ctx); err != nil && s.Handler != nil {
-			s.options.Log.Warn("stopping before every result is out", "error", err)
-		}
+	if s.Handler != nil && s.core.Settle(ctx) != nil {
+		status := s.core.Status()
+		s.options.Log.Warn("stopping before every result is out", "engine_up", status.Up, "events_dropped", status.BacklogEvents)
 	}
 	if s.subscribers != nil {
 		err = s.subscribers.Close(ctx) // before the core, whose Emit may be waiting for one
 	}
 	if s.core != nil {
 		s.core.Close()
+	}
+	if s.printer != nil {
+		s.printer.close(ctx)
 	}
 	s.workers.Wait()
 	if s.stateLock != nil {
@@ -187,8 +191,8 @@ func (s *Service) emit(r *rule.Rule, result *contract.Result) {
 	result.Clock = s.clock()
 	s.subscribers.Send(result)
 	s.recent.add(r, result)
-	if s.options.Print != nil {
-		_, _ = s.options.Print.Write(append(resultfile.Append(nil, r, &result.Result), '\n')) // the subscribers still get it
+	if s.printer != nil {
+		s.printer.add(r, result)
 	}
 }
 

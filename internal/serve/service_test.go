@@ -53,6 +53,18 @@ func TestEventsAreStampedAndTimeMovesByItself(t *testing.T) {
 	}
 }
 
+func TestAClosedStdoutDoesNotEndTheService(t *testing.T) {
+	v := newSite(t, "each.yaml", each).start("--print")
+	in := v.listen()
+	check(t, v.pipe.Close())
+	v.until("logged", func(serve.Status) bool {
+		v.send("b", "1")
+		in.want("each/1")
+		return strings.Contains(v.log.String(), "results are no longer printed")
+	})
+	check(t, v.signal(syscall.SIGTERM))
+}
+
 func TestTheOperatorsPages(t *testing.T) {
 	const name = `<b>"x"</b>\`
 	v := newSite(t).start()
@@ -75,7 +87,7 @@ func TestTheOperatorsPages(t *testing.T) {
 			t.Errorf("docs/serving.md lacks %s", line)
 		}
 	}
-	for _, want := range []string{"cepbench_events_total 1\n", `cepbench_rule_results_total{rule="<b>\"x\"</b>\\"} 1`} {
+	for _, want := range []string{"cepbench_events_total 1\n", "cepbench_subscribers 1\n", `cepbench_rule_results_total{rule="<b>\"x\"</b>\\"} 1`} {
 		if !strings.Contains(metrics, want) {
 			t.Errorf("no %s in\n%s", want, metrics)
 		}

@@ -18,14 +18,15 @@ type Status struct {
 	Started  time.Time `json:"started"`
 
 	Engine struct {
-		Name            string `json:"name"`
-		Version         string `json:"version"`
-		Up              bool   `json:"up"`
-		Down            string `json:"down_reason,omitempty"`
-		NoSwap          string `json:"no_swap_reason,omitempty"`
-		Swaps           int64  `json:"swaps"`
-		Failures        int64  `json:"failures"`
-		InexactRestarts int64  `json:"inexact_restarts"`
+		Name            string    `json:"name"`
+		Version         string    `json:"version"`
+		Up              bool      `json:"up"`
+		LastFailure     string    `json:"last_failure,omitempty"`
+		LastFailureAt   time.Time `json:"last_failure_at,omitzero"`
+		NoSwap          string    `json:"no_swap_reason,omitempty"`
+		Swaps           int64     `json:"swaps"`
+		Failures        int64     `json:"failures"`
+		InexactRestarts int64     `json:"inexact_restarts"`
 	} `json:"engine"`
 
 	Events struct {
@@ -78,7 +79,8 @@ func (s *Service) status() *Status {
 		Rules: []ruleStatus{}, Problems: append([]string{}, book.problems...), Subscribers: []subscriberStatus{},
 	}
 	engine, events, results := &out.Engine, &out.Events, &out.Results
-	engine.Name, engine.Version, engine.Up, engine.Down, engine.NoSwap = core.Engine, core.Info.Version, core.Down == "", core.Down, core.NoSwap
+	engine.Name, engine.Version, engine.Up, engine.NoSwap = core.Engine, core.Info.Version, core.Up, core.NoSwap
+	engine.LastFailure, engine.LastFailureAt = core.Failure, core.FailedAt.UTC().Truncate(time.Second)
 	engine.Swaps, engine.Failures, engine.InexactRestarts = core.Swaps, core.Failures, core.InexactRestarts
 	events.Total, events.Backlog, events.Shed = core.Events, core.BacklogEvents, core.Shed
 	events.Retained, events.RetainedBytes, events.RetainLimit = core.RetainedEvents, core.RetainedBytes, s.options.RetainBytes
@@ -106,7 +108,7 @@ func (s *Service) statusJSON(w http.ResponseWriter, _ *http.Request) { writeJSON
 
 // health needs no token, and so gives no reason.
 func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
-	if s.core.Status().Down != "" {
+	if !s.core.Status().Up {
 		http.Error(w, "the engine is down", http.StatusServiceUnavailable)
 		return
 	}

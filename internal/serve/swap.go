@@ -20,6 +20,7 @@ type Swapped struct {
 	Engine   string `json:"engine"`
 	Version  string `json:"version"`
 	Replayed int64  `json:"replayed"`
+	Warning  string `json:"warning,omitempty"`
 }
 
 // swap is a PUT, which no web page can send to another site unasked.
@@ -49,8 +50,11 @@ func (s *Service) swap(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
-	s.book.swapped(target.Name)
-	writeJSON(w, Swapped{target.Name, s.core.Status().Info.Version, replayed})
+	out := Swapped{Engine: target.Name, Version: s.core.Status().Info.Version, Replayed: replayed}
+	if err := s.book.swapped(target.Name); err != nil {
+		out.Warning = err.Error()
+	}
+	writeJSON(w, out)
 }
 
 // swapTarget takes no new URL: the service would reset whatever answers there, and send it
@@ -80,7 +84,9 @@ func Swap(ctx context.Context, address, token, engine string) (out Swapped, err 
 		request.Header.Set("Authorization", "Bearer "+client.Token())
 	}
 	response, err := new(http.Transport).RoundTrip(request)
-	if err != nil {
+	if errors.Is(err, io.EOF) {
+		return out, errors.New("the service stopped before it had answered")
+	} else if err != nil {
 		return out, InputError{fmt.Errorf("no service answers at %s: %w", client.URL, err)}
 	}
 	defer response.Body.Close()
