@@ -89,14 +89,30 @@ func (f *file) frames() iter.Seq[*decoder] {
 
 func appendInt[T ~int64 | ~int](b []byte, n T) []byte { return binary.AppendVarint(b, int64(n)) }
 
-func appendText(b []byte, s string) []byte { return append(appendInt(b, len(s)), s...) }
+// appendText writes one byte for a repeat of the text that stood here in the frame's last
+// item. With that, and numbers as differences, an event takes 40 bytes and not 100: at the
+// ceiling the kernel's work on the file is a part of the limit.
+func appendText(b []byte, s, last string) []byte {
+	if s == last {
+		return appendInt(b, -1)
+	}
+	return append(appendInt(b, len(s)), s...)
+}
 
-func appendFields(b []byte, fields []cepws.Field) []byte {
+func appendFields(b []byte, fields, last []cepws.Field) []byte {
 	b = appendInt(b, len(fields))
-	for _, f := range fields {
-		b = appendText(appendText(b, f.Name), f.Value)
+	for i, f := range fields {
+		was := fieldAt(last, i)
+		b = appendText(appendText(b, f.Name, was.Name), f.Value, was.Value)
 	}
 	return b
+}
+
+func fieldAt(fields []cepws.Field, i int) cepws.Field {
+	if i < len(fields) {
+		return fields[i]
+	}
+	return cepws.Field{}
 }
 
 // A decoder trusts its frame, which this process wrote.
@@ -113,16 +129,20 @@ func (d *decoder) int() int64 {
 	return n
 }
 
-func (d *decoder) string() string {
+func (d *decoder) string(last string) string {
 	size := int(d.int())
+	if size < 0 {
+		return last
+	}
 	d.at += size
 	return d.text[d.at-size : d.at]
 }
 
-func (d *decoder) fieldList() []cepws.Field {
+func (d *decoder) fieldList(last []cepws.Field) []cepws.Field {
 	start := len(d.fields)
-	for range d.int() {
-		d.fields = append(d.fields, cepws.Field{Name: d.string(), Value: d.string()})
+	for i := range int(d.int()) {
+		was := fieldAt(last, i)
+		d.fields = append(d.fields, cepws.Field{Name: d.string(was.Name), Value: d.string(was.Value)})
 	}
 	return slices.Clip(d.fields[start:])
 }

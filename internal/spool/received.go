@@ -19,11 +19,13 @@ func NewReceived() (*Received, error) {
 // Add appends the results of one Notify, which arrived so long after the step's start.
 func (s *Received) Add(results []contract.Result, arrived time.Duration) error {
 	b := appendInt(appendInt(s.frame[:0], arrived), len(results))
+	last := &contract.Result{}
 	for i := range results {
 		r := &results[i]
-		b = appendText(appendText(appendText(b, r.Rule), r.Output), r.Key)
-		b = appendInt(appendInt(appendInt(b, r.Time), r.Version), r.Clock)
-		b = appendInt(appendFields(b, r.Fields), len(r.Events))
+		b = appendText(appendText(appendText(b, r.Rule, last.Rule), r.Output, last.Output), r.Key, last.Key)
+		b = appendInt(appendInt(appendInt(b, r.Time-last.Time), r.Version), r.Clock-last.Clock)
+		b = appendInt(appendFields(b, r.Fields, last.Fields), len(r.Events))
+		last = r
 		for _, seq := range r.Events {
 			b = appendInt(b, seq)
 		}
@@ -37,10 +39,12 @@ func (s *Received) All() iter.Seq2[*contract.Result, time.Duration] {
 		var r contract.Result
 		for d := range s.frames() {
 			arrived := time.Duration(d.int())
+			var last contract.Result // not r, which the caller may change
 			for range d.int() {
-				r.Rule, r.Output, r.Key = d.string(), d.string(), d.string()
-				r.Time, r.Version, r.Clock = d.int(), d.int(), d.int()
-				r.Fields, r.Events = d.fieldList(), r.Events[:0]
+				last.Rule, last.Output, last.Key = d.string(last.Rule), d.string(last.Output), d.string(last.Key)
+				last.Time, last.Version, last.Clock = last.Time+d.int(), d.int(), last.Clock+d.int()
+				last.Fields, last.Events = d.fieldList(last.Fields), r.Events[:0]
+				r = last
 				for range d.int() {
 					r.Events = append(r.Events, d.int())
 				}

@@ -48,11 +48,13 @@ func (s *Sent) Add(batch *Batch) error {
 	b := appendInt(appendInt(s.frame[:0], batch.CompleteThrough), final)
 	b = appendInt(appendInt(appendInt(b, batch.Sent), batch.Acked), batch.Clock)
 	b = appendInt(b, len(batch.Events))
+	last, lastDue := &cepws.Event{}, time.Duration(0)
 	for i := range batch.Events {
 		e, t := &batch.Events[i], &batch.Timings[i]
-		b = appendInt(appendInt(appendText(appendText(b, e.Type), e.ID), e.Time), e.Seq)
-		b = appendFields(b, e.Fields)
-		b = appendInt(appendInt(appendInt(b, t.Due), t.Entered-t.Due), t.Driver)
+		b = appendText(appendText(b, e.Type, last.Type), e.ID, last.ID)
+		b = appendFields(appendInt(appendInt(b, e.Time-last.Time), e.Seq-last.Seq), e.Fields, last.Fields)
+		b = appendInt(appendInt(appendInt(b, t.Due-lastDue), t.Entered-t.Due), t.Driver)
+		last, lastDue = e, t.Due
 	}
 	return s.write(b)
 }
@@ -66,9 +68,10 @@ func (s *Sent) All() iter.Seq[*Batch] {
 			b.Sent, b.Acked, b.Clock = time.Duration(d.int()), time.Duration(d.int()), d.int()
 			n := int(d.int())
 			b.Events, b.Timings = slices.Grow(b.Events[:0], n)[:n], slices.Grow(b.Timings[:0], n)[:n]
+			e, due := cepws.Event{}, time.Duration(0)
 			for i := range n {
-				b.Events[i] = cepws.Event{Type: d.string(), ID: d.string(), Time: d.int(), Seq: d.int(), Fields: d.fieldList()}
-				due := time.Duration(d.int())
+				e = cepws.Event{Type: d.string(e.Type), ID: d.string(e.ID), Time: e.Time + d.int(), Seq: e.Seq + d.int(), Fields: d.fieldList(e.Fields)}
+				b.Events[i], due = e, due+time.Duration(d.int())
 				b.Timings[i] = Timing{Due: due, Entered: due + time.Duration(d.int()), Driver: time.Duration(d.int())}
 			}
 			if !yield(&b) {

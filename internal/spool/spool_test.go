@@ -4,11 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"cepbench/cepws"
+	"cepbench/internal/contract"
 )
 
 type gatedWriter struct {
@@ -60,6 +65,47 @@ func TestEachPassReadsAllThatWasAdded(t *testing.T) {
 		if next != total || s.Err() != nil {
 			t.Errorf("read %d of %d: %v", next, total, s.Err())
 		}
+	}
+}
+
+func TestRandomItemsComeBackUnchanged(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	text := func() string { return []string{"", "a", "a", "a longer one"}[random.IntN(4)] }
+	number := func() int64 { return []int64{0, 7, 8, cepws.NoTime, math.MaxInt64}[random.IntN(5)] }
+	fields := func() (list []cepws.Field) {
+		for range random.IntN(4) {
+			list = append(list, cepws.Field{Name: text(), Value: text()})
+		}
+		return list
+	}
+	sent, _ := NewSent()
+	defer sent.Close()
+	received, _ := NewReceived()
+	defer received.Close()
+	var want, wantResults, got []string
+	for range 200 {
+		var b Batch
+		var results []contract.Result
+		for range random.IntN(6) {
+			e, timing := cepws.Event{Type: text(), ID: text(), Time: number(), Seq: number(), Fields: fields()}, Timing{time.Duration(number()), time.Duration(number()), 3}
+			r := contract.Result{Version: number(), Clock: number(), Result: cepws.Result{
+				Rule: text(), Output: text(), Key: text(), Time: number(), Fields: fields(), Events: []int64{number()},
+			}}
+			b.Events, b.Timings, results = append(b.Events, e), append(b.Timings, timing), append(results, r)
+			want, wantResults = append(want, fmt.Sprint(e, timing)), append(wantResults, fmt.Sprint(r))
+		}
+		if err := errors.Join(sent.Add(&b), received.Add(results, 0)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for e, timing := range sent.Events() {
+		got = append(got, fmt.Sprint(*e, timing))
+	}
+	for r := range received.All() {
+		got = append(got, fmt.Sprint(*r))
+	}
+	if !slices.Equal(got, append(want, wantResults...)) {
+		t.Errorf("got %q", got)
 	}
 }
 
