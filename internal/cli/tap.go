@@ -63,6 +63,7 @@ upstream is such a tap sends CEPBENCH_UPSTREAM_TOKEN there (docs/tap.md).`,
 }
 
 func (a *app) tap(ctx context.Context, options tap.Options, listener listen.Options) error {
+	defer surviveClosedPipes()()
 	proxy, err := tap.New(options)
 	if err != nil {
 		return badInput(err)
