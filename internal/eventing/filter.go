@@ -1,11 +1,8 @@
 package eventing
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/antchfx/xmlquery"
@@ -13,6 +10,7 @@ import (
 	"github.com/beevik/etree"
 
 	"cepbench/internal/contract"
+	"cepbench/internal/xpaths"
 )
 
 const (
@@ -21,12 +19,6 @@ const (
 	dialectConcrete = "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Concrete"
 
 	maxFilterBytes = 1024
-
-	// Each last() or position() can double the library's copying of an XPath, which takes no steps.
-	maxPositional = 4
-
-	// An XPath may take baseSteps on a result, and stepsPerByte more for each of its bytes.
-	baseSteps, stepsPerByte = 50_000, 10
 )
 
 // A Filter has a topic or an XPath. With neither it passes every result.
@@ -91,39 +83,13 @@ func (f Filter) try() error {
 	return nil
 }
 
-var (
-	literals = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	calls    = regexp.MustCompile(`([a-z][a-z-]*)\s*\(`)
-
-	// laterFunctions are in the library and not in XPath 1.0. The cost of some, such as
-	// replace, has no bound in steps.
-	laterFunctions = []string{"ends-with", "lower-case", "matches", "replace", "reverse", "string-join"}
-)
-
 func (f Filter) compile() (*xpath.Expr, error) {
-	positional := 0
-	for _, call := range calls.FindAllStringSubmatch(literals.ReplaceAllString(f.XPath, "''"), -1) {
-		if i := slices.IndexFunc(laterFunctions, func(name string) bool { return strings.HasSuffix(call[1], name) }); i >= 0 {
-			return nil, fmt.Errorf("%s is not a function of XPath 1.0", laterFunctions[i])
-		}
-		if strings.HasSuffix(call[1], "last") || strings.HasSuffix(call[1], "position") {
-			positional++
-		}
-	}
-	if positional > maxPositional {
-		return nil, fmt.Errorf("it calls last and position more than the limit of %d times", maxPositional)
-	}
-	namespaces := map[string]string{} // nil would let an undeclared prefix through
-	maps.Copy(namespaces, f.Namespaces)
-	// The library ignores what follows a whole expression. Only an expression with nothing
-	// after it fits both in brackets and in parentheses.
-	if _, err := xpath.CompileWithNS("*["+f.XPath+"]", namespaces); err != nil {
+	// On its own first, since a stray parenthesis could pair with ours.
+	if _, err := xpaths.Compile(f.XPath, f.Namespaces); err != nil {
 		return nil, err
 	}
-	return xpath.CompileWithNS("boolean("+f.XPath+")", namespaces)
+	return xpaths.Compile("boolean("+f.XPath+")", f.Namespaces)
 }
-
-var errCostly = errors.New("it takes more than its limit of steps on one result")
 
 // passes evaluates a filter with the event's element as the context node.
 func passes(test *xpath.Expr, event string) (passed bool, err error) {
@@ -134,56 +100,8 @@ func passes(test *xpath.Expr, event string) (passed bool, err error) {
 	// The parser adds a declaration, which XPath would see as a node.
 	result := document.LastChild
 	document.FirstChild, result.PrevSibling = result, nil
-	at := &metered{*xmlquery.CreateXPathNavigator(document), new(baseSteps + stepsPerByte*len(event))}
+	at := xmlquery.CreateXPathNavigator(document)
 	at.MoveToChild()
-
-	defer func() { // the library panics on an argument of the wrong type, and metered to stop it
-		if cause := recover(); cause != nil {
-			passed, err = false, fmt.Errorf("%v", cause)
-		}
-	}()
-	return test.Evaluate(at) == true, nil
-}
-
-// metered is a navigator that counts the work done through it and its copies.
-type metered struct {
-	xmlquery.NodeNavigator
-	steps *int // that are left
-}
-
-func (m *metered) spend(steps int) {
-	if *m.steps -= steps; *m.steps < 0 {
-		panic(errCostly)
-	}
-}
-
-func (m *metered) Copy() xpath.NodeNavigator {
-	m.spend(1)
-	return new(*m)
-}
-
-func (m *metered) MoveTo(other xpath.NodeNavigator) bool {
-	m.spend(1)
-	return m.NodeNavigator.MoveTo(&other.(*metered).NodeNavigator)
-}
-
-func (m *metered) NodeType() xpath.NodeType {
-	m.spend(1)
-	return m.NodeNavigator.NodeType()
-}
-
-func (m *metered) MoveToNext() bool {
-	m.spend(1)
-	return m.NodeNavigator.MoveToNext()
-}
-
-func (m *metered) MoveToPrevious() bool {
-	m.spend(1)
-	return m.NodeNavigator.MoveToPrevious()
-}
-
-func (m *metered) Value() string {
-	value := m.NodeNavigator.Value()
-	m.spend(1 + len(value))
-	return value
+	value, _, err := xpaths.Evaluate(test, at, len(event))
+	return value == true, err
 }

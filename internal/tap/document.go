@@ -67,7 +67,7 @@ func parse(envelope []byte) (document navigator, whole bool) {
 // child adds an element at the given depth, where the envelope's is 1.
 func (e *openElement) child(tag xml.StartElement, depth int) openElement {
 	name := tag.Name.Local
-	secret := e.secretBelow || namesSecret(name) || depth == 3 && e.node.Data == "Header" && name == "Security"
+	secret := e.secretBelow || namesSecret(name) || e.labelsSecret(tag) || depth == 3 && e.node.Data == "Header" && name == "Security"
 	isOperation := depth == 3 && e.node.Data == "Body" // ChangePassword has harmless parts too
 	child := openElement{
 		node:   &xmlquery.Node{Type: xmlquery.ElementNode, Data: name, NamespaceURI: tag.Name.Space},
@@ -82,6 +82,16 @@ func (e *openElement) child(tag xml.StartElement, depth int) openElement {
 	return child
 }
 
+// labelsSecret reports whether a new child is the value of a pair that names a credential, as in
+// <param name="password">, or after <name>password</name>.
+func (e *openElement) labelsSecret(tag xml.StartElement) bool {
+	isLabel := func(name string) bool { return strings.EqualFold(name, "name") || strings.EqualFold(name, "key") }
+	if before := e.node.LastChild; before != nil && isLabel(before.Data) && before.FirstChild != nil && namesSecret(strings.TrimSpace(before.FirstChild.Data)) {
+		return true
+	}
+	return slices.ContainsFunc(tag.Attr, func(a xml.Attr) bool { return isLabel(a.Name.Local) && namesSecret(a.Value) })
+}
+
 // endText makes one node of the text so far, however CDATA and comments have split it.
 func (e *openElement) endText() {
 	if text := harmless(string(e.text)); strings.TrimSpace(text) != "" {
@@ -90,12 +100,19 @@ func (e *openElement) endText() {
 	e.text = e.text[:0]
 }
 
-var userinfo = regexp.MustCompile(`://[^/?#\s]*@`)
+var (
+	userinfo = regexp.MustCompile(`://[^/?#\s]*@`)
+	setting  = regexp.MustCompile(`([\w-]+)\s*=`)
+)
 
 // harmless removes the user and password from URLs. Some services pass a whole document as one
-// string; that is a body too, and gives nothing.
+// string; that is a body too, and gives nothing. Nor does a query or a connection string with
+// a credential in it.
 func harmless(text string) string {
 	if strings.HasPrefix(strings.TrimSpace(text), "<") && (strings.Contains(text, "</") || strings.Contains(text, "/>")) {
+		return ""
+	}
+	if strings.Contains(text, "=") && slices.ContainsFunc(setting.FindAllStringSubmatch(text, -1), func(m []string) bool { return namesSecret(m[1]) }) {
 		return ""
 	}
 	if strings.Contains(text, "@") {

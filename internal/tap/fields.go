@@ -14,6 +14,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/internal/eventfile"
 	"cepbench/internal/inspect"
+	"cepbench/internal/xpaths"
 )
 
 const (
@@ -71,14 +72,8 @@ func compileField(pair string, namespaces map[string]string) (f field, err error
 	if !fieldName.MatchString(f.name) || text == "" {
 		return f, errors.New("write NAME=XPATH, where the name starts with a letter and has up to 64 letters, digits, _, - and dots")
 	}
-	if f.path, err = xpath.CompileWithNS(text, namespaces); err != nil {
+	if f.path, err = xpaths.Compile(text, namespaces); err != nil {
 		return f, fmt.Errorf("bad XPath: %w", err)
-	}
-	// The parser ignores whatever follows a whole expression, except inside brackets.
-	for _, bracketed := range []string{"(" + text + ")", "*[" + text + "]"} {
-		if _, err := xpath.CompileWithNS(bracketed, namespaces); err != nil {
-			return f, errors.New("bad XPath: something is left over after the expression")
-		}
 	}
 	if name := lastName.FindString(strings.TrimSuffix(text, "/text()")); namesSecret(name) {
 		return f, fmt.Errorf("%s is taken for a credential, and those are never picked", name)
@@ -92,32 +87,17 @@ var skeleton = []byte(`<Envelope><Header><_/></Header><Body><_/></Body></Envelop
 // try refuses an XPath that could never give a value.
 func (f field) try() error {
 	document, _ := parse(skeleton)
-	result, err := f.evaluate(document)
+	result, _, err := xpaths.Evaluate(f.path, document, len(skeleton))
+	if err != nil {
+		return fmt.Errorf("bad XPath: %w", err)
+	}
 	if node, ok := result.(navigator); ok && !node.isLeaf() {
 		return errors.New("this selects a whole envelope, header or body; select an attribute, or an element that holds only text")
 	}
-	return err
+	return nil
 }
 
-// evaluate returns a string, a float64, a bool, the first node's navigator, or nil.
-func (f field) evaluate(document navigator) (result any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // the library's way to refuse a function's argument
-			result, err = nil, fmt.Errorf("bad XPath: %v", cause)
-		}
-	}()
-	result = f.path.Evaluate(document.Copy())
-	if nodes, ok := result.(*xpath.NodeIterator); ok {
-		if !nodes.MoveNext() {
-			return nil, nil
-		}
-		return nodes.Current(), nil
-	}
-	return result, nil
-}
-
-func (f field) value(document navigator) string {
-	result, _ := f.evaluate(document) // the field is null
+func valueText(result any) string {
 	switch v := result.(type) {
 	case navigator:
 		return v.Value()
@@ -133,22 +113,27 @@ func (f field) value(document navigator) string {
 	return ""
 }
 
-// pick returns the fields that are not null. A document that is cut short has none, because
-// count() and the like would be wrong.
-func pick(list []field, envelope []byte) (picked []cepws.Field) {
+// pick returns the fields that are not null, and its work in bytes. An error says why some could
+// not be picked. A document that is cut short has none, because count() and the like would be wrong.
+func pick(list []field, envelope []byte) (picked []cepws.Field, work int, err error) {
 	if len(list) == 0 {
-		return nil
+		return nil, len(envelope), nil
 	}
 	document, whole := parse(envelope)
 	if !whole {
-		return nil
+		return nil, len(envelope), errors.New("the body is not well-formed XML, or is past the limit of 1 MiB or 64 levels")
 	}
+	steps := 0
 	for _, f := range list {
-		if value := shorten(strings.TrimSpace(f.value(document))); value != "" && eventfile.CheckText(value) == nil {
+		result, took, fault := xpaths.Evaluate(f.path, document, len(envelope))
+		if steps += took; fault != nil {
+			err = fmt.Errorf("the XPath of %s: %w", f.name, fault)
+		}
+		if value := shorten(strings.TrimSpace(valueText(result))); value != "" && eventfile.CheckText(value) == nil {
 			picked = append(picked, cepws.Field{Name: f.name, Value: value})
 		}
 	}
-	return picked
+	return picked, len(envelope) + steps/xpaths.StepsPerByte, err
 }
 
 // shorten cuts text to the limit, between characters. The result shares no memory with a long text.

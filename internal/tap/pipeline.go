@@ -2,6 +2,7 @@ package tap
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -57,7 +58,9 @@ type call struct {
 	status   int
 	ended    time.Time // zero until the whole response has come
 
-	picked []cepws.Field // from the request; the pipeline's own
+	// The pipeline's own.
+	picked []cepws.Field // from the request
+	early  bool          // the request's event did not wait for the whole body
 }
 
 // A job is a call's request or response. The request is queued when the call begins, so the
@@ -85,6 +88,7 @@ type pipeline struct {
 
 	calls, unanswered atomic.Int64
 	uninspected       atomic.Int64 // bodies
+	whyUninspected    atomic.Pointer[error]
 	dropped           atomic.Int64 // events that reached no output
 	pending           atomic.Int64 // events of the jobs that are queued or waiting
 
@@ -114,6 +118,7 @@ func (p *pipeline) end(c *call) {
 	c.ended = time.Now()
 	c.request.seal()
 	if !c.queued || !p.offer(job{c, true}) {
+		c.request.abandon()
 		p.drop(c.response)
 	}
 }
@@ -124,7 +129,7 @@ func (p *pipeline) leave(c *call) {
 		return
 	}
 	p.unanswered.Add(1)
-	if c.request.seal(); c.response != nil {
+	if c.request.abandon(); c.response != nil {
 		c.response.take()
 	}
 }
@@ -193,27 +198,49 @@ func (p *pipeline) work(last bool) {
 }
 
 func (p *pipeline) inspectRequest(c *call) {
-	seen, picked := p.read(c.request, p.fields.request)
-	c.Operation, c.picked = shorten(seen.Element), picked
+	var body []byte
+	body, c.early = c.request.look()
+	p.readRequest(c, body)
 	p.emit(p.side.request, c.Request(""), c.picked)
 }
 
+func (p *pipeline) readRequest(c *call, body []byte) {
+	seen, picked := p.read(c.request, body, p.fields.request)
+	c.Operation, c.picked = shorten(seen.Element), picked
+}
+
 func (p *pipeline) inspectResponse(c *call) {
-	seen, picked := p.read(c.response, p.fields.response)
+	if c.early {
+		p.readRequest(c, c.request.take())
+	}
+	seen, picked := p.read(c.response, c.response.take(), p.fields.response)
 	p.emit(p.side.response, c.Response("", c.ended, c.status, seen), append(c.picked, picked...))
 }
 
-func (p *pipeline) read(s *sample, wanted []field) (inspect.Summary, []cepws.Field) {
-	body, overloaded := s.take(), p.parsed >= roundBytes
-	if overloaded && len(wanted) > 0 || s.refused.Load() {
+var errOverloaded = errors.New("bodies came faster than they could be parsed")
+
+func (p *pipeline) read(s *sample, body []byte, wanted []field) (inspect.Summary, []cepws.Field) {
+	var envelope []byte
+	var picked []cepws.Field
+	var work int
+	var err error
+	if p.parsed < roundBytes {
+		envelope = s.packing.Unpack(body, maxBody)
+		picked, work, err = pick(wanted, envelope)
+		p.parsed += work
+	} else if envelope = s.packing.Unpack(body, headBytes); len(wanted) > 0 {
+		err = errOverloaded
+	}
+	if s.refused.Load() {
+		err = errOverloaded
+	} else if len(body) == 0 && s.isSealed() {
+		err = nil // as in the answer to a one-way call
+	}
+	if err != nil {
 		p.uninspected.Add(1)
+		p.whyUninspected.Store(&err)
 	}
-	if overloaded {
-		return inspect.Summarise(s.packing.Unpack(body, headBytes)), nil
-	}
-	envelope := s.packing.Unpack(body, maxBody)
-	p.parsed += len(envelope)
-	return inspect.Summarise(envelope), pick(wanted, envelope)
+	return inspect.Summarise(envelope), picked
 }
 
 func (p *pipeline) emit(kinds []eventKind, event cepws.Event, picked []cepws.Field) {

@@ -2,6 +2,7 @@ package tap
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -147,4 +148,35 @@ func TestRecordingGoesOnAfterAFullDisk(t *testing.T) {
 	if file, err := eventfile.Open(path, eventfile.Options{}); err != nil || file.Len() != 2 || r.lost.Load() != 1 {
 		t.Errorf("%v, %d lost\n%s", err, r.lost.Load(), must(os.ReadFile(path)))
 	}
+}
+
+func TestTheResponseToASlowUploadHasTheRequestsFields(t *testing.T) {
+	engine, address := collect(t)
+	tap := start(t, Options{Upstream: service(t, echo), Publish: address})
+	body, upload := io.Pipe()
+	answered := make(chan reply)
+	go func() { answered <- send(tap.url, body) }()
+	must(io.WriteString(upload, order[:20]))
+	engine.await(t, 1)
+	must(io.WriteString(upload, order[20:]))
+	upload.Close()
+	<-answered
+	if tap.want(t, "e1", "e4 Order c1 200 false"); !tap.logged("uninspected=1 ") {
+		t.Error(tap.out.String())
+	}
+}
+
+func TestACallerThatShutsItsHalfGetsItsAnswer(t *testing.T) {
+	tap := start(t, Options{Upstream: service(t, func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(50 * time.Millisecond)
+		echo(w, r)
+	})})
+	conn := must(net.Dial("tcp", strings.TrimPrefix(tap.url, "http://"))).(*net.TCPConn)
+	defer conn.Close()
+	must(fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Type: text/xml\r\nContent-Length: %d\r\n\r\n%s", len(order), order))
+	must(0, conn.CloseWrite())
+	if got := string(must(io.ReadAll(conn))); !strings.HasPrefix(got, "HTTP/1.1 200") || !strings.HasSuffix(got, order) {
+		t.Errorf("got %s", got)
+	}
+	tap.want(t, "e1 Order c1", "e4 Order c1 200 false")
 }

@@ -87,9 +87,30 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Rewrite: s.prepare, ModifyResponse: s.answered, ErrorHandler: s.failed,
 		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: unlogged,
 	}
-	forwarder.ServeHTTP(w, r)
+	forwarded := r
+	if r.Close {
+		ctx, done := outlast(r.Context(), halfCloseTime)
+		defer done()
+		forwarded = r.WithContext(ctx)
+	}
+	forwarder.ServeHTTP(w, forwarded)
 	if s.uploading() {
 		s.linger()
+	}
+}
+
+// halfCloseTime is how long a call goes on after the end of its caller's stream. A client that
+// will not use its connection again may shut its half once it has sent, and net/http takes that
+// for giving up.
+const halfCloseTime = time.Minute
+
+// outlast returns a context that ends so long after its parent.
+func outlast(parent context.Context, by time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+	return ctx, func() {
+		stop()
+		cancel()
 	}
 }
 

@@ -209,7 +209,7 @@ func TestAHangingCallPublishesItsRequest(t *testing.T) {
 			<-r.Context().Done()
 		})})
 		ctx, giveUp := context.WithCancel(t.Context())
-		go client.Do(must(http.NewRequestWithContext(ctx, "POST", tap.url, body))) //nolint:errcheck,bodyclose // it never gets an answer
+		go new(http.Transport).RoundTrip(must(http.NewRequestWithContext(ctx, "POST", tap.url, body))) //nolint:errcheck,bodyclose // it never gets an answer
 		engine.await(t, 1)
 		giveUp()
 		tap.want(t, want)

@@ -25,6 +25,7 @@ type sample struct {
 	mu     sync.Mutex
 	data   []byte
 	sealed bool // nothing more will be added
+	early  bool // the pipeline has looked at it before that, and may not come back
 
 	refused atomic.Bool // it was cut short for lack of room
 }
@@ -58,6 +59,29 @@ func (s *sample) isSealed() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.sealed
+}
+
+// look is take for a sample that is sealed. Of another it returns what there is so far, and
+// reports that the sample goes on.
+func (s *sample) look() (data []byte, early bool) {
+	s.mu.Lock()
+	data, early, s.early = s.data, !s.sealed, !s.sealed
+	s.mu.Unlock()
+	if early {
+		return data, true
+	}
+	return s.take(), false
+}
+
+// abandon seals a request's sample whose response will not be inspected.
+func (s *sample) abandon() {
+	s.mu.Lock()
+	early := s.early
+	s.sealed = true
+	s.mu.Unlock()
+	if early {
+		s.take()
+	}
 }
 
 // take empties the sample for good, and frees its room.

@@ -163,6 +163,9 @@ func (t *Tap) report(ctx context.Context) {
 		if err := t.failure.Swap(nil); err != nil {
 			t.log.Warn("the upstream gave no answer", "error", *err, "unanswered", now.unanswered)
 		}
+		if why := t.events.whyUninspected.Swap(nil); why != nil {
+			t.log.Warn("fields could not be picked", "error", *why)
+		}
 		if now.losses != last {
 			t.log.Warn("events or their fields were lost", now.attributes()...)
 		}
