@@ -54,6 +54,9 @@ func (c *Callback) Check(ctx context.Context) error {
 	if err := client.Check(); err != nil {
 		return soap.Refuse("the callback: %v", err)
 	}
+	if target.User != nil {
+		return soap.Refuse("the callback has a user or password, which would never be sent; use a token, or a reference parameter")
+	}
 	if client.Addresses, err = c.Guard.addresses(ctx, target.Hostname()); err == nil {
 		c.client = client
 	}

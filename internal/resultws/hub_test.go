@@ -132,6 +132,7 @@ func TestCallback(t *testing.T) {
 		{"192.0.2.1:1", "http://LOCALHOST/", "", "localhost", true},
 		{"192.0.2.1:1", "http://localhost/", "", "127.0.0.1", true},
 		{"127.0.0.1:1", "http://0.0.0.0:9/", "", "", false},
+		{"127.0.0.1:1", "http://ann:secret@127.0.0.1/", "", "", false},
 		{"127.0.0.1:1", "ftp://127.0.0.1/", "", "", false},
 		{"127.0.0.1:1", "http://127.0.0.1/?a b", "", "", false},
 		{"127.0.0.1:1", "http://127.0.0.1/", "t\r\nX: y", "", false},

@@ -167,6 +167,9 @@ func (q *Queue) deliver(ctx context.Context) {
 			}
 			sent = len(batch)
 		}
+		if cap(message) > 1<<20 {
+			message = nil // or each subscriber would keep its largest for ever
+		}
 		q.update(func() {
 			q.delivered += int64(sent)
 			q.inFlight, q.failure, q.failingFor = 0, nil, 0

@@ -1,8 +1,12 @@
 package subscribers
 
 import (
+	"bytes"
 	"io"
+	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -44,7 +48,12 @@ func (c *counter) listen(t *testing.T) string {
 
 func TestAHundredSubscribersWithOneDeadAndOneSlow(t *testing.T) {
 	const round, rounds, rare = 10_000, 14, 2000
-	s := start(t, Options{})
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	s := start(t, Options{Log: slog.New(slog.NewTextHandler(log, nil))})
 	s.eventing(delivery(silent(t)))
 	s.plain(contract.Subscribe{MaxBatch: new(int64(10)), Callback: listen(t, func(http.ResponseWriter, *http.Request) { time.Sleep(50 * time.Millisecond) })})
 	counters, ids := make([]counter, 98), make([]string, 98)
@@ -81,6 +90,10 @@ func TestAHundredSubscribersWithOneDeadAndOneSlow(t *testing.T) {
 	for i := range counters {
 		same(t, counters[i].last.Load(), int64(round*rounds), list[i+2].Lost, int64(0))
 	}
+	eventually(t, "a warning", func() bool {
+		text, _ := os.ReadFile(log.Name())
+		return bytes.Contains(text, []byte("is losing results"))
+	})
 	dead, slow := list[0], list[1]
 	same(t, dead.Delivered, int64(0), dead.Waiting, int64(65_537), dead.Lost, int64(round*rounds-65_537),
 		slow.Delivered > 0, true, slow.Delivered+slow.Waiting+slow.Lost, int64(round*rounds))

@@ -121,7 +121,7 @@ func (s *Set) remove(e *entry) error {
 		return err
 	}
 	s.drop(e)
-	s.log(e).Info("unsubscribed")
+	s.log(e).Info("unsubscribed", "undelivered", e.undelivered())
 	return nil
 }
 

@@ -103,7 +103,7 @@ func write(t *testing.T, o Options, records ...record) {
 func TestADeadSubscriberIsGivenUpOverRestarts(t *testing.T) {
 	o, r := kept(t), newReceiver(t)
 	s := start(t, o)
-	s.plain(contract.Subscribe{Callback: "http://user:secret@" + refusing(t)[len("http://"):] + "/secret?secret"})
+	s.plain(contract.Subscribe{Callback: refusing(t) + "/secret?secret"})
 	s.plain(contract.Subscribe{Callback: refusing(t)})
 	back := s.plain(contract.Subscribe{Callback: r.url})
 	s.stop()

@@ -49,6 +49,9 @@ type entry struct {
 	queue   *resultws.Queue
 	saved   record // as the file has it
 	failing bool   // as last logged
+
+	lostLogged   int64
+	lostLoggedAt time.Time
 }
 
 // Open restores the subscriptions in the file, if there is one.

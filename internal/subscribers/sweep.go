@@ -52,7 +52,7 @@ func (s *Set) sweep() {
 		case e.expired(): // which is expected, and so has no SubscriptionEnd
 			s.drop(e)
 			s.unsaved = true
-			s.log(e).Info("subscription expired")
+			s.log(e).Info("subscription expired", "undelivered", e.undelivered())
 		case p.Broken:
 			s.end(e, eventing.SourceCancelling, describe(p.Failure))
 		case p.Failure != nil && e.failingFor(p) >= patience:
@@ -64,7 +64,7 @@ func (s *Set) sweep() {
 	s.catchUp()
 }
 
-// watch logs when delivery starts or stops failing, and notes when the file is due.
+// watch logs when delivery starts or stops failing or loses results, and notes when the file is due.
 func (s *Set) watch(e *entry, p resultws.Progress) {
 	failing := p.Failure != nil
 	if failing && !e.failing {
@@ -73,10 +73,19 @@ func (s *Set) watch(e *entry, p resultws.Progress) {
 		s.log(e).Info("delivery works again", "lost", p.Lost)
 	}
 	e.failing = failing
+	if p.Lost > e.lostLogged && time.Since(e.lostLoggedAt) >= time.Minute {
+		s.log(e).Warn("the subscriber is too far behind, and is losing results", "lost", p.Lost)
+		e.lostLogged, e.lostLoggedAt = p.Lost, time.Now()
+	}
 	failureIsNews := e.saved.FailingSeconds != int64(e.failingFor(p)/time.Second)
 	if e.saved.Last-p.Last < s.limits.reserve/2 || failureIsNews && time.Since(s.saved) >= s.limits.checkpoint {
 		s.unsaved = true
 	}
+}
+
+func (e *entry) undelivered() int64 {
+	p := e.queue.Progress()
+	return p.Lost + p.Waiting
 }
 
 // failingFor includes the time before a restart, until something is accepted.
@@ -91,7 +100,7 @@ func (e *entry) failingFor(p resultws.Progress) time.Duration {
 func (s *Set) end(e *entry, cause eventing.Cause, reason string) {
 	s.drop(e)
 	s.unsaved = true
-	s.log(e).Warn("subscription ended", "cause", reason)
+	s.log(e).Warn("subscription ended", "cause", reason, "undelivered", e.undelivered())
 	s.sayFarewell(e, cause, reason)
 }
 
