@@ -111,14 +111,17 @@ func (s *session) vegetaOnEngine(args ...string) attack {
 
 var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
 
-// goBench returns the median ns/op of three runs of each benchmark, by name.
+// goBench returns the median ns/op of five runs of each benchmark, by name. They take turns, so
+// that a busy moment does not fall on one side of a ratio, as it would with -count.
 func goBench(pattern, pkg string) map[string]float64 {
 	log.Println("go test -bench", pattern, pkg)
-	out := must(exec.Command("go", "test", "-run=^$", "-bench="+pattern, "-count=3", "-benchtime=700ms", pkg).Output())
 	runs, medians := map[string][]float64{}, map[string]float64{}
-	for _, m := range benchmarkLine.FindAllStringSubmatch(string(out), -1) {
-		runs[m[1]] = append(runs[m[1]], must(strconv.ParseFloat(m[2], 64)))
-		medians[m[1]] = median(runs[m[1]])
+	for range 5 {
+		out := must(exec.Command("go", "test", "-run=^$", "-bench="+pattern, "-benchtime=700ms", pkg).Output())
+		for _, m := range benchmarkLine.FindAllStringSubmatch(string(out), -1) {
+			runs[m[1]] = append(runs[m[1]], must(strconv.ParseFloat(m[2], 64)))
+			medians[m[1]] = median(runs[m[1]])
+		}
 	}
 	return medians
 }
