@@ -35,21 +35,9 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, cmd *exec.Cmd) (string, *bufio.Reader) {
 	t.Helper()
 	cmd.Stderr = t.Output()
-	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
-	output := bufio.NewReader(pipe)
+	output := bufio.NewReader(clitest.Start(t, cmd))
 	line, _ := output.ReadString('\n')
-	address, ok := strings.CutPrefix(strings.TrimSpace(line), "listening on ")
-	if !ok {
-		t.Fatalf("%v printed %q", cmd.Args, line)
-	}
-	return address, output
+	return clitest.Listening(t, line), output
 }
 
 func stop(t *testing.T, cmd *exec.Cmd) {

@@ -34,14 +34,7 @@ type process struct {
 func start(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	cmd.Stderr, cmd.WaitDelay = t.Output(), time.Minute
-	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
+	pipe := clitest.Start(t, cmd)
 	p := &process{cmd, t, make(chan string, 100)}
 	go func() {
 		defer close(p.lines)
@@ -77,10 +70,7 @@ func python(t *testing.T, args ...string) *process {
 
 func serve(t *testing.T, state, address string) (_ *process, url string) {
 	p := start(t, clitest.Command(t, "serve", "--rules", "rules", "--state", state, "--listen", address))
-	url, ok := strings.CutPrefix(receive(t, p.lines), "listening on ")
-	if !ok {
-		t.Fatal("serve did not start")
-	}
+	url = clitest.Listening(t, receive(t, p.lines))
 	return p, strings.TrimSuffix(url, "/cep")
 }
 

@@ -2,6 +2,7 @@
 package clitest
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -60,4 +61,28 @@ func Command(t testing.TB, args ...string) *exec.Cmd {
 		t.Fatal(err)
 	}
 	return exec.CommandContext(t.Context(), self, args...)
+}
+
+// Start starts a command that ends with the test, and returns its stdout.
+func Start(t testing.TB, cmd *exec.Cmd) io.ReadCloser {
+	t.Helper()
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
+	return pipe
+}
+
+// Listening returns the URL in a server's first line.
+func Listening(t testing.TB, line string) string {
+	t.Helper()
+	url, ok := strings.CutPrefix(strings.TrimSpace(line), "listening on ")
+	if !ok {
+		t.Fatalf("the server printed %q, and not its address", line)
+	}
+	return url
 }

@@ -97,19 +97,15 @@ func (s *site) start(more ...string) *service {
 	t.Helper()
 	v := &service{t: t, cmd: clitest.Command(t, s.args(more...)...), read: make(chan struct{})}
 	v.cmd.Stderr, v.cmd.Env = &v.log, append(os.Environ(), s.env...)
-	v.pipe = must[io.ReadCloser](t)(v.cmd.StdoutPipe())
-	out := bufio.NewReader(v.pipe)
-	check(t, v.cmd.Start())
-	t.Cleanup(func() {
-		if _ = v.cmd.Wait(); t.Failed() {
+	t.Cleanup(func() { // after the process has ended, so that its log is whole
+		if t.Failed() {
 			t.Log(v.log.String())
 		}
 	})
+	v.pipe = clitest.Start(t, v.cmd)
+	out := bufio.NewReader(v.pipe)
 	line, _ := out.ReadString('\n')
-	url, listens := strings.CutPrefix(strings.TrimSpace(line), "listening on ")
-	if !listens {
-		t.Fatalf("it printed %q", line)
-	}
+	url := clitest.Listening(t, line)
 	go func() {
 		defer close(v.read)
 		_, _ = io.Copy(&v.stdout, out)
