@@ -159,14 +159,16 @@ func (s *Service) header(request *Envelope, fault *Fault) string {
 	return s.Header(request, fault)
 }
 
-// Address is the URL that r came to, without its query.
-func Address(r *http.Request) string {
-	scheme := "http://"
+// Origin is the scheme and host that r came to.
+func Origin(r *http.Request) string {
 	if r.TLS != nil {
-		scheme = "https://"
+		return "https://" + r.Host
 	}
-	return scheme + r.Host + r.URL.EscapedPath()
+	return "http://" + r.Host
 }
+
+// Address is the URL that r came to, without its query.
+func Address(r *http.Request) string { return Origin(r) + r.URL.EscapedPath() }
 
 // AsksForWSDL reports whether r is a GET of ?wsdl.
 func AsksForWSDL(r *http.Request) bool {

@@ -25,14 +25,6 @@ type relocation struct {
 	request  *http.Request
 }
 
-// own is the tap's origin as the client knows it.
-func (l relocation) own() string {
-	if l.request.TLS != nil {
-		return "https://" + l.request.Host
-	}
-	return "http://" + l.request.Host
-}
-
 // canonical makes two spellings of one origin equal.
 func canonical(u *url.URL) string {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
@@ -43,7 +35,7 @@ func (l relocation) redirect(h http.Header) {
 	if location := h.Get("Location"); location != "" {
 		if u, err := url.Parse(location); err == nil && canonical(u) == canonical(l.upstream) {
 			u.Scheme, u.User, u.Host = "", nil, ""
-			h.Set("Location", l.own()+u.String())
+			h.Set("Location", soap.Origin(l.request)+u.String())
 		}
 	}
 }
@@ -136,7 +128,7 @@ func (l relocation) replace(pattern *regexp.Regexp, text []byte, isOurs func(*ur
 	for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
 		originStart, originEnd, pathEnd := m[2], m[3], m[5]
 		if u, err := url.Parse(string(text[originStart:pathEnd])); err == nil && isOurs(u) {
-			out, copied = soap.AppendText(append(out, text[copied:originStart]...), l.own()), originEnd
+			out, copied = soap.AppendText(append(out, text[copied:originStart]...), soap.Origin(l.request)), originEnd
 		}
 	}
 	return append(out, text[copied:]...)
