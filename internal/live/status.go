@@ -51,6 +51,9 @@ type RuleStatus struct {
 	Version, FirstSeq, Results int64
 }
 
+// Up reports whether an engine is live. Unlike Status it does not go through the rules.
+func (c *Core) Up() bool { return c.current() != nil }
+
 // Status never waits for the engine.
 func (c *Core) Status() Status {
 	c.mu.Lock()

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,14 @@ type Folder struct {
 	Texts []string
 
 	faulty string
+}
+
+// Errors lists the faults in the order of their files.
+func (f *Folder) Errors() (list []error) {
+	for _, file := range slices.Sorted(maps.Keys(f.Faults)) {
+		list = append(list, f.Faults[file])
+	}
+	return list
 }
 
 // MayHide reports whether a file that cannot be read mentions a name, or bears it. A rule

@@ -68,7 +68,7 @@ func (b *rulebook) poll() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	f := &b.folder
-	due := f.dir != "" && (f.changed() || f.retry && f.restless == 0 && b.core.Status().Up)
+	due := f.dir != "" && (f.changed() || f.retry && f.restless == 0 && b.core.Up())
 	if due {
 		b.readFolder(nil)
 	}
@@ -90,10 +90,7 @@ func (b *rulebook) readFolder(stopped map[string]*entry) {
 		f.problems = []error{fmt.Errorf("%w; the rules stay as they are", err)}
 		return
 	}
-	f.texts = found.Texts
-	for _, file := range slices.Sorted(maps.Keys(found.Faults)) {
-		f.problems = append(f.problems, found.Faults[file])
-	}
+	f.texts, f.problems = found.Texts, found.Errors()
 	for _, name := range slices.Sorted(maps.Keys(b.state.Rules)) {
 		if e := b.state.Rules[name]; e.File != "" && found.File[name] == "" && found.Faults[e.File] == nil && !found.MayHide(name) {
 			b.leftFolder(name, e, stopped)

@@ -59,10 +59,7 @@ func openRulebook(path, dir string, log *slog.Logger) (b *rulebook, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("--rules takes a folder: %w", err)
 	}
-	for _, file := range slices.Sorted(maps.Keys(found.Faults)) {
-		err = errors.Join(err, found.Faults[file])
-	}
-	return b, err
+	return b, errors.Join(found.Errors()...)
 }
 
 func (b *rulebook) chooseEngine(given, byDefault string) string {

@@ -108,7 +108,7 @@ func (s *Service) statusJSON(w http.ResponseWriter, _ *http.Request) { writeJSON
 
 // health needs no token, and so gives no reason.
 func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
-	if !s.core.Status().Up {
+	if !s.core.Up() {
 		http.Error(w, "the engine is down", http.StatusServiceUnavailable)
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// maxBehind blocks of bufferSize are 16 MiB: a third of a second at the ceiling.
+// maxBehind blocks of bufferSize are 16 MiB, or some 400,000 events.
 const maxBehind = 64
 
 // A behind writes on another goroutine, which lives only while there is work. Even a write
