@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"cepbench/cepws"
-	"cepbench/internal/publisher"
+	"cepbench/emitter/internal/publisher"
 )
 
 // An Emitter is a Sink that publishes events in the order in which they came. It sends

@@ -12,7 +12,7 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/emitter"
-	"cepbench/internal/enginetest"
+	"cepbench/internal/testkit/enginetest"
 )
 
 // A collector is a sink, and an engine that only keeps what it is given.

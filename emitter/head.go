@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"cepbench/internal/inspect"
+	"cepbench/emitter/internal/inspect"
 )
 
 // headSize is how much of a message is looked at. What the inspectors need stands

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/inspect"
+	"cepbench/emitter/internal/inspect"
 )
 
 // IDHeader carries an exchange's ID from the client's inspector to the service's, so

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"cepbench/engines"
-	"cepbench/internal/catalog"
-	"cepbench/internal/conformance"
-	"cepbench/internal/testenv"
+	"cepbench/engines/catalog"
+	"cepbench/internal/testkit/testenv"
+	"cepbench/internal/verify/conformance"
 )
 
 // The engines that are compiled in are checked by the tests of package conformance.

@@ -3,13 +3,13 @@
 package engines
 
 import (
+	"cepbench/engines/catalog"
 	"cepbench/engines/drools"
 	"cepbench/engines/esper"
 	"cepbench/engines/flink"
 	"cepbench/engines/javapass"
 	"cepbench/engines/native"
 	"cepbench/engines/passthrough"
-	"cepbench/internal/engine"
 )
 
 // The engines that have a part in the bench itself.
@@ -31,8 +31,8 @@ const (
 )
 
 // Kinds returns the engines in the order in which they are listed.
-func Kinds() []engine.Kind {
-	return []engine.Kind{
+func Kinds() []catalog.Kind {
+	return []catalog.Kind{
 		native.Kind(),
 		esper.Kind(),
 		drools.Kind(),

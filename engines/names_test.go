@@ -23,7 +23,7 @@ func TestNoCodeOutsideThisFolderNamesAnEngine(t *testing.T) {
 	}
 	named := regexp.MustCompile(`(?i)\b(` + strings.Join(names, "|") + `)\b`)
 	files := 0
-	for _, dir := range []string{"cepws", "cmd", "emitter", "internal", "scripts"} {
+	for _, dir := range []string{"cepws", "cmd", "driverws", "emitter", "evaluator", "internal", "resultws", "scripts", "vm"} {
 		err := filepath.WalkDir(filepath.Join("..", dir), func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "enginetest") {
 				return err

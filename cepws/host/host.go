@@ -19,9 +19,9 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/cepserver"
-	"cepbench/internal/engine"
-	"cepbench/internal/listen"
+	"cepbench/cepws/server"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
 )
 
 // Options say where to listen, and what clients may do.
@@ -48,12 +48,12 @@ type Options struct {
 // FromEnv reads the CEPBENCH_ variables with which the bench starts an engine.
 func FromEnv() Options {
 	return Options{
-		Listen:         os.Getenv(engine.EnvListen),
-		Token:          os.Getenv(engine.EnvToken),
-		CertFile:       os.Getenv(engine.EnvTLSCert),
-		KeyFile:        os.Getenv(engine.EnvTLSKey),
-		AllowCallbacks: strings.Fields(strings.ReplaceAll(os.Getenv(engine.EnvAllowCallbacks), ",", " ")),
-		RefuseReset:    strings.EqualFold(os.Getenv(engine.EnvAllowReset), "false"),
+		Listen:         os.Getenv(contract.EnvListen),
+		Token:          os.Getenv(contract.EnvToken),
+		CertFile:       os.Getenv(contract.EnvTLSCert),
+		KeyFile:        os.Getenv(contract.EnvTLSKey),
+		AllowCallbacks: strings.Fields(strings.ReplaceAll(os.Getenv(contract.EnvAllowCallbacks), ",", " ")),
+		RefuseReset:    strings.EqualFold(os.Getenv(contract.EnvAllowReset), "false"),
 		Stdout:         os.Stdout,
 	}
 }
@@ -62,7 +62,7 @@ func FromEnv() Options {
 func Serve(ctx context.Context, factory cepws.Factory, options Options) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	service, err := cepserver.New(factory, cepserver.Options{AllowCallbacks: options.AllowCallbacks, RefuseReset: options.RefuseReset})
+	service, err := server.New(factory, server.Options{AllowCallbacks: options.AllowCallbacks, RefuseReset: options.RefuseReset})
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 var update = flag.Bool("update", false, "rewrite the DRL in testdata")
@@ -58,7 +58,7 @@ func TestTooManyValuesInOneExpression(t *testing.T) {
 	}
 	for values, refused := range map[int]bool{255: false, 256: true} {
 		_, err := translate(parse(t, "name: r\nfrom: e\nwhere: "+anyNull(0, values))[0])
-		if unsupported := new(engine.Unsupported); errors.As(err, &unsupported) != refused {
+		if unsupported := new(dialect.Unsupported); errors.As(err, &unsupported) != refused {
 			t.Errorf("with %d values: %v", values, err)
 		}
 	}

@@ -5,19 +5,20 @@ package drools
 import (
 	"embed"
 
+	"cepbench/engines/catalog"
 	"cepbench/engines/kit"
-	"cepbench/internal/engine"
+	"cepbench/internal/lang/dialect"
 )
 
 //go:embed pom.xml src/main
 var sources embed.FS
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return kit.Kind(engine.Kind{
+func Kind() catalog.Kind {
+	return kit.Kind(catalog.Kind{
 		Name:    "drools",
 		Summary: "Apache KIE Drools in stream mode; takes DRL",
 		Licence: "Apache-2.0",
-		Dialect: &engine.Dialect{Language: "drl", Translate: translate},
+		Dialect: &dialect.Dialect{Language: "drl", Translate: translate},
 	}, kit.Module{Dir: "drools", Sources: sources, MainClass: "cepbench.drools.DroolsEngine"})
 }

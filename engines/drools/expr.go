@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 // A scope writes the nodes whose value comes from facts: references and aggregates.
@@ -53,7 +53,7 @@ func (p *program) value(e *rule.Expr, s scope) string {
 		return fmt.Sprint("x", slices.Index(args, arg)+1)
 	})
 	if len(args) > maxParameters {
-		p.err = &engine.Unsupported{Reason: "an expression reads more than 255 values, the most that a DRL function takes"}
+		p.err = &dialect.Unsupported{Reason: "an expression reads more than 255 values, the most that a DRL function takes"}
 	}
 	definition := "(" + strings.Join(parameters, ", ") + ") {\n" + indent([]string{"return " + body + ";"}) + "}\n"
 	if !slices.Contains(p.definitions, definition) {

@@ -7,17 +7,17 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/oracle"
-	"cepbench/internal/rule"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/testkit/kittest"
 )
 
 const origin = 1_700_000_000_000
 
 // TestEngine runs every test that needs Drools, on one JVM.
 func TestEngine(t *testing.T) {
-	s := &session{t, kittest.Start(t, Kind(), engine.Options{})}
+	s := &session{t, kittest.Start(t, Kind(), catalog.Options{})}
 	for _, test := range []struct {
 		name string
 		run  func(*session)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A step is a pattern's step, with its variable and class.

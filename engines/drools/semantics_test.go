@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/evaluator/oracle"
-	"cepbench/internal/rule"
-	"cepbench/internal/rulegen"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
 )
 
 // stream has ties, gaps of a whole window, nulls and irrelevant events.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // aggregates names each aggregate's accumulate function, and its class in the

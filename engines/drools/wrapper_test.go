@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/contract"
+	"cepbench/internal/wire/contract"
 )
 
 var readings = []cepws.EventType{{Name: "Reading", Fields: []cepws.FieldDecl{{Name: "celsius", Type: cepws.Float}}}}

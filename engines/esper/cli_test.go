@@ -5,15 +5,15 @@ import (
 	"path/filepath"
 	"testing"
 
+	"cepbench/engines/catalog"
 	"cepbench/engines/esper"
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/clitest"
-	"cepbench/internal/engine"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/kittest"
 )
 
 // One JVM serves the command line, by its URL.
 func TestCommands(t *testing.T) {
-	url := kittest.Start(t, esper.Kind(), engine.Options{}).URL
+	url := kittest.Start(t, esper.Kind(), catalog.Options{}).URL
 
 	t.Run("the paper's rule is wrong, and right with the missing join", func(t *testing.T) {
 		dir := t.TempDir()

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 // A writer writes one rule in EPL.
@@ -24,7 +24,7 @@ func translate(r *rule.Rule) (string, error) {
 	}
 	switch {
 	case r.TextOnly():
-		return "", &engine.Unsupported{Reason: "the rule exists only in other engines' languages"}
+		return "", &dialect.Unsupported{Reason: "the rule exists only in other engines' languages"}
 	case r.All != nil:
 		return w.join(), nil
 	case r.Sequence != nil:

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 var update = flag.Bool("update", false, "rewrite the EPL in testdata")
@@ -47,7 +47,7 @@ func TestGeneratedText(t *testing.T) {
 
 func TestRuleInAnotherLanguageIsUnsupported(t *testing.T) {
 	_, err := translate(&rule.Rule{Name: "r", Text: map[string]string{"drl": "rule r when then end"}})
-	if _, ok := errors.AsType[*engine.Unsupported](err); !ok {
+	if _, ok := errors.AsType[*dialect.Unsupported](err); !ok {
 		t.Errorf("got %v", err)
 	}
 }

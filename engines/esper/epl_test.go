@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/contract"
-	"cepbench/internal/soap"
+	"cepbench/internal/testkit/kittest"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
 )
 
 // own is a user's rule over the type E, whose field n has the given type.

@@ -5,19 +5,20 @@ package esper
 import (
 	"embed"
 
+	"cepbench/engines/catalog"
 	"cepbench/engines/kit"
-	"cepbench/internal/engine"
+	"cepbench/internal/lang/dialect"
 )
 
 //go:embed pom.xml src/main
 var sources embed.FS
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return kit.Kind(engine.Kind{
+func Kind() catalog.Kind {
+	return kit.Kind(catalog.Kind{
 		Name:    "esper",
 		Summary: "Esper 9, with rules in EPL",
 		Licence: "GPL-2.0-only",
-		Dialect: &engine.Dialect{Language: "epl", Translate: translate},
+		Dialect: &dialect.Dialect{Language: "epl", Translate: translate},
 	}, kit.Module{Dir: "esper", Sources: sources, MainClass: "cepbench.esper.EsperEngine"})
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A scope writes a reference to a field, as one place in a statement must name it.

@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/match"
-	"cepbench/internal/evaluator/oracle"
-	"cepbench/internal/rule"
-	"cepbench/internal/rulegen"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/match"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
+	"cepbench/internal/testkit/kittest"
 )
 
 var randomRules = flag.Uint64("rules", 40, "how many random rules to compare with the oracle")
 
 func TestEsper(t *testing.T) {
 	// These short runs end before the optimising compiler would pay off.
-	esper := kittest.Start(t, Kind(), engine.Options{JVMFlags: []string{"-XX:TieredStopAtLevel=1"}})
+	esper := kittest.Start(t, Kind(), catalog.Options{JVMFlags: []string{"-XX:TieredStopAtLevel=1"}})
 	for _, r := range samples(t) {
 		t.Run("sample/"+r.Name, func(t *testing.T) {
 			if agree(t, esper, r, rulegen.Events(r, 1, 1000))+agree(t, esper, r, rulegen.Events(r, 2, 1000)) == 0 {

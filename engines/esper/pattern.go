@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // aliases gives each step's name in EPL, by its name in the rule.

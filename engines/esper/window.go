@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // source writes the filtered stream of a `from` rule.

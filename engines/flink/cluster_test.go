@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // Flink's start scripts work out the memory sizes. Without them, all must be given.

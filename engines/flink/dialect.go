@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 func translate(r *rule.Rule) (string, error) {
@@ -27,7 +27,7 @@ func translate(r *rule.Rule) (string, error) {
 }
 
 func unsupported(format string, args ...any) error {
-	return &engine.Unsupported{Reason: fmt.Sprintf(format, args...)}
+	return &dialect.Unsupported{Reason: fmt.Sprintf(format, args...)}
 }
 
 // checkNames refuses the few names that Flink cannot give to a table or column,

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
-	"cepbench/internal/rulegen"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
 )
 
 var (
@@ -51,7 +51,7 @@ func TestUnsupported(t *testing.T) {
 		"from: a\nemit: {x: '`*`'}":    `column cannot be called "*"`,
 		"sequence: [{as: a, type: a}, {as: b, type: b, where: s == a.s}]\nwithin: 1000d": "1,000 days",
 	} {
-		var refusal *engine.Unsupported
+		var refusal *dialect.Unsupported
 		if _, err := translate(parse(t, text)); !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, reason) {
 			t.Errorf("%s: got %v, want a refusal with %q", text, err, reason)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A scope gives the SQL for a field or an aggregate, and so can write expressions.

@@ -5,19 +5,20 @@ package flink
 import (
 	"embed"
 
+	"cepbench/engines/catalog"
 	"cepbench/engines/kit"
-	"cepbench/internal/engine"
+	"cepbench/internal/lang/dialect"
 )
 
 //go:embed pom.xml src/main
 var sources embed.FS
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return kit.Kind(engine.Kind{
+func Kind() catalog.Kind {
+	return kit.Kind(catalog.Kind{
 		Name:    "flink",
 		Summary: "Apache Flink 2.3.0, with rules in Flink SQL; embedded, or on your own cluster",
 		Licence: "Apache-2.0",
-		Dialect: &engine.Dialect{Language: "sql", Translate: translate, Lateness: lateness},
+		Dialect: &dialect.Dialect{Language: "sql", Translate: translate, Lateness: lateness},
 	}, kit.Module{Dir: "flink", Sources: sources, MainClass: "cepbench.flink.FlinkEngine"})
 }

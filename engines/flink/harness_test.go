@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/catalog"
-	"cepbench/internal/cepclient"
-	"cepbench/internal/contract"
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/match"
-	"cepbench/internal/evaluator/oracle"
-	"cepbench/internal/rule"
-	"cepbench/internal/testenv"
+	"cepbench/cepws/client"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/match"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/testkit/testenv"
+	"cepbench/internal/wire/contract"
 )
 
 const patience = 3 * time.Minute
@@ -32,9 +31,9 @@ func target(t *testing.T, settings map[string]string, flags ...string) *catalog.
 	if needs := Kind().Status().Needs; needs != "" {
 		testenv.Unavailable(t, "flink needs "+needs)
 	}
-	target, err := catalog.New([]engine.Kind{Kind()}).Find("flink")
+	target, err := catalog.New([]catalog.Kind{Kind()}).Find("flink")
 	must(t, err)
-	target.Options = engine.Options{Settings: settings, JVMFlags: slices.Concat(quickJVM, flags)}
+	target.Options = catalog.Options{Settings: settings, JVMFlags: slices.Concat(quickJVM, flags)}
 	return target
 }
 
@@ -60,7 +59,7 @@ func must(t *testing.T, err error) {
 type session struct {
 	*catalog.Instance
 	t            *testing.T
-	subscription *cepclient.Subscription
+	subscription *client.Subscription
 
 	mu      sync.Mutex // holding it stalls the subscriber
 	results []cepws.Result

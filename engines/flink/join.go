@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // stepOf returns the index of the step that a reference names.

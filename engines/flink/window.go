@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // aggregates lists the different calls in emit and having.

@@ -16,8 +16,8 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"cepbench/cepws"
-	"cepbench/internal/contract"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/wire/contract"
 )
 
 // own is a rule in Flink SQL over the types a and b, which have an int field n.

@@ -5,16 +5,16 @@ package javapass
 import (
 	"embed"
 
+	"cepbench/engines/catalog"
 	"cepbench/engines/kit"
-	"cepbench/internal/engine"
 )
 
 //go:embed pom.xml src/main
 var sources embed.FS
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return kit.Kind(engine.Kind{
+func Kind() catalog.Kind {
+	return kit.Kind(catalog.Kind{
 		Name:    "java-passthrough",
 		Summary: "no matching: shows what the Java kit itself costs",
 		Licence: "part of cepbench",

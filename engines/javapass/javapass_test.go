@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/contract"
-	"cepbench/internal/engine"
+	"cepbench/engines/catalog"
+	"cepbench/internal/testkit/kittest"
+	"cepbench/internal/wire/contract"
 )
 
 func echoing(t testing.TB, e *kittest.Engine, eventType string) {
@@ -20,14 +20,14 @@ func echoing(t testing.TB, e *kittest.Engine, eventType string) {
 }
 
 func TestReportsItsCompileTime(t *testing.T) {
-	stats, err := kittest.Start(t, Kind(), engine.Options{}).GetStats(t.Context(), false)
+	stats, err := kittest.Start(t, Kind(), catalog.Options{}).GetStats(t.Context(), false)
 	if compiling, ok := stats.CompileTime(); err != nil || !ok || compiling <= 0 {
 		t.Errorf("%v, %+v", err, stats.Details)
 	}
 }
 
 func TestEchoesEachEventOfItsTypeThatHasAnID(t *testing.T) {
-	e := kittest.Start(t, Kind(), engine.Options{})
+	e := kittest.Start(t, Kind(), catalog.Options{})
 	e.Fresh(t)
 	echoing(t, e, "a")
 	const id = "<&\"'\r\n😀"
@@ -43,7 +43,7 @@ func TestEchoesEachEventOfItsTypeThatHasAnID(t *testing.T) {
 
 // BenchmarkKit publishes on one connection, with a result for every fourth event.
 func BenchmarkKit(b *testing.B) {
-	e := kittest.Start(b, Kind(), engine.Options{})
+	e := kittest.Start(b, Kind(), catalog.Options{})
 	echoing(b, e, "e4")
 	subscription, err := e.Listen(b.Context(), func([]contract.Result, time.Time) error { return nil })
 	if err != nil {

@@ -22,13 +22,14 @@ import (
 	"testing"
 	"time"
 
-	"cepbench/engines/internal/kittest"
-	"cepbench/internal/engine"
-	"cepbench/internal/soap"
+	"cepbench/engines/catalog"
+	"cepbench/internal/testkit/kittest"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
 )
 
 func process(t *testing.T, settings map[string]string, env ...string) *exec.Cmd {
-	args := kittest.Prepare(t, Kind(), engine.Options{Settings: settings}).Args
+	args := kittest.Prepare(t, Kind(), catalog.Options{Settings: settings}).Args
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), env...)
 	return cmd
@@ -83,10 +84,10 @@ func post(t *testing.T, client *http.Client, url, operation string, change func(
 func TestRefusesToStart(t *testing.T) {
 	for reason, cmd := range map[string]*exec.Cmd{
 		`unknown setting "speed"`: process(t, map[string]string{"speed": "1"}),
-		"must be host:port":       process(t, nil, engine.EnvListen+"=8080"),
-		"must be true or false":   process(t, nil, engine.EnvAllowReset+"=never"),
-		"needs both":              process(t, nil, engine.EnvTLSCert+"=cert.pem"),
-		"absent.pem":              process(t, nil, engine.EnvTLSCert+"=absent.pem", engine.EnvTLSKey+"=key.pem"),
+		"must be host:port":       process(t, nil, contract.EnvListen+"=8080"),
+		"must be true or false":   process(t, nil, contract.EnvAllowReset+"=never"),
+		"needs both":              process(t, nil, contract.EnvTLSCert+"=cert.pem"),
+		"absent.pem":              process(t, nil, contract.EnvTLSCert+"=absent.pem", contract.EnvTLSKey+"=key.pem"),
 	} {
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), reason) {
 			t.Errorf("got %v and %q, want status 2 and %q", cmd.ProcessState, out, reason)
@@ -95,7 +96,7 @@ func TestRefusesToStart(t *testing.T) {
 }
 
 func TestWithoutAToken(t *testing.T) {
-	url := serve(t, engine.EnvAllowReset+"=false")
+	url := serve(t, contract.EnvAllowReset+"=false")
 	post(t, http.DefaultClient, url, "GetInfo", func(*http.Request) {}, 200, "-XX:+UseG1GC")
 	post(t, http.DefaultClient, url, "Reset", func(*http.Request) {}, 500, "refuses Reset")
 	post(t, http.DefaultClient, url, "GetInfo", func(r *http.Request) { r.Host = "engine.example" }, 403, "loopback")
@@ -113,8 +114,8 @@ func TestTLSWithAToken(t *testing.T) {
 		"RSA PRIVATE KEY": {rsaCert, x509.MarshalPKCS1PrivateKey(rsaKey)},
 	} {
 		t.Run(label, func(t *testing.T) {
-			url := serve(t, engine.EnvToken+"=secret",
-				engine.EnvTLSCert+"="+writePEM(t, "CERTIFICATE", pair.cert), engine.EnvTLSKey+"="+writePEM(t, label, pair.key))
+			url := serve(t, contract.EnvToken+"=secret",
+				contract.EnvTLSCert+"="+writePEM(t, "CERTIFICATE", pair.cert), contract.EnvTLSKey+"="+writePEM(t, label, pair.key))
 			roots := x509.NewCertPool()
 			roots.AddCert(must(x509.ParseCertificate(pair.cert)))
 			client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}

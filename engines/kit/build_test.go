@@ -14,8 +14,8 @@ import (
 	"testing/fstest"
 	"time"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/testenv"
+	"cepbench/engines/catalog"
+	"cepbench/internal/testkit/testenv"
 )
 
 // These stand in for the tools, so that each outcome of a build is quick to reach.
@@ -50,14 +50,14 @@ func newCache(t *testing.T) string {
 	return cache
 }
 
-func demo(pom string) engine.Kind {
-	return Kind(engine.Kind{Name: "demo"}, Module{Dir: "demo", Sources: fstest.MapFS{"pom.xml": {Data: []byte(pom)}}})
+func demo(pom string) catalog.Kind {
+	return Kind(catalog.Kind{Name: "demo"}, Module{Dir: "demo", Sources: fstest.MapFS{"pom.xml": {Data: []byte(pom)}}})
 }
 
 // built prepares an engine, and returns the content of its jar and its log.
-func built(t *testing.T, kind engine.Kind) (jar, log string) {
+func built(t *testing.T, kind catalog.Kind) (jar, log string) {
 	var out strings.Builder
-	command, err := kind.Prepare(t.Context(), engine.Options{}, &out)
+	command, err := kind.Prepare(t.Context(), catalog.Options{}, &out)
 	if err != nil {
 		t.Error(err)
 		return "", ""
@@ -72,7 +72,7 @@ func built(t *testing.T, kind engine.Kind) (jar, log string) {
 func TestBuildsOnceAndAgainWhenSourcesChange(t *testing.T) {
 	newCache(t)
 	withMaven(t, goodMaven)
-	if status := demo("1").Status(); status != (engine.Status{}) {
+	if status := demo("1").Status(); status != (catalog.Status{}) {
 		t.Errorf("before the build: %+v", status)
 	}
 	if jar, log := built(t, demo("1")); jar != "1" || !strings.Contains(log, "demo: compiling demo\n") {
@@ -111,7 +111,7 @@ func TestInterruptedBuildLeavesNothing(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}()
-	if _, err := demo("1").Prepare(ctx, engine.Options{}, io.Discard); !errors.Is(err, context.Canceled) || demo("1").Status().Ready {
+	if _, err := demo("1").Prepare(ctx, catalog.Options{}, io.Discard); !errors.Is(err, context.Canceled) || demo("1").Status().Ready {
 		t.Fatalf("got %v", err)
 	}
 
@@ -138,7 +138,7 @@ func TestSaysWhatToInstall(t *testing.T) {
 		"Maven (mvn is not on the PATH)":                                     {"java": `echo 'java version "25"'`, "javac": "echo javac 25"},
 	} {
 		install(t, scripts)
-		_, err := demo("1").Prepare(t.Context(), engine.Options{}, io.Discard)
+		_, err := demo("1").Prepare(t.Context(), catalog.Options{}, io.Discard)
 		if status := demo("1").Status(); status.Needs != needs || err == nil || err.Error() != "demo needs "+needs {
 			t.Errorf("got %+v and %v, want %q", status, err, needs)
 		}
@@ -149,7 +149,7 @@ func TestFailureGivesMavensReason(t *testing.T) {
 	testenv.Tool(t, "mvn")
 	testenv.Tool(t, "javac")
 	newCache(t)
-	_, err := demo("<project><nonsense/></project>").Prepare(t.Context(), engine.Options{}, io.Discard)
+	_, err := demo("<project><nonsense/></project>").Prepare(t.Context(), catalog.Options{}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "nonsense") || strings.Contains(err.Error(), "Re-run") {
 		t.Errorf("got %v", err)
 	}

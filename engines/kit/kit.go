@@ -11,7 +11,8 @@ import (
 	"regexp"
 	"slices"
 
-	"cepbench/internal/engine"
+	"cepbench/engines/catalog"
+	"cepbench/vm"
 )
 
 // A Module is the Maven module of one engine.
@@ -26,20 +27,20 @@ type Module struct {
 
 // Kind returns kind with a Status and a Prepare that build the module on first
 // use and run it.
-func Kind(kind engine.Kind, module Module) engine.Kind {
-	kind.Status = func() engine.Status {
+func Kind(kind catalog.Kind, module Module) catalog.Kind {
+	kind.Status = func() catalog.Status {
 		b, err := newBuild(module)
 		built := err == nil && b.done()
 		needs := missingTools(!built)
-		return engine.Status{Ready: built && needs == "", Needs: needs}
+		return catalog.Status{Ready: built && needs == "", Needs: needs}
 	}
-	kind.Prepare = func(ctx context.Context, options engine.Options, log io.Writer) (engine.Command, error) {
+	kind.Prepare = func(ctx context.Context, options catalog.Options, log io.Writer) (vm.Command, error) {
 		b, err := newBuild(module)
 		if err != nil {
-			return engine.Command{}, err
+			return vm.Command{}, err
 		}
 		if err := b.ensure(ctx, kind.Name, log); err != nil {
-			return engine.Command{}, err
+			return vm.Command{}, err
 		}
 		return command(module, b.jars, options), nil
 	}
@@ -68,11 +69,11 @@ func override(flags, later []string) []string {
 	return append(flags, later...)
 }
 
-func command(module Module, jars string, options engine.Options) engine.Command {
+func command(module Module, jars string, options catalog.Options) vm.Command {
 	flags := override(override(defaultFlags, module.JVMFlags), options.JVMFlags)
 	args := slices.Concat([]string{"java"}, flags, []string{"-cp", filepath.Join(jars, "*"), module.MainClass})
 	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
 		args = append(args, "--set", name+"="+options.Settings[name])
 	}
-	return engine.Command{Args: args, Files: []string{jars}}
+	return vm.Command{Args: args, Files: []string{jars}}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"cepbench/internal/engine"
+	"cepbench/engines/catalog"
 )
 
 func TestCommand(t *testing.T) {
@@ -15,7 +15,7 @@ func TestCommand(t *testing.T) {
 		"-XX:+UseZGC":  "-Xms2g -Xmx2g -XX:+ExitOnOutOfMemoryError -Dm=1 -XX:+UseZGC",
 		"-Xmx1g -Dm=2": "-XX:+UseG1GC -XX:+ExitOnOutOfMemoryError -Dm=1 -Xmx1g -Dm=2",
 	} {
-		options := engine.Options{JVMFlags: strings.Fields(variant), Settings: map[string]string{"b": "2", "a": "x y"}}
+		options := catalog.Options{JVMFlags: strings.Fields(variant), Settings: map[string]string{"b": "2", "a": "x y"}}
 		got := command(module, "", options).Args
 		want := slices.Concat([]string{"java"}, strings.Fields(flags), []string{"-cp", "*", "Main", "--set", "a=x y", "--set", "b=2"})
 		if !slices.Equal(got, want) {

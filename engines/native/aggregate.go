@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"math/bits"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A call is an aggregate in a rule.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // all is a join over a time window. An arriving event takes one step, and the

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A load is an endless stream: a cycle of events, which is longer than the window.

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/engine"
-	"cepbench/internal/rule"
+	"cepbench/engines/catalog"
+	"cepbench/internal/base/version"
+	"cepbench/internal/lang/rule"
 )
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return engine.Kind{
+func Kind() catalog.Kind {
+	return catalog.Kind{
 		Name:    "native",
 		Summary: "built in: a streaming matcher in Go for the whole rule language",
 		Licence: "part of cepbench",
@@ -57,7 +58,7 @@ func newEngine(s settings, c clock, emit func(cepws.Result)) *native {
 }
 
 func (n *native) Info() cepws.Info {
-	return cepws.Info{Name: "native", Version: engine.Version(), Languages: []string{cepws.NeutralLanguage}, Settings: n.settings.fields()}
+	return cepws.Info{Name: "native", Version: version.String(), Languages: []string{cepws.NeutralLanguage}, Settings: n.settings.fields()}
 }
 
 func (n *native) Deploy(given cepws.Rule) error {

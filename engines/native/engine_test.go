@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/evaluator/oracle"
-	"cepbench/internal/rule"
-	"cepbench/internal/rulegen"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
 )
 
 func parse(t testing.TB, text string) *rule.Rule {

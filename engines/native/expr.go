@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A frame holds what expressions read: a row of field values for each step and,

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A filter is from without a window. It has no state.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A route leads events of one type to one rule.

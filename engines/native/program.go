@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A program is a compiled rule with its scratch space, for one matcher.

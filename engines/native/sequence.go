@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A sequence is an automaton whose attempts wait, by key, at their next step.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/yamlfile"
+	"cepbench/internal/base/yamlfile"
 )
 
 const maxWorkers = 256

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A virtualClock moves only when time is spent.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A kind is a cepws.FieldType that is quick to compare.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // A window keeps running aggregates for each key. It holds an event's arguments

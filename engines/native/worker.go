@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"cepbench/cepws"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
 )
 
 // never is the deadline of a matcher that waits for no time.

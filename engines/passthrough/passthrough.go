@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/engine"
-	"cepbench/internal/pace"
-	"cepbench/internal/rule"
-	"cepbench/internal/usage"
+	"cepbench/engines/catalog"
+	"cepbench/internal/base/pace"
+	"cepbench/internal/base/usage"
+	"cepbench/internal/base/version"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
 )
 
 // The text of an echo rule is the name of an event type. Each such event with an ID
@@ -22,19 +24,19 @@ import (
 const language = "echo"
 
 // Kind describes the engine.
-func Kind() engine.Kind {
-	return engine.Kind{
+func Kind() catalog.Kind {
+	return catalog.Kind{
 		Name:    "passthrough",
 		Summary: "no matching: shows what the bench itself costs",
 		Licence: "part of cepbench",
-		Dialect: &engine.Dialect{Language: language, Translate: translate},
+		Dialect: &dialect.Dialect{Language: language, Translate: translate},
 		Factory: factory,
 	}
 }
 
 func translate(r *rule.Rule) (string, error) {
 	if r.From == "" || r.By != rule.IDField || r.Where != nil || r.Window != nil || r.Emit != nil || r.EmitAll {
-		return "", &engine.Unsupported{Reason: "a pass-through engine takes only `from: TYPE` with `by: id`"}
+		return "", &dialect.Unsupported{Reason: "a pass-through engine takes only `from: TYPE` with `by: id`"}
 	}
 	return r.From, nil
 }
@@ -79,7 +81,7 @@ type echo struct {
 }
 
 func (e *echo) Info() cepws.Info {
-	return cepws.Info{Name: "passthrough", Version: engine.Version(), Languages: []string{language}, Settings: []cepws.Field{
+	return cepws.Info{Name: "passthrough", Version: version.String(), Languages: []string{language}, Settings: []cepws.Field{
 		{Name: "delay", Value: e.delay.String()},
 		{Name: "rate", Value: strconv.FormatFloat(e.rate, 'f', -1, 64)},
 	}}

@@ -9,8 +9,8 @@ import (
 
 	"cepbench/engines/esper"
 	"cepbench/engines/flink"
-	"cepbench/internal/clitest"
-	"cepbench/internal/testenv"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }

@@ -17,12 +17,12 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/cepclient"
-	"cepbench/internal/clitest"
-	"cepbench/internal/contract"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/eventfile"
-	"cepbench/internal/testenv"
+	"cepbench/cepws/client"
+	"cepbench/evaluator/record"
+	"cepbench/internal/lang/eventfile"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/testenv"
+	"cepbench/internal/wire/contract"
 )
 
 func TestMain(m *testing.M) {
@@ -89,7 +89,7 @@ func TestTheAlertsArrive(t *testing.T) {
 }
 
 func subscribe(t *testing.T, cep string) (alerts chan string, unsubscribe func()) {
-	client, err := cepclient.New(cep, "")
+	client, err := client.New(cep, "")
 	if err != nil {
 		t.Fatal(err)
 	}

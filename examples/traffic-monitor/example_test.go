@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"cepbench/internal/cepclient"
-	"cepbench/internal/clitest"
-	"cepbench/internal/contract"
-	"cepbench/internal/testenv"
+	"cepbench/cepws/client"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/testenv"
+	"cepbench/internal/wire/contract"
 )
 
 func TestMain(m *testing.M) {
@@ -138,8 +138,8 @@ func TestTheAlertsArriveBeforeAndAfterAKill(t *testing.T) {
 	}
 }
 
-func subscribePlain(t *testing.T, url string) (*cepclient.Subscription, chan string) {
-	client, err := cepclient.New(url+"/cep", "")
+func subscribePlain(t *testing.T, url string) (*client.Subscription, chan string) {
+	client, err := client.New(url+"/cep", "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,11 +10,13 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines"
-	"cepbench/internal/catalog"
-	"cepbench/internal/engine"
-	"cepbench/internal/replay"
-	"cepbench/internal/resultfile"
-	"cepbench/internal/rule"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/resultfile"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/verify/replay"
 )
 
 type applyFlags struct {
@@ -45,18 +47,18 @@ folder of these. An engine behind a URL is reset first.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), &f, args) },
 	}
 	f.addFile(cmd)
-	cmd.Flags().StringSliceVar(&f.names, "engine", []string{engine.Oracle}, "engine's `NAME` or URL")
+	cmd.Flags().StringSliceVar(&f.names, "engine", []string{oracle.Name}, "engine's `NAME` or URL")
 	cmd.Flags().BoolVar(&f.printRules, "print-rules", false, "print the rules as the engine gets them, and run nothing")
 	f.input.add(cmd)
 	return cmd
 }
 
-func isOracle(name string) bool { return strings.EqualFold(name, engine.Oracle) }
+func isOracle(name string) bool { return strings.EqualFold(name, oracle.Name) }
 
 // target returns nil for the oracle.
 func (f *applyFlags) target() (*catalog.Target, error) {
 	if len(f.names) != 1 {
-		return nil, badInput(errors.New("apply takes one --engine; diff compares several"))
+		return nil, errkind.BadInput(errors.New("apply takes one --engine; diff compares several"))
 	}
 	c, err := f.catalog()
 	if err != nil || isOracle(f.names[0]) {
@@ -66,12 +68,12 @@ func (f *applyFlags) target() (*catalog.Target, error) {
 	if err == nil && !f.printRules {
 		err = t.Check()
 	}
-	return t, badInput(err)
+	return t, errkind.BadInput(err)
 }
 
 func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	target, err := f.target()
-	if err = errors.Join(err, badInput(f.input.check())); err != nil {
+	if err = errors.Join(err, errkind.BadInput(f.input.check())); err != nil {
 		return err
 	}
 	var noOracle string
@@ -113,7 +115,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, rules []*rule.Rule, job replay.Job) (outcomes []replay.Outcome, err error) {
 	instance, err := t.Start(ctx, a.stderr)
 	if err != nil {
-		return nil, engineFailed(err)
+		return nil, errkind.EngineFailed(err)
 	}
 	defer instance.Stop()
 	session, err := replay.Open(ctx, instance, rules, f.input.patience)
@@ -122,7 +124,7 @@ func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, ru
 		outcomes, err = session.Play(ctx, job)
 	}
 	if errors.As(err, new(*replay.Failure)) {
-		err = engineFailed(fmt.Errorf("engine %s failed: %w", t.Name, err))
+		err = errkind.EngineFailed(fmt.Errorf("engine %s failed: %w", t.Name, err))
 	}
 	return outcomes, err
 }
@@ -131,20 +133,20 @@ func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, ru
 // and a text of the user's that the engine refuses, are bad input.
 func ruleFaults(target *catalog.Target, rules []*rule.Rule, outcomes []replay.Outcome) error {
 	var faults error
-	blame := engineFailed
+	blame := errkind.EngineFailed
 	for i, o := range outcomes {
 		switch {
 		case o.Err == nil:
 			continue
 		case target == nil:
 			faults = errors.Join(faults, o.Err)
-		case errors.As(o.Err, new(*engine.Unsupported)):
+		case errors.As(o.Err, new(*dialect.Unsupported)):
 			faults = errors.Join(faults, fmt.Errorf("rule %q is unsupported on %s: %w", rules[i].Name, target.Name, o.Err))
 		default:
 			faults = errors.Join(faults, fmt.Errorf("rule %q on %s: %w", rules[i].Name, target.Name, o.Err))
 		}
 		if target == nil || o.Own {
-			blame = badInput
+			blame = errkind.BadInput
 		}
 	}
 	if faults == nil {
@@ -158,7 +160,7 @@ func (a *app) printRules(ctx context.Context, target *catalog.Target, rules []*r
 	translate := func(r *rule.Rule) (cepws.Rule, bool, error) { return cepws.Rule{Text: rule.Format(r)}, false, nil }
 	if target != nil {
 		if translate, err = target.Translator(ctx, a.stderr); err != nil {
-			return engineFailed(err)
+			return errkind.EngineFailed(err)
 		}
 	}
 	outcomes := make([]replay.Outcome, len(rules))

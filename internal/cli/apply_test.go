@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"cepbench/cepws"
-	"cepbench/internal/clitest"
-	"cepbench/internal/enginetest"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/enginetest"
 )
 
 const (

@@ -12,13 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/batch"
-	"cepbench/internal/bench"
-	"cepbench/internal/catalog"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/evaluator/summary"
-	"cepbench/internal/yamlfile"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/measure/batch"
+	"cepbench/internal/measure/bench"
 )
 
 type batchFlags struct {
@@ -75,7 +76,7 @@ func (f *batchFlags) options() batch.Options {
 func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
 	p, err := a.planBatch(file, f.options(), &f.measureFlags)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	if f.dryRun {
 		return a.dryRun(p, f)
@@ -215,7 +216,7 @@ func (a *app) dryRun(p *batch.Plan, f *batchFlags) error {
 		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	if f.asJSON {
 		return a.printJSON(p.Outline())

@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/bench"
-	"cepbench/internal/capacity"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/scenario"
+	"cepbench/evaluator/record"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/capacity"
+	"cepbench/internal/measure/scenario"
 )
 
 func (a *app) calibrateCommand() *cobra.Command {
@@ -45,11 +46,11 @@ func (a *app) calibrate(ctx context.Context, f *measureFlags) error {
 		err = errors.New("calibrate takes one --engine")
 	}
 	if err := errors.Join(scenarioErr, err); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	search := &capacity.Search{Scenario: s.Name, Step: s.Steps[0], Target: targets[0], KeepEngine: s.KeepEngine, Bound: defaultBound, Confirm: hold}
 	if err := search.Check(b); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 
 	run := bench.NewRun(f.label, a.commandLine(), []*scenario.Scenario{s}, nil)

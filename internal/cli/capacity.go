@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/bench"
-	"cepbench/internal/capacity"
-	"cepbench/internal/scenario"
-	"cepbench/internal/yamlfile"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/capacity"
+	"cepbench/internal/measure/scenario"
 )
 
 // defaultBound is the p99 within which a rate counts as held.
@@ -56,11 +57,11 @@ func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error
 	s, scenarioErr := scenario.Load(name, overrides)
 	b, targets, err := f.bench(ctx)
 	if err := errors.Join(scenarioErr, err); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	steps, err := f.chooseSteps(s)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	var searches []*capacity.Search
 	for _, step := range steps {
@@ -73,7 +74,7 @@ func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error
 				search.Confirm = 4 * step.Duration
 			}
 			if err := search.Check(b); err != nil {
-				return badInput(err)
+				return errkind.BadInput(err)
 			}
 			searches = append(searches, search)
 		}

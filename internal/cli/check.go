@@ -10,9 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/catalog"
-	"cepbench/internal/conformance"
-	"cepbench/internal/rule"
+	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/verify/conformance"
 )
 
 type checkFlags struct {
@@ -75,7 +76,7 @@ func (f *checkFlags) selection() ([]conformance.Case, error) {
 	if f.Timeout <= 0 {
 		err = errors.Join(err, errors.New("--timeout must be above zero"))
 	}
-	return cases, badInput(err)
+	return cases, errkind.BadInput(err)
 }
 
 func (f *checkFlags) loadRule() error {
@@ -84,14 +85,14 @@ func (f *checkFlags) loadRule() error {
 	}
 	rules, err := rule.Load(f.ruleFile)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	var types []string
 	for _, step := range rules[0].All {
 		types = append(types, step.Type)
 	}
 	if len(rules) != 1 || !slices.Equal(types, []string{"e1", "e2", "e3", "e4"}) || rules[0].By != rule.IDField {
-		return badInput(fmt.Errorf("%s: --rule takes one rule, with `all: [e1, e2, e3, e4]`, `by: id` and its `text`", f.ruleFile))
+		return errkind.BadInput(fmt.Errorf("%s: --rule takes one rule, with `all: [e1, e2, e3, e4]`, `by: id` and its `text`", f.ruleFile))
 	}
 	f.Exchange = rules[0]
 	return nil
@@ -106,7 +107,7 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 		return a.listCases(cases, f.asJSON)
 	}
 	if len(names) == 0 {
-		return badInput(errors.New("name an engine or a URL to check; `cepbench engines` lists the names"))
+		return errkind.BadInput(errors.New("name an engine or a URL to check; `cepbench engines` lists the names"))
 	}
 	targets, err := f.targets(names...)
 	if err != nil {
@@ -135,7 +136,7 @@ func (a *app) checkEach(ctx context.Context, targets []*catalog.Target, cases []
 	for _, target := range targets {
 		report, runErr := conformance.Run(ctx, target, cases, f.Options)
 		if runErr != nil {
-			err = errors.Join(err, engineFailed(runErr))
+			err = errors.Join(err, errkind.EngineFailed(runErr))
 			continue
 		}
 		fmt.Fprintf(out, "\n%s\n", report.Summary())

@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cepbench/internal/evaluator/compare"
-	"cepbench/internal/evaluator/figure"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/evaluator/summary"
+	"cepbench/evaluator/compare"
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/errkind"
 )
 
 // evidenceFlags say how much evidence a change needs.
@@ -34,7 +35,7 @@ func (f *evidenceFlags) options() (compare.Options, error) {
 	number, marked := strings.CutSuffix(strings.TrimSpace(f.minChange), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || !marked && percent <= 1 { // 0.1 may be meant as a share
-		return compare.Options{}, badInput(fmt.Errorf("--min-change %s: write a percentage, such as 10%% or 0.5%%", f.minChange))
+		return compare.Options{}, errkind.BadInput(fmt.Errorf("--min-change %s: write a percentage, such as 10%% or 0.5%%", f.minChange))
 	}
 	o := compare.Options{Alpha: f.alpha, MinChange: percent / 100}
 	err = o.Check()
@@ -44,7 +45,7 @@ func (f *evidenceFlags) options() (compare.Options, error) {
 			o.Figures = append(o.Figures, named)
 		}
 	}
-	return o, badInput(err)
+	return o, errkind.BadInput(err)
 }
 
 // baselineFlags are --baseline, with what it takes to compare against one.
@@ -143,7 +144,7 @@ func (a *app) compare(names []string, f *compareFlags) error {
 		}
 		sides[i].Engine = engines[i]
 		if has := summary.Engines(sides[i].Run); engines[i] != "" && !slices.Contains(has, engines[i]) {
-			return badInput(fmt.Errorf("run %s has no engine %q; it has %s", runs[i], engines[i], strings.Join(has, ", ")))
+			return errkind.BadInput(fmt.Errorf("run %s has no engine %q; it has %s", runs[i], engines[i], strings.Join(has, ", ")))
 		}
 	}
 	c := compare.Sides(sides[0], sides[1], options)
@@ -158,7 +159,7 @@ func (a *app) compare(names []string, f *compareFlags) error {
 func (f *compareFlags) resolve(names []string) (runs, engines [2]string, err error) {
 	switch n := len(f.engines); {
 	case n > 2:
-		return runs, engines, badInput(errors.New("--engine takes one name for both runs, or one for each"))
+		return runs, engines, errkind.BadInput(errors.New("--engine takes one name for both runs, or one for each"))
 	case n > 0:
 		return [2]string(names), [2]string{f.engines[0], f.engines[n-1]}, nil
 	case f.run != "":

@@ -13,10 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/catalog"
-	"cepbench/internal/differ"
-	"cepbench/internal/engine"
-	"cepbench/internal/yamlfile"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/verify/differ"
 )
 
 // maxRandomRules is the most that --rules takes. Every example stays in memory.
@@ -50,7 +51,7 @@ the rules too. Rules that exist only as .epl, .drl or .sql files need --referenc
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(cmd, args); err != nil {
-				return badInput(err)
+				return errkind.BadInput(err)
 			}
 			return a.diff(cmd.Context(), &f, args)
 		},
@@ -58,7 +59,7 @@ the rules too. Rules that exist only as .epl, .drl or .sql files need --referenc
 	f.add(cmd, engines.Default)
 	f.input.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.reference, "reference", engine.Oracle, "`ENGINE` whose results are taken as the truth")
+	flags.StringVar(&f.reference, "reference", oracle.Name, "`ENGINE` whose results are taken as the truth")
 	flags.StringSliceVar(&f.fields, "fields", nil, "compare only the result fields with these `NAMES`")
 	flags.IntVar(&f.rules, "rules", 25, "`N` rules to generate, when RULES is not given")
 	flags.Uint64Var(&f.seed, "seed", 1, "`SEED` of generated rules and events")
@@ -117,14 +118,14 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("--out: %w", unsaved)
 	}
-	return cmp.Or(interrupted, err, badInput(unsaved), badInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
+	return cmp.Or(interrupted, err, errkind.BadInput(unsaved), errkind.BadInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
 }
 
 // sides returns the reference and the other engines. The oracle is nil.
 func (f *diffFlags) sides() (reference *catalog.Target, others []*catalog.Target, err error) {
 	names := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return strings.EqualFold(name, f.reference) })
 	if len(names) == 0 {
-		return nil, nil, badInput(fmt.Errorf("%s is the reference; name another engine with --engine", f.reference))
+		return nil, nil, errkind.BadInput(fmt.Errorf("%s is the reference; name another engine with --engine", f.reference))
 	}
 	names = append(names, f.reference)
 	withOracle := slices.ContainsFunc(names[:len(names)-1], isOracle)
@@ -158,7 +159,7 @@ func (a *app) cases(f *diffFlags, args []string, sides []*catalog.Target) (iter.
 				err = errors.Join(err, fmt.Errorf("rule %q declares no event types to generate events from; give an EVENTS file", r.Name))
 			}
 		}
-		return differ.Stress(in.rules, f.seed), badInput(err)
+		return differ.Stress(in.rules, f.seed), errkind.BadInput(err)
 	}
 	c := differ.Case{Rules: in.rules, Until: in.until, OwnRules: true, OwnEvents: true}
 	for e, err := range in.events.All() {
@@ -195,7 +196,7 @@ func diffExitCode(report *differ.Report) int {
 	for _, row := range report.Rules {
 		for _, o := range row.Ran() {
 			switch {
-			case o.Engine == engine.Oracle && o.Status == differ.Failed: // the rule passed its limit
+			case o.Engine == oracle.Name && o.Status == differ.Failed: // the rule passed its limit
 				codes[exitBadInput] = codes[exitBadInput] || !row.Generated
 			case o.Status == differ.Differs, o.Status == differ.Failed, o.Status == differ.Unsupported && !row.Generated:
 				codes[exitEngine] = true

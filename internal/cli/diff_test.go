@@ -12,10 +12,10 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/internal/cli"
-	"cepbench/internal/clitest"
-	"cepbench/internal/differ"
-	"cepbench/internal/enginetest"
-	"cepbench/internal/rule"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/enginetest"
+	"cepbench/internal/verify/differ"
 )
 
 // edgeInclusive keeps an event in a window for a millisecond too long.

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/catalog"
+	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
 )
 
 // engineFlags are --engine and --engines.
@@ -32,7 +33,7 @@ func (f *engineFlags) catalog() (*catalog.Catalog, error) {
 	if f.file == "" {
 		return c, nil
 	}
-	return c, badInput(c.AddFile(f.file))
+	return c, errkind.BadInput(c.AddFile(f.file))
 }
 
 // targets returns the named engines, if nothing keeps them from starting.
@@ -48,7 +49,7 @@ func (f *engineFlags) targets(names ...string) ([]*catalog.Target, error) {
 	if len(names) == 0 {
 		err = errors.New("--engine names no engine")
 	}
-	return targets, badInput(err)
+	return targets, errkind.BadInput(err)
 }
 
 type engineRow struct {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"cepbench/internal/base/errkind"
 )
 
 // The exit codes.
@@ -16,32 +18,18 @@ const (
 	exitInterrupted = 130
 )
 
-// An exitError gives an error its exit code. Any other error is the bench's own.
-type exitError struct {
-	code int
-	err  error // nil when the command's output has said it all
-}
+var exitCodes = map[errkind.Kind]int{errkind.Engine: exitEngine, errkind.Input: exitBadInput, errkind.Bench: exitBench}
 
-func (e *exitError) Error() string { return fmt.Sprint(e.err) }
-func (e *exitError) Unwrap() error { return e.err }
+// A silentExit ends a command whose output has explained the code.
+type silentExit int
 
-// badInput marks err, unless it is nil, as the user's to mend.
-func badInput(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &exitError{exitBadInput, err}
-}
+func (code silentExit) Error() string { return fmt.Sprint("exit code ", int(code)) }
 
-// engineFailed marks err as an engine's failure.
-func engineFailed(err error) error { return &exitError{exitEngine, err} }
-
-// exitWith ends a command whose output has explained the code.
 func exitWith(code int) error {
 	if code == exitPassed {
 		return nil
 	}
-	return &exitError{code: code}
+	return silentExit(code)
 }
 
 // explain returns the exit code for a command's error, and what is left to say about it.
@@ -52,11 +40,10 @@ func explain(ctx context.Context, err error) (code int, message string) {
 	if ctx.Err() != nil {
 		return exitInterrupted, "interrupted"
 	}
-	exit := &exitError{exitBench, err}
-	if errors.As(err, &exit); exit.err == nil {
-		return exit.code, ""
+	if code, silent := errors.AsType[silentExit](err); silent {
+		return int(code), ""
 	}
-	return exit.code, err.Error()
+	return exitCodes[errkind.Of(err)], err.Error()
 }
 
 func (a *app) exitCode(ctx context.Context, err error) int {

@@ -13,10 +13,11 @@ import (
 	"cepbench/cepws"
 	"cepbench/cepws/host"
 	"cepbench/engines"
-	"cepbench/internal/engine"
-	"cepbench/internal/execengine"
-	"cepbench/internal/listen"
-	"cepbench/internal/vm"
+	"cepbench/engines/execengine"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
+	"cepbench/vm"
 )
 
 type hostFlags struct {
@@ -49,7 +50,7 @@ and stdout (docs/adding-an-engine.md).`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.RefuseReset, f.Stdout = !f.allowReset, a.stdout
 			if err := listen.Check(listen.Options{Address: f.Listen, Token: f.Token, CertFile: f.CertFile, KeyFile: f.KeyFile}); err != nil {
-				return badInput(err)
+				return errkind.BadInput(err)
 			}
 			if f.exec != "" {
 				return a.hostProgram(cmd.Context(), f)
@@ -75,7 +76,7 @@ func (a *app) hostProgram(ctx context.Context, f *hostFlags) error {
 	return host.Serve(ctx, func(emit func(cepws.Result)) (cepws.Engine, error) {
 		program, err := factory(emit)
 		if err != nil {
-			return nil, engineFailed(err)
+			return nil, errkind.EngineFailed(err)
 		}
 		return program, nil
 	}, f.Options)
@@ -88,15 +89,15 @@ func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {
 	}
 	t := targets[0]
 	if t.Attached() {
-		return badInput(errors.New("host starts an engine, and this one is a URL"))
+		return errkind.BadInput(errors.New("host starts an engine, and this one is a URL"))
 	}
 	if t.Options.Settings, err = withSettings(t.Options.Settings, f.settings); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	if t.Kind.Factory != nil {
 		var factory cepws.Factory
 		if factory, err = t.Kind.Factory(t.Options.Settings); err != nil {
-			return badInput(err)
+			return errkind.BadInput(err)
 		}
 		return host.Serve(ctx, factory, f.Options)
 	}
@@ -105,10 +106,10 @@ func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {
 		return err
 	}
 	command.Env = append(command.Env,
-		engine.EnvListen+"="+listen.Address(f.Listen),
-		engine.EnvAllowCallbacks+"="+strings.Join(f.AllowCallbacks, ","),
-		engine.EnvAllowReset+"="+strconv.FormatBool(f.allowReset),
-		engine.EnvTLSCert+"="+f.CertFile, engine.EnvTLSKey+"="+f.KeyFile)
+		contract.EnvListen+"="+listen.Address(f.Listen),
+		contract.EnvAllowCallbacks+"="+strings.Join(f.AllowCallbacks, ","),
+		contract.EnvAllowReset+"="+strconv.FormatBool(f.allowReset),
+		contract.EnvTLSCert+"="+f.CertFile, contract.EnvTLSKey+"="+f.KeyFile)
 	return vm.Become(command)
 }
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/cepclient"
-	"cepbench/internal/clitest"
-	"cepbench/internal/contract"
+	"cepbench/cepws/client"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/wire/contract"
 )
 
 func TestHostExecRefusals(t *testing.T) {
@@ -41,7 +41,7 @@ func TestHostExecCountsAndStopsChildren(t *testing.T) {
 	theirs.Close()
 	_ = output.SetReadDeadline(time.Now().Add(3 * time.Minute))
 	line, _ := bufio.NewReader(output).ReadString('\n')
-	client, err := cepclient.New(strings.TrimSpace(strings.TrimPrefix(line, "listening on")), "")
+	client, err := client.New(strings.TrimSpace(strings.TrimPrefix(line, "listening on")), "")
 	if err != nil {
 		t.Fatal(line, err)
 	}

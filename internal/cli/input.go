@@ -14,9 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/cepws"
-	"cepbench/internal/eventfile"
-	"cepbench/internal/replay"
-	"cepbench/internal/rule"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/eventfile"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/verify/replay"
 )
 
 // inputFlags say how apply and diff read RULES and EVENTS, and feed them to an engine.
@@ -57,7 +58,7 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 	options, err := f.options(in)
 	rules, ruleErr := loadRules(args[0])
 	if err = errors.Join(err, ruleErr, f.checkRules(rules, noOracle)); err != nil {
-		return nil, badInput(err)
+		return nil, errkind.BadInput(err)
 	}
 	for _, r := range rules {
 		options.Types = append(options.Types, r.ReadTypes()...)
@@ -77,7 +78,7 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 		err = in.declare(options.Fields)
 	}
 	if err != nil {
-		return nil, badInput(err)
+		return nil, errkind.BadInput(err)
 	}
 	for _, note := range slices.Concat(in.events.Notes, in.notes()) {
 		fmt.Fprintln(a.stderr, "note:", note)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cepbench/internal/lock"
+	"cepbench/internal/measure/lock"
 )
 
 // exclusive adds --wait to a command that measures.

@@ -3,7 +3,7 @@ package cli_test
 import (
 	"testing"
 
-	"cepbench/internal/clitest"
+	"cepbench/internal/testkit/clitest"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }

@@ -14,16 +14,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"cepbench/engines"
-	"cepbench/internal/bench"
-	"cepbench/internal/catalog"
-	"cepbench/internal/evaluator/judge"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/machine"
-	"cepbench/internal/progress"
-	"cepbench/internal/scenario"
-	"cepbench/internal/vm"
-	"cepbench/internal/yamlfile"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/judge"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/cli/progress"
+	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/machine"
+	"cepbench/internal/measure/scenario"
+	"cepbench/vm"
 )
 
 // measureFlags are those of the commands that measure.
@@ -116,9 +117,9 @@ func (f *measureFlags) bench(ctx context.Context) (*bench.Bench, []*catalog.Targ
 		b.Reference = reference[0]
 	}
 	if err := f.remote.place(ctx, b, targets); err != nil {
-		return nil, nil, badInput(err)
+		return nil, nil, errkind.BadInput(err)
 	}
-	return b, targets, badInput(f.pin(b, targets))
+	return b, targets, errkind.BadInput(f.pin(b, targets))
 }
 
 func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
@@ -180,7 +181,7 @@ func (a *app) measuring(ctx context.Context, b *bench.Bench, dbPath string, targ
 		return 0
 	}
 	if err = work(); errors.As(err, new(*judge.TruthError)) {
-		err = badInput(err)
+		err = errkind.BadInput(err)
 	}
 	return db, err
 }
@@ -200,7 +201,7 @@ func openStore(path string) (*store.Store, error) {
 	if errors.Is(err, store.ErrFull) {
 		return nil, err
 	}
-	return db, badInput(err)
+	return db, errkind.BadInput(err)
 }
 
 // commandLine is the command for the record, without the passwords of URLs.

@@ -14,13 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cepbench/internal/evaluator/compare"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/report"
-	"cepbench/internal/evaluator/report/export"
-	"cepbench/internal/evaluator/report/page"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/evaluator/summary"
+	"cepbench/evaluator/compare"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/report"
+	"cepbench/evaluator/report/export"
+	"cepbench/evaluator/report/page"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/errkind"
 )
 
 // A subject is what a report is about: a run, a comparison, or a run with its comparison
@@ -115,7 +116,7 @@ func writeFile(path string, s subject, write func(subject, io.Writer) error) err
 	if err := write(s, &b); err != nil {
 		return err
 	}
-	return badInput(os.WriteFile(path, b.Bytes(), 0o666))
+	return errkind.BadInput(os.WriteFile(path, b.Bytes(), 0o666))
 }
 
 // outputFlags are --format, --json and --output.
@@ -153,7 +154,7 @@ func (f *outputFlags) format(comparing bool) (format, error) {
 			return format, nil
 		}
 	}
-	return format{}, badInput(fmt.Errorf("there is no format %q here; --format takes %s", name, formatNames(comparing)))
+	return format{}, errkind.BadInput(fmt.Errorf("there is no format %q here; --format takes %s", name, formatNames(comparing)))
 }
 
 // deliver writes to stdout, or to a file that is none of the inputs.
@@ -164,7 +165,7 @@ func (a *app) deliver(s subject, format format, path string, inputs ...string) e
 	if target, err := os.Stat(path); err == nil {
 		for _, input := range inputs {
 			if source, err := os.Stat(input); err == nil && os.SameFile(source, target) {
-				return badInput(errors.New(path + " is an input of this command, and would be lost; give --output another name"))
+				return errkind.BadInput(errors.New(path + " is an input of this command, and would be lost; give --output another name"))
 			}
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/batch"
-	"cepbench/internal/bench"
-	"cepbench/internal/catalog"
-	"cepbench/internal/vm"
+	"cepbench/engines/catalog"
+	"cepbench/internal/measure/batch"
+	"cepbench/internal/measure/bench"
+	"cepbench/vm"
 )
 
 // remoteFlags are --host, and those that go with it.

@@ -12,13 +12,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/report"
-	"cepbench/internal/evaluator/report/export"
-	"cepbench/internal/evaluator/report/history"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/listen"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/report"
+	"cepbench/evaluator/report/export"
+	"cepbench/evaluator/report/history"
+	"cepbench/evaluator/store"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
 )
 
 type reportFlags struct {
@@ -48,9 +49,9 @@ The exit code is 0 whatever the run found.`,
 			defer f.runs.close()
 			switch {
 			case len(args) > 0 && (f.list || f.serve):
-				return badInput(errors.New("--list and --serve show all runs, and take no RUN"))
+				return errkind.BadInput(errors.New("--list and --serve show all runs, and take no RUN"))
 			case f.listen != "" && !f.serve:
-				return badInput(errors.New("--listen goes with --serve"))
+				return errkind.BadInput(errors.New("--listen goes with --serve"))
 			case f.serve:
 				return a.serveHistory(cmd.Context(), f)
 			case f.list:
@@ -119,9 +120,9 @@ func (a *app) serveHistory(ctx context.Context, f *reportFlags) error {
 	if err != nil {
 		return err
 	}
-	server, err := listen.Start(listen.Options{Address: f.listen, Token: os.Getenv(engine.EnvToken)}, history.Handler(db))
+	server, err := listen.Start(listen.Options{Address: f.listen, Token: os.Getenv(contract.EnvToken)}, history.Handler(db))
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	defer server.Shutdown(time.Second)
 	fmt.Fprintln(a.stdout, server.URL+"/")
@@ -144,7 +145,7 @@ func (r *runSource) open() (_ *store.Store, err error) {
 	if r.db == nil {
 		r.db, err = store.OpenExisting(r.path)
 	}
-	return r.db, badInput(err)
+	return r.db, errkind.BadInput(err)
 }
 
 func (r *runSource) close() {
@@ -163,7 +164,7 @@ func isExport(name string) bool {
 func (r *runSource) load(name string) (*record.Run, error) {
 	if isExport(name) {
 		run, err := export.ReadRun(name)
-		return run, badInput(err)
+		return run, errkind.BadInput(err)
 	}
 	db, err := r.open()
 	if err != nil {
@@ -171,7 +172,7 @@ func (r *runSource) load(name string) (*record.Run, error) {
 	}
 	id, err := db.Find(name)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, badInput(err)
+		return nil, errkind.BadInput(err)
 	}
 	if err != nil {
 		return nil, err

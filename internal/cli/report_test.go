@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"cepbench/internal/clitest"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/recordtest"
-	"cepbench/internal/evaluator/store"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/recordtest"
 )
 
 // inFolderWithRuns makes a new current folder whose database has the runs "before", then

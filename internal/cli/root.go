@@ -14,7 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cepbench/internal/engine"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/version"
 )
 
 // An app is what every command works with. Results go to stdout, progress to stderr.
@@ -55,7 +56,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 		Example: `  cepbench run                  # a tour of the built-in engine, in under a minute
   cepbench engines              # what else is ready to measure
   cepbench report latest        # the last run, from the database`,
-		Version:       engine.Version(),
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -92,7 +93,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 	)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = badInput(fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath()))
+		err = errkind.BadInput(fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath()))
 	}
 	return a.exitCode(ctx, err)
 }

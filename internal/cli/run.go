@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/bench"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/scenario"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/scenario"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -63,11 +64,11 @@ func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
 	scenarios, scenarioErr := loadScenarios(names, f.overrides())
 	b, targets, err := f.bench(ctx)
 	if err := errors.Join(scenarioErr, err, f.loadBaseline(f.db)); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	jobs, err := b.Jobs(scenarios, targets)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	for _, s := range scenarios {
 		for _, note := range s.Notes {

@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/batch"
-	"cepbench/internal/bench"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/evaluator/store"
-	"cepbench/internal/evaluator/summary"
-	"cepbench/internal/schedule"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/measure/batch"
+	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/schedule"
 )
 
 const maxNext = 10_000
@@ -55,11 +56,11 @@ skipped, or missed while no scheduler ran. See docs/batches.md.
 
 func (a *app) schedule(ctx context.Context, files []string, f *scheduleFlags) error {
 	if f.set.Changed("next") && (f.next < 1 || f.next > maxNext) {
-		return badInput(fmt.Errorf("--next takes a number from 1 to %d", maxNext))
+		return errkind.BadInput(fmt.Errorf("--next takes a number from 1 to %d", maxNext))
 	}
 	all, err := a.loadScheduled(files, f)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	if f.next > 0 {
 		return a.listNext(all, f)
@@ -124,7 +125,7 @@ func (s *scheduled) carryOutTick(ctx context.Context, run *record.Run) error {
 	flags := s.flags
 	p, err := s.planBatch(s.file, s.options, &flags)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	s.batch = p.Batch
 	return s.carryOut(ctx, p, &flags, func(db *store.Store) error {

@@ -15,11 +15,12 @@ import (
 
 	"cepbench/cepws/host"
 	"cepbench/engines"
-	"cepbench/internal/catalog"
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/summary"
-	"cepbench/internal/listen"
-	"cepbench/internal/serve"
+	"cepbench/engines/catalog"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/service/serve"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
 )
 
 type serveFlags struct {
@@ -80,7 +81,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	}
 	_, fileErr := f.catalog()
 	if err = errors.Join(err, fileErr, listen.Check(f.listen)); err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	f.DefaultEngine, f.RetainBytes = engines.Default, f.retainMiB<<20
 	f.Progress = slog.NewLogLogger(f.Log.Handler(), slog.LevelInfo).Writer()
@@ -115,7 +116,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		f.Log.Error("the service did not stop cleanly", "error", err)
 		return err
 	}
-	return badInput(err)
+	return errkind.BadInput(err)
 }
 
 // surviveClosedPipes makes a write to a closed stdout or stderr an error, and no longer the end
@@ -129,9 +130,9 @@ func surviveClosedPipes() (restore func()) {
 func serviceExit(err error) error {
 	switch {
 	case errors.As(err, new(serve.InputError)):
-		return badInput(err)
+		return errkind.BadInput(err)
 	case errors.As(err, new(serve.EngineError)):
-		return engineFailed(err)
+		return errkind.EngineFailed(err)
 	}
 	return err
 }
@@ -147,7 +148,7 @@ goes on and the exit code is 1. The service's token is read from CEPBENCH_TOKEN.
 		Example: "  cepbench swap http://127.0.0.1:8080 " + engines.ExampleFrom,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			out, err := serve.Swap(cmd.Context(), args[0], os.Getenv(engine.EnvToken), args[1])
+			out, err := serve.Swap(cmd.Context(), args[0], os.Getenv(contract.EnvToken), args[1])
 			switch {
 			case err != nil:
 				return serviceExit(err)

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cepbench/internal/engine"
-	"cepbench/internal/listen"
-	"cepbench/internal/tap"
+	"cepbench/emitter/tap"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
 )
 
 // How long a tap that is told to stop waits for calls in progress, and then for its outputs.
@@ -21,7 +22,7 @@ const (
 )
 
 func (a *app) tapCommand() *cobra.Command {
-	options := tap.Options{PublishToken: os.Getenv(engine.EnvToken), UpstreamToken: os.Getenv("CEPBENCH_UPSTREAM_TOKEN")}
+	options := tap.Options{PublishToken: os.Getenv(contract.EnvToken), UpstreamToken: os.Getenv("CEPBENCH_UPSTREAM_TOKEN")}
 	listener := listen.Options{Proxy: true, Token: os.Getenv(listen.EnvProxyToken)}
 	var logFormat string
 	cmd := &cobra.Command{
@@ -41,7 +42,7 @@ upstream is such a tap sends CEPBENCH_UPSTREAM_TOKEN there (docs/tap.md).`,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			options.Log, err = a.logger(logFormat)
 			if err = errors.Join(err, listen.Check(listener)); err != nil {
-				return badInput(err)
+				return errkind.BadInput(err)
 			}
 			return a.tap(cmd.Context(), options, listener)
 		},
@@ -55,8 +56,8 @@ upstream is such a tap sends CEPBENCH_UPSTREAM_TOKEN there (docs/tap.md).`,
 	flags.StringArrayVar(&options.Fields, "field", nil, "a field to pick from the request, as `NAME=XPATH`; repeat for several")
 	flags.StringArrayVar(&options.ResponseFields, "response-field", nil, "a field to pick from the response, as `NAME=XPATH`")
 	flags.StringArrayVar(&options.Namespaces, "namespace", nil, "a prefix for the XPaths, as `PREFIX=URI`; a name without one matches in any namespace")
-	flags.StringVar(&listener.CertFile, "tls-cert", os.Getenv(engine.EnvTLSCert), "certificate `FILE` in PEM, for HTTPS")
-	flags.StringVar(&listener.KeyFile, "tls-key", os.Getenv(engine.EnvTLSKey), "key `FILE` in PEM, for HTTPS")
+	flags.StringVar(&listener.CertFile, "tls-cert", os.Getenv(contract.EnvTLSCert), "certificate `FILE` in PEM, for HTTPS")
+	flags.StringVar(&listener.KeyFile, "tls-key", os.Getenv(contract.EnvTLSKey), "key `FILE` in PEM, for HTTPS")
 	flags.StringVar(&logFormat, "log-format", "text", "`FORMAT` of the log on stderr: text or json")
 	_ = cmd.MarkFlagRequired("upstream") // it was defined above
 	return cmd
@@ -66,7 +67,7 @@ func (a *app) tap(ctx context.Context, options tap.Options, listener listen.Opti
 	defer surviveClosedPipes()()
 	proxy, err := tap.New(options)
 	if err != nil {
-		return badInput(err)
+		return errkind.BadInput(err)
 	}
 	defer func() {
 		closing, cancel := context.WithTimeout(context.Background(), tapOutputGrace)

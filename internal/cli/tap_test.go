@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"testing"
 
-	"cepbench/internal/clitest"
-	"cepbench/internal/soap"
+	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/wire/soap"
 )
 
 func TestTapRefusals(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"log"
 
 	"cepbench/engines"
-	"cepbench/internal/evaluator/record"
+	"cepbench/evaluator/record"
 )
 
 func micro(*session) {
-	decode := goBench("DecodePublish", "./internal/contract")
+	decode := goBench("DecodePublish", "./internal/wire/contract")
 	row("Decoding a 100-event Publish, encoding/xml against ours", "%.0f µs, %.1f µs", decode["DecodePublish/encoding-xml"]/1000, decode["DecodePublish/fast"]/1000, atLeast(10))
 	ns := goBench("Workers|IdleRules", "./engines/"+engines.Default)
 	row("Two workers against one, on a heavy keyed pattern", "%.0f/s, %.0f/s", 1e9/ns["Workers/2"], 1e9/ns["Workers/1"], atLeast(1.5))

@@ -11,7 +11,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"cepbench/engines"
-	"cepbench/internal/listen"
+	"cepbench/internal/wire/listen"
 )
 
 // rounds is how often a latency is taken, in turn with its yardstick. The median counts, because

@@ -16,10 +16,9 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines"
-	"cepbench/internal/contract"
-	"cepbench/internal/engine"
-	"cepbench/internal/evaluator/record"
-	"cepbench/internal/vm"
+	"cepbench/evaluator/record"
+	"cepbench/internal/wire/contract"
+	"cepbench/vm"
 )
 
 // A session runs the tools, with their files in one scratch folder.
@@ -104,7 +103,7 @@ func (s *session) vegeta(url string, args ...string) (a attack) {
 
 // vegetaOnEngine attacks the pass-through engine, in a process of its own as the bench has it.
 func (s *session) vegetaOnEngine(args ...string) attack {
-	process := must(vm.Local{}.Start(context.Background(), engine.Command{Args: []string{"cepbench", "host", engines.Baseline}}, token))
+	process := must(vm.Local{}.Start(context.Background(), vm.Command{Args: []string{"cepbench", "host", engines.Baseline}}, token))
 	defer process.Stop()
 	return s.vegeta(process.URL(), args...)
 }

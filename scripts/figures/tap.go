@@ -13,12 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"cepbench/cepws/client"
 	"cepbench/engines"
-	"cepbench/internal/cepclient"
-	"cepbench/internal/engine"
-	"cepbench/internal/listen"
-	"cepbench/internal/soap"
-	"cepbench/internal/vm"
+	"cepbench/internal/wire/listen"
+	"cepbench/internal/wire/soap"
+	"cepbench/vm"
 )
 
 // order is both the request and the response: 1.2 kB, in 52 elements.
@@ -30,7 +29,7 @@ var order = []byte(soap.Open + `<Order xmlns="urn:example:orders"><customer>c-10
 // service, both proxies and the engine are processes of their own.
 func tapLatency(*session) {
 	start := func(args ...string) vm.Process {
-		return must(vm.Local{}.Start(context.Background(), engine.Command{Args: args}, token))
+		return must(vm.Local{}.Start(context.Background(), vm.Command{Args: args}, token))
 	}
 	self := must(os.Executable())
 	service := start(self, servePart)
@@ -79,7 +78,7 @@ func calls(address string, pause time.Duration) (latencies []float64) {
 
 // awaitEvents makes sure that the tap did not gain time by losing events.
 func awaitEvents(address string, want int) {
-	client := must(cepclient.New(address, token))
+	client := must(client.New(address, token))
 	defer client.Close()
 	for end := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		got := must(client.GetStats(context.Background(), false)).EventsIn

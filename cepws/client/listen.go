@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"time"
+
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/listen"
+	"cepbench/resultws"
+)
+
+// A Subscription is a lossless subscription to all rules, with its own receiver.
+type Subscription struct {
+	*resultws.Receiver
+	ID string
+
+	client *Client
+	server *listen.Server
+}
+
+// LocalHost is this machine's address on the way to the engine: where a callback
+// must lead.
+func (c *Client) LocalHost(ctx context.Context) (string, error) {
+	probe, err := c.cep.Dial(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer probe.Close()
+	host, _, err := net.SplitHostPort(probe.LocalAddr().String())
+	return host, err
+}
+
+// Listen starts a receiver on LocalHost, guarded by a fresh token, and subscribes it.
+func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscription, error) {
+	return c.ListenBehind(ctx, handle, nil)
+}
+
+// ListenBehind is Listen with a middleware before the receiver, unless that is nil.
+func (c *Client) ListenBehind(ctx context.Context, handle resultws.Handler, middleware func(http.Handler) http.Handler) (*Subscription, error) {
+	local, err := c.LocalHost(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, token := &Subscription{Receiver: resultws.NewReceiver(handle), client: c}, rand.Text()
+	handler := http.Handler(s.Receiver)
+	if middleware != nil {
+		handler = middleware(handler)
+	}
+	if s.server, err = listen.Start(listen.Options{Address: net.JoinHostPort(local, "0"), Token: token}, handler); err != nil {
+		return nil, err
+	}
+	out, err := c.Subscribe(ctx, contract.Subscribe{Callback: s.server.URL + "/notify", Lossless: true, Token: token})
+	if err != nil {
+		s.server.Close()
+		return nil, err
+	}
+	s.ID = out.Subscription
+	return s, nil
+}
+
+// Flush waits for every result up to the last promise. The engine answers at the
+// time-out, at most ten minutes, with Complete false; one that does not answer
+// soon after is an error.
+func (s *Subscription) Flush(ctx context.Context, timeout time.Duration) (contract.Flushed, error) {
+	timeout = min(timeout, 10*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, timeout+5*time.Second)
+	defer cancel()
+	return s.client.Flush(ctx, contract.Flush{Subscription: s.ID, TimeoutMs: new(timeout.Milliseconds())})
+}
+
+// Close unsubscribes if the engine still answers, and stops the receiver.
+func (s *Subscription) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.client.Unsubscribe(ctx, s.ID)
+	s.server.Close()
+	s.Stop()
+}

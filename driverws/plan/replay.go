@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"errors"
+	"math"
+	"sort"
+	"strconv"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/eventfile"
+)
+
+// A replay maps between a file's times and due times. With a rate it loops the
+// file, one event to an arrival; without, it keeps the file's gaps over speed.
+type replay struct {
+	file        *eventfile.File
+	speed, rate float64
+}
+
+func (s Spec) replay() replay { return replay{s.File, s.Speed, s.Rate} }
+
+// horizon is later than the end of any step, and far from overflow.
+const horizon = 1 << 53 * time.Nanosecond
+
+func (r replay) check(length time.Duration) error {
+	switch {
+	case r.file == nil || r.file.Len() == 0:
+		return errors.New("source file needs a file with events")
+	case r.rate == 0 && !(r.speed > 0):
+		return errors.New("source file needs a speed or a rate")
+	case r.eventTime(length) > cepws.MaxTime:
+		return errors.New("the file's times would pass the year 9999; go slower, or shorten the step")
+	}
+	return nil
+}
+
+// time returns the time of event n, from 0, of the endless loop. One loop follows
+// the last after the file's mean gap. A time past cepws.MaxTime may be inexact.
+func (r replay) time(n int64) int64 {
+	size := int64(r.file.Len())
+	span := r.file.Time(int(size-1)) - r.file.Time(0)
+	period := span + max(span/max(size-1, 1), 1)
+	return r.file.Time(int(n%size)) + min(n/size, cepws.MaxTime/period+1)*period
+}
+
+// due returns when event n is due.
+func (r replay) due(n int64) time.Duration {
+	if r.rate == 0 {
+		return r.dueAt(r.time(n))
+	}
+	return time.Duration(min(float64(n)*1e9/r.rate, float64(horizon)))
+}
+
+func (r replay) eventTime(due time.Duration) int64 {
+	due = min(max(due, 0), horizon-1)
+	if r.rate == 0 {
+		// The latest time that was due by then, whatever the rounding in dueAt.
+		t := r.file.Time(0) + int64(min(float64(due)*r.speed/1e6, 1<<53))
+		for t <= cepws.MaxTime && r.dueAt(t) < due {
+			t++
+		}
+		for t <= cepws.MaxTime && r.dueAt(t) > due {
+			t--
+		}
+		// At a great speed many times share one due moment; the first of them holds.
+		for t <= cepws.MaxTime && t > r.file.Time(0) && r.dueAt(t-1) == due {
+			t--
+		}
+		return t
+	}
+	// Between two events time moves in a straight line, so that deadlines fire.
+	n := int64(float64(due) * r.rate / 1e9)
+	for r.due(n+1) <= due {
+		n++
+	}
+	for r.due(n) > due {
+		n--
+	}
+	share := float64(due-r.due(n)) / float64(max(r.due(n+1)-r.due(n), 1))
+	return r.time(n) + int64(share*float64(r.time(n+1)-r.time(n)))
+}
+
+func (r replay) dueAt(eventTime int64) time.Duration {
+	if r.rate == 0 {
+		return time.Duration(min(math.Ceil(float64(eventTime-r.file.Time(0))*1e6/r.speed), float64(horizon)))
+	}
+	// Find the arrival first and then the moment before it: two short searches.
+	n := int64(1)
+	for r.time(n) < eventTime && r.due(n) < horizon {
+		n *= 2
+	}
+	n = int64(sort.Search(int(n), func(i int) bool { return r.time(int64(i)) >= eventTime }))
+	if n == 0 || r.time(n) == eventTime {
+		return r.due(n)
+	}
+	from := r.due(n - 1)
+	return from + time.Duration(sort.Search(int(r.due(n)-from), func(i int) bool {
+		return r.eventTime(from+time.Duration(i)) >= eventTime
+	}))
+}
+
+// A replayer produces a file's events.
+type replayer struct {
+	replay
+	length time.Duration
+	n      int64
+	text   text
+}
+
+func (p *replayer) next(it *Item) bool {
+	size := int64(p.file.Len())
+	due := p.due(p.n)
+	if due >= p.length || p.rate == 0 && p.n == size {
+		return false
+	}
+	p.file.Event(int(p.n%size), &it.Event)
+	it.Due, it.Event.Time = due, p.time(p.n)
+	if p.rate > 0 && it.Event.ID != "" {
+		// The first loop has a suffix too, or a later one could repeat an ID of the file.
+		var suffix [21]byte
+		it.Event.ID = p.text.join(it.Event.ID, strconv.AppendInt(append(suffix[:0], '#'), p.n/size+1, 10))
+	}
+	p.n++
+	return true
+}

@@ -1,0 +1,82 @@
+package sender
+
+import (
+	"slices"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/driverws/plan"
+	"cepbench/evaluator/spool"
+	"cepbench/internal/wire/contract"
+)
+
+// A Clock tells the time since the step's start, and waits for it.
+type Clock interface {
+	Now() time.Duration
+
+	// Wait may return early, and does after a Wake.
+	Wait(until time.Duration)
+	Wake()
+}
+
+// Items is a plan, or a recording of one.
+type Items interface {
+	// Next returns nil at the end. An item is valid until the next call.
+	Next() *plan.Item
+}
+
+// Planned is the source of events that are known in advance. It takes them from the plan
+// only as they are sent, so a backlog costs no memory.
+type Planned struct {
+	spec     plan.Spec
+	items    Items
+	clock    Clock
+	maxBatch int
+
+	next     *plan.Item
+	fields   []cepws.Field
+	lastSent time.Duration
+	ended    bool
+}
+
+// NewPlanned returns the source of items, which follow spec's time.
+func NewPlanned(spec plan.Spec, items Items, clock Clock, maxBatch int) *Planned {
+	return &Planned{spec: spec, items: items, clock: clock, maxBatch: maxBatch, next: items.Next()}
+}
+
+// Next implements Source. It goes on promising time until the plan's length is over.
+func (p *Planned) Next(b *spool.Batch) bool {
+	if p.ended {
+		return false
+	}
+	wake := min(p.lastSent+idleInterval, p.spec.Length)
+	if p.next != nil {
+		wake = min(p.lastSent+idleInterval, p.next.Due)
+	}
+	now := p.clock.Now()
+	for ; now < wake; now = p.clock.Now() {
+		p.clock.Wait(wake)
+	}
+
+	b.Events, b.Timings, p.fields = b.Events[:0], b.Timings[:0], p.fields[:0]
+	for size := 0; p.next != nil && p.next.Due <= now && len(b.Events) < p.maxBatch && size < contract.FullSize; p.next = p.items.Next() {
+		e, start := p.next.Event, len(p.fields)
+		p.fields = append(p.fields, e.Fields...)
+		e.Fields = slices.Clip(p.fields[start:])
+		b.Events = append(b.Events, e)
+		b.Timings = append(b.Timings, spool.Timing{Due: p.next.Due, Entered: p.next.Due})
+		size += contract.Size(&e)
+	}
+
+	// The plan would allow a promise up to the next event, however far off. But then
+	// deadlines would fire before they are due.
+	through := p.spec.EventTime(min(now, p.spec.Length-1))
+	if p.next != nil {
+		through = min(through, p.next.Event.Time-1)
+	} else if n := len(b.Events); n > 0 {
+		through = max(through, b.Events[n-1].Time)
+	}
+	b.CompleteThrough = promise(through)
+	p.lastSent, p.ended = now, p.next == nil && now >= p.spec.Length
+	return true
+}

@@ -1,0 +1,94 @@
+package sender
+
+import (
+	"sync"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/driverws/plan"
+	"cepbench/evaluator/spool"
+	"cepbench/internal/wire/contract"
+)
+
+// A Queue is the source of events that happen as the step runs. They get their time and
+// seq as they enter, so their order is the order of entry.
+type Queue struct {
+	clock    Clock
+	maxBatch int
+
+	mu       sync.Mutex
+	events   []cepws.Event
+	timings  []spool.Timing
+	seq      int64
+	lastTime int64 // of the last event that entered
+	promised int64
+	lastSent time.Duration
+	closed   bool
+}
+
+// NewQueue returns an empty queue.
+func NewQueue(clock Clock, maxBatch int) *Queue {
+	return &Queue{clock: clock, maxBatch: maxBatch}
+}
+
+func eventTime(now time.Duration) int64 { return plan.Origin + now.Milliseconds() }
+
+// Add takes an event that was due at the given moment, and keeps its Fields. began is
+// when its exchange began, or negative if it has none. Add never waits for the engine.
+func (q *Queue) Add(e cepws.Event, due, began time.Duration) {
+	q.mu.Lock()
+	timing := spool.Timing{Due: due, Entered: q.clock.Now()}
+	if began >= 0 {
+		timing.Driver = timing.Entered - began
+	}
+	q.seq++
+	q.lastTime = eventTime(timing.Entered)
+	e.Seq, e.Time = q.seq, q.lastTime
+	q.events, q.timings = append(q.events, e), append(q.timings, timing)
+	q.mu.Unlock()
+	q.clock.Wake()
+}
+
+// Close says that no more events will be added.
+func (q *Queue) Close() {
+	q.mu.Lock()
+	q.closed = true
+	q.mu.Unlock()
+	q.clock.Wake()
+}
+
+// Next implements Source.
+func (q *Queue) Next(b *spool.Batch) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := q.clock.Now()
+	for ; len(q.events) == 0; now = q.clock.Now() {
+		wake := q.lastSent + idleInterval
+		if q.promised < q.lastTime {
+			// Another event may still enter in the last one's millisecond. As soon as
+			// none can, a watermark engine is told so.
+			wake = time.Duration(q.lastTime-plan.Origin+1) * time.Millisecond
+		} else if q.closed {
+			return false
+		}
+		if now >= wake {
+			break
+		}
+		q.mu.Unlock()
+		q.clock.Wait(wake)
+		q.mu.Lock()
+	}
+
+	n := 0
+	for size := 0; n < min(len(q.events), q.maxBatch) && size < contract.FullSize; n++ {
+		size += contract.Size(&q.events[n])
+	}
+	b.Events, q.events = q.events[:n:n], q.events[n:]
+	b.Timings, q.timings = q.timings[:n:n], q.timings[n:]
+	q.promised, q.lastSent = eventTime(now)-1, now
+	if len(q.events) > 0 {
+		q.promised = q.events[0].Time - 1
+	}
+	b.CompleteThrough = q.promised
+	return true
+}

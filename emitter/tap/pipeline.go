@@ -1,0 +1,276 @@
+package tap
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/emitter/internal/inspect"
+	"cepbench/emitter/internal/publisher"
+)
+
+const (
+	queueSize = 65_536
+
+	// round is how long messages gather before they are inspected together. Waking for each, and
+	// waking the engine in turn, would take a core from the very call that it came from.
+	round = 10 * time.Millisecond
+
+	// roundBytes is how much XML a round unpacks and parses. When messages come faster than they
+	// can be parsed, some lose their fields, rather than all events falling ever further behind.
+	// Of those only headBytes are read, for the operation.
+	roundBytes = 8 << 20
+	headBytes  = 64 << 10
+
+	// patience is how long a request's event waits for the rest of its body.
+	patience = 500 * time.Millisecond
+)
+
+// A side says which events a tap gives.
+type side struct{ request, response []eventKind }
+
+// An eventKind has a hold: how long its events wait before they are published. An engine orders
+// events by their arrival, and two taps' rounds are not in step, so without it e2 would often
+// overtake e1, and e4 e3. Each hold exceeds the one before it by more than two rounds.
+type eventKind struct {
+	name string
+	hold time.Duration
+}
+
+var sides = map[string]side{
+	"client":  {[]eventKind{{"e1", 0}}, []eventKind{{"e4", 70 * time.Millisecond}}},
+	"service": {[]eventKind{{"e2", 30 * time.Millisecond}}, []eventKind{{"e3", 30 * time.Millisecond}}},
+	"both":    {[]eventKind{{"e1", 0}, {"e2", 0}}, []eventKind{{"e3", 0}, {"e4", 0}}},
+}
+
+// A call is a POST. Its goroutine sets each part before it queues the job that reads it.
+type call struct {
+	inspect.Exchange
+	request *sample
+	queued  bool // whether the request found room in the queue
+
+	response *sample
+	status   int
+	ended    time.Time // zero until the whole response has come
+
+	// The pipeline's own.
+	picked []cepws.Field // from the request
+	early  bool          // the request's event did not wait for the whole body
+}
+
+// A job is a call's request or response. The request is queued when the call begins, so the
+// response is always behind it.
+type job struct {
+	*call
+	isResponse bool
+}
+
+type heldEvent struct {
+	cepws.Event
+	until time.Time
+}
+
+// A pipeline inspects messages on one goroutine, and hands their events to its outputs.
+type pipeline struct {
+	side      side
+	fields    fields
+	publisher *publisher.Publisher // may be nil
+	recorder  *recorder            // may be nil
+
+	room          room
+	queue         chan job
+	closing, done chan struct{}
+
+	calls, unanswered atomic.Int64
+	uninspected       atomic.Int64 // bodies
+	whyUninspected    atomic.Pointer[error]
+	dropped           atomic.Int64 // events that reached no output
+	pending           atomic.Int64 // events of the jobs that are queued or waiting
+
+	// Only run uses these.
+	waiting []job
+	held    []heldEvent
+	parsed  int // bytes, in this round
+}
+
+func newPipeline(s side, f fields) *pipeline {
+	return &pipeline{side: s, fields: f, queue: make(chan job, queueSize), closing: make(chan struct{}), done: make(chan struct{})}
+}
+
+// begin takes a request's header. The ID must be forwarded before the body has been seen, so
+// unlike an inspector's it is never the MessageID.
+func (p *pipeline) begin(h http.Header) *call {
+	p.calls.Add(1)
+	c := &call{Exchange: inspect.Exchange{ID: inspect.ID(h.Get(inspect.IDHeader)), Began: time.Now()}, request: p.room.sample(h)}
+	if c.queued = p.offer(job{c, false}); !c.queued {
+		p.drop(c.request)
+	}
+	return c
+}
+
+// end says that the whole response has come.
+func (p *pipeline) end(c *call) {
+	c.ended = time.Now()
+	c.request.seal()
+	if !c.queued || !p.offer(job{c, true}) {
+		c.request.abandon()
+		p.drop(c.response)
+	}
+}
+
+// leave says that the call is over, with or without an end.
+func (p *pipeline) leave(c *call) {
+	if !c.ended.IsZero() {
+		return
+	}
+	p.unanswered.Add(1)
+	if c.request.abandon(); c.response != nil {
+		c.response.take()
+	}
+}
+
+func (p *pipeline) eventsOfJob() int64 { return int64(len(p.side.request)) }
+
+func (p *pipeline) offer(j job) bool {
+	select {
+	case p.queue <- j:
+		p.pending.Add(p.eventsOfJob())
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *pipeline) drop(s *sample) {
+	s.take()
+	p.dropped.Add(p.eventsOfJob())
+}
+
+func (p *pipeline) run() {
+	defer close(p.done)
+	for last := false; !last; {
+		if len(p.waiting)+len(p.held) == 0 {
+			select {
+			case j := <-p.queue:
+				p.waiting = append(p.waiting, j)
+			case <-p.closing:
+			}
+		}
+		select {
+		case <-time.After(round):
+		case <-p.closing:
+			last = true
+		}
+		p.work(last)
+	}
+}
+
+// work does one round. The last waits for nothing.
+func (p *pipeline) work(last bool) {
+	p.parsed = 0
+	for range len(p.queue) {
+		p.waiting = append(p.waiting, <-p.queue)
+	}
+	p.waiting = slices.DeleteFunc(p.waiting, func(j job) bool {
+		switch {
+		case j.isResponse:
+			p.inspectResponse(j.call)
+		case last || j.request.isSealed() || time.Since(j.Began) > patience:
+			p.inspectRequest(j.call)
+		default:
+			return false
+		}
+		return true
+	})
+	now := time.Now()
+	p.held = slices.DeleteFunc(p.held, func(h heldEvent) bool {
+		due := last || !now.Before(h.until)
+		if due {
+			p.publisher.Emit(h.Event)
+		}
+		return due
+	})
+}
+
+func (p *pipeline) inspectRequest(c *call) {
+	var body []byte
+	body, c.early = c.request.look()
+	p.readRequest(c, body)
+	p.emit(p.side.request, c.Request(""), c.picked)
+}
+
+func (p *pipeline) readRequest(c *call, body []byte) {
+	seen, picked := p.read(c.request, body, p.fields.request)
+	c.Operation, c.picked = shorten(seen.Element), picked
+}
+
+func (p *pipeline) inspectResponse(c *call) {
+	if c.early {
+		p.readRequest(c, c.request.take())
+	}
+	seen, picked := p.read(c.response, c.response.take(), p.fields.response)
+	p.emit(p.side.response, c.Response("", c.ended, c.status, seen), append(c.picked, picked...))
+}
+
+var errOverloaded = errors.New("bodies came faster than they could be parsed")
+
+func (p *pipeline) read(s *sample, body []byte, wanted []field) (inspect.Summary, []cepws.Field) {
+	var envelope []byte
+	var picked []cepws.Field
+	var work int
+	var err error
+	if p.parsed < roundBytes {
+		envelope = s.packing.Unpack(body, maxBody)
+		picked, work, err = pick(wanted, envelope)
+		p.parsed += work
+	} else if envelope = s.packing.Unpack(body, headBytes); len(wanted) > 0 {
+		err = errOverloaded
+	}
+	if s.refused.Load() {
+		err = errOverloaded
+	} else if len(body) == 0 && s.isSealed() {
+		err = nil // as in the answer to a one-way call
+	}
+	if err != nil {
+		p.uninspected.Add(1)
+		p.whyUninspected.Store(&err)
+	}
+	return inspect.Summarise(envelope), picked
+}
+
+func (p *pipeline) emit(kinds []eventKind, event cepws.Event, picked []cepws.Field) {
+	event.Fields = append(event.Fields, picked...)
+	for _, kind := range kinds {
+		event.Type = kind.name
+		if p.recorder != nil {
+			p.recorder.emit(event)
+		}
+		if p.publisher != nil {
+			p.held = append(p.held, heldEvent{event, time.Now().Add(kind.hold)})
+		}
+	}
+	p.pending.Add(-p.eventsOfJob())
+}
+
+// close counts as lost whatever has not left by the end of ctx.
+func (p *pipeline) close(ctx context.Context) {
+	close(p.closing)
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+	}
+	p.dropped.Add(p.pending.Load())
+	var outputs sync.WaitGroup
+	if p.publisher != nil {
+		outputs.Go(func() { _ = p.publisher.Close(ctx) }) // Lost tells the same
+	}
+	if p.recorder != nil {
+		outputs.Go(func() { p.recorder.close(ctx) })
+	}
+	outputs.Wait()
+}

@@ -1,0 +1,225 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cepbench/emitter/internal/inspect"
+	"cepbench/internal/wire/listen"
+)
+
+// smallBody is the largest request that is read whole before it is forwarded. It then leaves in
+// one write with its header, and its event is complete even if the upstream never reads it.
+const smallBody = 16 << 10
+
+const lingerTime = 30 * time.Second
+
+// noAnswer is the Proxy-Status of a tap's own 502, which a tap further out must not take for the
+// service's response.
+const noAnswer = "cepbench; error=destination_unavailable"
+
+type proxy struct {
+	upstream      *url.URL
+	upstreamToken string
+	transport     *http.Transport
+	buffers       bufferPool
+	events        *pipeline
+
+	failure atomic.Pointer[error] // the latest that has not been logged
+}
+
+func newProxy(upstream *url.URL, upstreamToken string, events *pipeline) *proxy {
+	return &proxy{upstream: upstream, upstreamToken: upstreamToken, events: events, transport: &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 1024,
+		// A POST on a connection that the upstream is just closing fails, and may not be repeated.
+		// Apache's httpd and Node.js close idle ones after 5 s.
+		IdleConnTimeout: 4 * time.Second,
+		// For an upstream that ignores Expect; clients themselves wait longer.
+		ExpectContinueTimeout: 250 * time.Millisecond,
+	}}
+}
+
+// A passage is one request on its way through the proxy.
+type passage struct {
+	*proxy
+	w http.ResponseWriter
+	r *http.Request
+
+	call  *call // nil unless the request is a POST
+	body  *watchedBody
+	small []byte // the whole body, if it was read ahead
+}
+
+// unlogged takes ReverseProxy's lines about broken bodies, which it would write on the call's path.
+var unlogged = log.New(io.Discard, "", 0)
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s, kept := &passage{proxy: p, w: w, r: r}, &sample{sealed: true}
+	if r.Method == http.MethodPost {
+		s.call = p.events.begin(r.Header)
+		defer p.events.leave(s.call)
+		kept = s.call.request
+	}
+	s.body = &watchedBody{ReadCloser: r.Body, sample: kept, atEnd: kept.seal}
+	if r.ContentLength >= 0 && r.ContentLength <= smallBody && r.Header.Get("Expect") == "" {
+		s.small = make([]byte, r.ContentLength)
+		if _, err := io.ReadFull(s.body, s.small); err != nil {
+			http.Error(w, "the request's body broke off", http.StatusBadRequest)
+			return
+		}
+		kept.seal()
+	}
+	forwarder := httputil.ReverseProxy{
+		Rewrite: s.prepare, ModifyResponse: s.answered, ErrorHandler: s.failed,
+		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: unlogged,
+	}
+	forwarded := r
+	if r.Close {
+		ctx, done := outlast(r.Context(), halfCloseTime)
+		defer done()
+		forwarded = r.WithContext(ctx)
+	}
+	forwarder.ServeHTTP(w, forwarded)
+	if s.uploading() {
+		s.linger()
+	}
+}
+
+// halfCloseTime is how long a call goes on after the end of its caller's stream. A client that
+// will not use its connection again may shut its half once it has sent, and net/http takes that
+// for giving up.
+const halfCloseTime = time.Minute
+
+// outlast returns a context that ends so long after its parent.
+func outlast(parent context.Context, by time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func (s *passage) uploading() bool { return s.small == nil && !s.body.ended.Load() }
+
+// linger discards the rest of a request that has been answered, for as long as it keeps coming.
+// Most clients read only once they have sent all, and would find a reset connection.
+func (s *passage) linger() {
+	control := http.NewResponseController(s.w)
+	err := control.Flush()
+	for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
+		if err = control.SetReadDeadline(time.Now().Add(patience)); err == nil {
+			_, err = io.CopyN(io.Discard, s.r.Body, 4<<10)
+		}
+	}
+}
+
+func (s *passage) prepare(pr *httputil.ProxyRequest) {
+	out := pr.Out
+	out.Host, out.URL.Scheme, out.URL.Host = "", s.upstream.Scheme, s.upstream.Host
+	out.URL.RawQuery = s.r.URL.RawQuery // ReverseProxy drops what it cannot parse
+	if out.URL.Path == "/" {
+		out.URL.Path, out.URL.RawPath = s.upstream.Path, s.upstream.RawPath
+	}
+	s.prepareHeader(out.Header)
+	// These schemes authenticate the connection, which must then serve no other caller.
+	scheme, _, _ := strings.Cut(out.Header.Get("Authorization"), " ")
+	out.Close = strings.EqualFold(scheme, "NTLM") || strings.EqualFold(scheme, "Negotiate")
+
+	switch {
+	case out.Body == nil:
+	case s.small != nil:
+		// GetBody lets the transport try another connection if nothing was written to the first.
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(s.small)), nil }
+		out.Body, _ = out.GetBody()
+	default:
+		s.body.ReadCloser, out.Body = out.Body, s.body
+		out.Trailer = s.r.Trailer // filled at the body's end, which a clone would miss
+	}
+}
+
+func (s *passage) prepareHeader(h http.Header) {
+	for _, name := range [...]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		if values := s.r.Header[name]; values != nil {
+			h[name] = values // ReverseProxy has removed them
+		}
+	}
+	if action := h["Soapaction"]; action != nil { // some services know only the usual spelling
+		delete(h, "Soapaction")
+		h["SOAPAction"] = action
+	}
+	if h.Del(listen.TokenHeader); s.upstreamToken != "" {
+		h.Set(listen.TokenHeader, s.upstreamToken)
+	}
+	if s.call != nil {
+		h.Set(inspect.IDHeader, s.call.ID)
+	}
+	if asksForDescription(s.r) { // it must come in a form that can be rewritten
+		h.Del("Accept-Encoding")
+	}
+}
+
+func (s *passage) answered(response *http.Response) error {
+	for _, name := range [...]string{"Content-Type", "Date"} {
+		if response.Header[name] == nil {
+			s.w.Header()[name] = nil // or net/http would add its own
+		}
+	}
+	addresses := relocation{upstream: s.upstream, request: s.r}
+	addresses.redirect(response.Header)
+	if s.uploading() {
+		// An early response. To keep the connection, net/http would first read the rest of the
+		// request itself, and take it from the upstream.
+		response.Header.Set("Connection", "close")
+	}
+	if s.call == nil {
+		return addresses.description(response)
+	}
+	if response.StatusCode != http.StatusSwitchingProtocols && response.Header.Get("Proxy-Status") != noAnswer {
+		s.call.status, s.call.response = response.StatusCode, s.events.room.sample(response.Header)
+		response.Body = &watchedBody{ReadCloser: response.Body, sample: s.call.response, atEnd: func() { s.events.end(s.call) }}
+	}
+	return nil
+}
+
+func (s *passage) failed(w http.ResponseWriter, _ *http.Request, err error) {
+	if !errors.Is(err, context.Canceled) { // that is the caller giving up
+		s.failure.Store(&err)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && s.call != nil && s.uploading() {
+		// Nobody has read the request, and an alert about it should name its operation.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
+		s.body.ReadCloser = s.r.Body // the transport has closed ReverseProxy's wrapper
+		_, _ = io.CopyN(io.Discard, s.body, maxBody)
+	}
+	w.Header().Set("Connection", "close")
+	w.Header().Set("Proxy-Status", noAnswer)
+	http.Error(w, "the service behind this tap gave no answer", http.StatusBadGateway)
+}
+
+type copyBuffer = [32 << 10]byte
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get() []byte {
+	if b, ok := p.pool.Get().(*copyBuffer); ok {
+		return b[:]
+	}
+	return new(copyBuffer)[:]
+}
+
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*copyBuffer)(b)) }

@@ -1,0 +1,148 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/eventfile"
+)
+
+const (
+	writeSize   = 64 << 10
+	longestLine = 1 << 20 // that an event file may have
+)
+
+// A recorder appends events to a JSON Lines file, on a goroutine of its own so that a stuck disk
+// does not hold up publishing.
+type recorder struct {
+	out    io.WriteCloser
+	path   string
+	report func(error)
+	torn   bool // the last write failed, perhaps inside a line
+
+	queue         chan cepws.Event
+	closing, done chan struct{}
+	pending, lost atomic.Int64
+}
+
+func openRecorder(path string, report func(error)) (*recorder, error) {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	if err := mend(path); err != nil {
+		out.Close()
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	return startRecorder(out, path, report), nil
+}
+
+func startRecorder(out io.WriteCloser, path string, report func(error)) *recorder {
+	r := &recorder{
+		out: out, path: path, report: report,
+		queue: make(chan cepws.Event, queueSize), closing: make(chan struct{}), done: make(chan struct{}),
+	}
+	go r.run()
+	return r
+}
+
+// mend makes a file fit to be appended to. A last line that a kill or a full disk has torn becomes
+// a comment, which readers skip: its first byte is overwritten, and nothing is cut off.
+func mend(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size := info.Size()
+	head, tail := make([]byte, min(size, 512)), make([]byte, min(size, longestLine))
+	_, headErr := file.ReadAt(head, 0)
+	_, tailErr := file.ReadAt(tail, size-int64(len(tail)))
+	if err := errors.Join(headErr, tailErr); err != nil {
+		return err
+	}
+	const byteOrderMark = "\ufeff"
+	if head = bytes.TrimLeft(head, byteOrderMark+" \t\r\n"); len(head) > 0 && head[0] != '{' && head[0] != '#' {
+		return fmt.Errorf("%s holds something other than JSON Lines; name a new file, or an earlier record", path)
+	}
+	line := bytes.TrimPrefix(tail[bytes.LastIndexByte(tail, '\n')+1:], []byte(byteOrderMark))
+	if len(line) == 0 {
+		return nil
+	}
+	if !json.Valid(line) {
+		if _, err := file.WriteAt([]byte("#"), size-int64(len(line))); err != nil {
+			return err
+		}
+	}
+	_, err = file.WriteAt([]byte("\n"), size)
+	return err
+}
+
+// emit never blocks.
+func (r *recorder) emit(event cepws.Event) {
+	select {
+	case r.queue <- event:
+		r.pending.Add(1)
+	default:
+		r.lost.Add(1)
+	}
+}
+
+func (r *recorder) run() {
+	defer close(r.done)
+	var lines []byte
+	for {
+		select {
+		case first := <-r.queue:
+			lines = eventfile.AppendJSON(lines[:0], &first)
+		case <-r.closing:
+			if lines = lines[:0]; len(r.queue) == 0 {
+				if err := r.out.Close(); err != nil {
+					r.report(err)
+				}
+				return
+			}
+		}
+		for len(r.queue) > 0 && len(lines) < writeSize {
+			lines = eventfile.AppendJSON(lines, new(<-r.queue))
+		}
+		r.write(lines)
+	}
+}
+
+func (r *recorder) write(lines []byte) {
+	var written int
+	var err error
+	if r.torn {
+		err = mend(r.path)
+	}
+	if err == nil {
+		written, err = r.out.Write(lines)
+	}
+	r.torn = err != nil
+	newline := []byte("\n")
+	r.lost.Add(int64(bytes.Count(lines[written:], newline)))
+	r.pending.Add(-int64(bytes.Count(lines, newline)))
+	r.report(err)
+}
+
+// close counts as lost what is not written by the end of ctx.
+func (r *recorder) close(ctx context.Context) {
+	close(r.closing)
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+	}
+	r.lost.Add(r.pending.Load())
+}

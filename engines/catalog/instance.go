@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/cepws/client"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/wire/contract"
+	"cepbench/vm"
+)
+
+// startTimeout is generous because a JVM on a busy machine needs it. An engine that
+// ends while starting is noticed at once.
+const startTimeout = 2 * time.Minute
+
+// An Instance is an engine that answers, with no rules and no state.
+type Instance struct {
+	*client.Client
+	Info contract.Info
+
+	// Process is nil for an attached engine.
+	Process vm.Process
+
+	dialects Dialects
+}
+
+// Start starts the engine with a fresh token and waits until it answers; build
+// progress goes to log. An attached engine is reset instead. The caller must Stop
+// the instance.
+func (t *Target) Start(ctx context.Context, log io.Writer) (*Instance, error) {
+	if t.Attached() {
+		return t.attach(ctx)
+	}
+	command, err := t.Command(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	host := t.Host
+	if host == nil {
+		host = vm.Local{}
+	}
+	if command, err = vm.Stage(ctx, host, command, log); err != nil {
+		return nil, fmt.Errorf("engine %s did not start: %w", t.Name, err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("no answer within %v", startTimeout))
+	defer cancel()
+	in, token := &Instance{dialects: t.dialects}, rand.Text()
+	if in.Process, err = host.Start(ctx, command, token); err != nil {
+		return nil, fmt.Errorf("engine %s did not start: %w", t.Name, err)
+	}
+	if in.Client, err = client.New(in.Process.URL(), token); err == nil {
+		err = in.awaitAnswer(ctx)
+	}
+	if err != nil {
+		defer in.Process.Stop()
+		return nil, fmt.Errorf("engine %s did not start: %w\n%s", t.Name, err, in.Log())
+	}
+	return in, nil
+}
+
+func (t *Target) attach(ctx context.Context) (in *Instance, err error) {
+	const timeout = 30 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
+	defer cancel()
+	in = &Instance{dialects: t.dialects}
+	if in.Client, err = client.New(t.address, t.token); err != nil {
+		return nil, err
+	}
+	if in.Info, err = in.GetInfo(ctx); err == nil && in.Has(contract.FeatureStamps) {
+		err = errors.New("it is a service that stamps events with its own clock; `cepbench host` runs an engine that can be judged")
+	} else if err == nil {
+		err = in.Reset(ctx)
+	}
+	if err != nil {
+		in.Stop()
+		return nil, fmt.Errorf("engine %s: %w", t.Name, err)
+	}
+	return in, nil
+}
+
+// awaitAnswer waits for a process that was given its port, and may not listen yet.
+func (in *Instance) awaitAnswer(ctx context.Context) (err error) {
+	for {
+		in.Info, err = in.GetInfo(ctx)
+		if refused := new(*net.OpError); !errors.As(err, refused) {
+			return err
+		}
+		select {
+		case <-in.Process.Exited():
+			return errors.New("it ended before it listened")
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Has reports whether the engine declares a feature.
+func (in *Instance) Has(feature string) bool { return slices.Contains(in.Info.Features, feature) }
+
+// Translate returns the rule as this engine takes it. See Dialects.Translate.
+func (in *Instance) Translate(r *rule.Rule) (deploy cepws.Rule, own bool, err error) {
+	return in.dialects.Translate(r, in.Info.Languages)
+}
+
+// Lateness is that of the language's dialect, or zero.
+func (in *Instance) Lateness(r *rule.Rule, language string) int64 {
+	if d := in.dialects[language]; d != nil && d.Lateness != nil {
+		return d.Lateness(r)
+	}
+	return 0
+}
+
+// Log returns the last lines that the engine wrote, or "" for an attached one.
+func (in *Instance) Log() string {
+	if in.Process == nil {
+		return ""
+	}
+	return in.Process.Log()
+}
+
+// Stop ends the engine's process. An attached engine goes on running.
+func (in *Instance) Stop() {
+	in.Close()
+	if in.Process != nil {
+		in.Process.Stop()
+	}
+}

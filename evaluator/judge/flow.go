@@ -1,0 +1,130 @@
+package judge
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"hash"
+	"math"
+	"sort"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/evaluator/spool"
+	"cepbench/evaluator/stats"
+)
+
+const never = time.Duration(math.MaxInt64)
+
+// A flow is what the Publishes alone tell.
+type flow struct {
+	*Evidence
+	digest  hash.Hash
+	scratch []byte
+
+	// Of the measured interval.
+	events, messages, inTime int64
+	lastAck                  time.Duration
+	sendLag                  stats.Histogram
+
+	// Of its last quarter, and what was sent after it.
+	lastQuarter      time.Duration // its start
+	ackLag, entryLag stats.Histogram
+	waited           time.Duration // for the engine's answers
+	end              time.Duration
+
+	// complete holds the messages that raised the time through which no event can come,
+	// and reached those that raised the time up to which deadlines must fire.
+	complete, reached marks
+}
+
+// A mark is a Publish: when it was sent, and the wrapper's clock when it came.
+type mark struct {
+	time  int64
+	sent  time.Duration
+	clock int64
+}
+
+// marks rise in time, so there is at most one a millisecond.
+type marks []mark
+
+func (ms *marks) raise(t int64, b *spool.Batch) {
+	if n := len(*ms); n == 0 || t > (*ms)[n-1].time {
+		*ms = append(*ms, mark{t, b.Sent, b.Clock})
+	}
+}
+
+// first returns the first message that raised the time to t.
+func (ms marks) first(t int64) (mark, bool) {
+	i := sort.Search(len(ms), func(i int) bool { return ms[i].time >= t })
+	if i == len(ms) {
+		return mark{}, false
+	}
+	return ms[i], true
+}
+
+func (f *flow) init(e *Evidence) {
+	f.Evidence, f.digest = e, sha256.New()
+	f.lastQuarter = e.Length - (e.Length-e.Warmup)/4
+}
+
+func (f *flow) add(b *spool.Batch, perSecond seconds) {
+	complete, reached := b.CompleteThrough, b.CompleteThrough
+	if n := len(b.Events); n > 0 {
+		complete, reached = max(complete, b.Events[n-1].Time-1), max(reached, b.Events[n-1].Time)
+	}
+	f.complete.raise(complete, b)
+	f.reached.raise(reached, b)
+	f.hash(b.Events)
+	if b.Acked == 0 || b.Final {
+		return
+	}
+	f.waited += max(b.Acked-max(b.Sent, f.lastQuarter), 0)
+	f.end = b.Acked
+
+	before := f.events
+	for _, t := range b.Timings {
+		if s := perSecond.at(t.Due); s != nil {
+			s.events++
+		}
+		if t.Due < f.Warmup || t.Due >= f.Length {
+			continue
+		}
+		f.events++
+		f.Fault.came(t.Due, b.Acked, f.LagLimit)
+		f.sendLag.Add(b.Sent - t.Due - t.Driver)
+		if t.Due >= f.lastQuarter {
+			f.ackLag.Add(b.Acked - t.Due)
+			f.entryLag.Add(t.Entered - t.Due)
+		}
+	}
+	if f.events > before {
+		f.messages++
+		f.lastAck = b.Acked
+		if b.Acked <= f.Length+f.LagLimit {
+			f.inTime = f.events
+		}
+	}
+}
+
+// hash takes in the events alone, so that the digest does not depend on the batching.
+func (f *flow) hash(events []cepws.Event) {
+	b := f.scratch[:0]
+	text := func(s string) { b = append(binary.AppendUvarint(b, uint64(len(s))), s...) }
+	for i := range events {
+		e := &events[i]
+		b = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(b, e.Seq), e.Time), int64(len(e.Fields)))
+		text(e.Type)
+		text(e.ID)
+		for _, field := range e.Fields {
+			text(field.Name)
+			text(field.Value)
+		}
+	}
+	f.digest.Write(b)
+	f.scratch = b
+}
+
+// waitingShare is the part of the last quarter that the sender spent waiting for answers.
+func (f *flow) waitingShare() float64 {
+	return float64(f.waited) / float64(max(f.end-f.lastQuarter, 1))
+}

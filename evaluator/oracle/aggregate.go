@@ -1,0 +1,114 @@
+package oracle
+
+import (
+	"math/big"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/rule"
+)
+
+// An aggregate follows the values in a window. They are never null, and leave in
+// the order in which they came.
+type aggregate interface {
+	add(rule.Value)
+	remove(rule.Value)
+	value() rule.Value
+}
+
+// exactBits holds any sum of floats without rounding: their exponents span 2,098 bits.
+const exactBits = 2200
+
+// newAggregate returns nil for count(), which is the size of its group.
+func newAggregate(call *rule.Expr) aggregate {
+	switch call.Op {
+	case rule.CountDistinct:
+		return distinct{}
+	case rule.Sum, rule.Avg:
+		return &sum{call: call, total: new(big.Float).SetPrec(exactBits)}
+	case rule.Min:
+		return &extreme{sign: -1}
+	case rule.Max:
+		return &extreme{sign: +1}
+	}
+	return nil
+}
+
+// distinct counts how often each value is in the window.
+type distinct map[rule.Value]int
+
+func (d distinct) add(v rule.Value)  { d[v]++ }
+func (d distinct) value() rule.Value { return int64(len(d)) }
+
+func (d distinct) remove(v rule.Value) {
+	if d[v]--; d[v] == 0 {
+		delete(d, v)
+	}
+}
+
+// sum is exact, so a value that has left leaves no trace.
+type sum struct {
+	call  *rule.Expr
+	total *big.Float
+	count int64
+}
+
+func exact(number rule.Value) *big.Float {
+	if i, ok := number.(int64); ok {
+		return new(big.Float).SetInt64(i)
+	}
+	return big.NewFloat(number.(float64))
+}
+
+func (s *sum) add(v rule.Value) {
+	s.total.Add(s.total, exact(v))
+	s.count++
+}
+
+func (s *sum) remove(v rule.Value) {
+	s.total.Sub(s.total, exact(v))
+	s.count--
+}
+
+func (s *sum) value() rule.Value {
+	if s.count == 0 {
+		return nil
+	}
+	if s.call.Type == cepws.Int {
+		if total, accuracy := s.total.Int64(); accuracy == big.Exact {
+			return total
+		}
+		return nil
+	}
+	total, _ := s.total.Float64()
+	if s.call.Op == rule.Avg {
+		return finite(total / float64(s.count))
+	}
+	return finite(total)
+}
+
+// extreme keeps, oldest first, the values that no later one beats. So the first is
+// the best, and each other is the best once those before it have left.
+type extreme struct {
+	sign   int
+	values []rule.Value
+}
+
+func (x *extreme) add(v rule.Value) {
+	for len(x.values) > 0 && compare(v, x.values[len(x.values)-1]) == x.sign {
+		x.values = x.values[:len(x.values)-1]
+	}
+	x.values = append(x.values, v)
+}
+
+func (x *extreme) remove(v rule.Value) {
+	if compare(v, x.values[0]) == 0 {
+		pop(&x.values)
+	}
+}
+
+func (x *extreme) value() rule.Value {
+	if len(x.values) == 0 {
+		return nil
+	}
+	return x.values[0]
+}

@@ -1,0 +1,85 @@
+package page
+
+import (
+	"io"
+	"net/url"
+	"slices"
+
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+)
+
+// listedRuns is how many runs a page of the list has.
+const listedRuns = 50
+
+// TrendRuns is the most runs that a trend should have.
+const TrendRuns = 200
+
+// A History is the front page of a store.
+type History struct {
+	Site
+	Path string
+	Runs []*store.Entry // the newest first
+	Skip int            // how many of them the list starts after
+
+	// The trend is of one step of one scenario, out of those offered.
+	Scenarios, Steps []string
+	Scenario, Step   string
+	Trend            map[string][]*record.Step // by the run's ID
+}
+
+type historyView struct {
+	frame
+	History      History
+	Listed       []*store.Entry
+	Newer, Older int // values of Skip, or -1
+	Charts       []chart
+}
+
+// Write writes the page.
+func (h History) Write(w io.Writer) error {
+	v := historyView{frame: h.frame("cepbench history"), History: h, Newer: -1, Older: -1}
+	from := max(0, min(h.Skip, len(h.Runs)))
+	to := min(from+listedRuns, len(h.Runs))
+	v.Listed = h.Runs[from:to]
+	if from > 0 {
+		v.Newer = max(0, from-listedRuns)
+	}
+	if to < len(h.Runs) {
+		v.Older = to
+	}
+	for _, f := range chartedFigures {
+		v.Charts = append(v.Charts, v.trendChart(h, f))
+	}
+	v.Charts = drawable(v.Charts...)
+	return render(w, "history.html", v)
+}
+
+// trendChart has a place for each run, and breaks a line where machine or input changed.
+func (p *Palette) trendChart(h History, f figure.Figure) chart {
+	c := chart{Title: f.Title, Kind: "trend", X: "run, by its start (UTC)", Y: axis(f.Title, f.Unit), MayLog: f.Unit == figure.Micros}
+	setups := map[string]string{}
+	for _, run := range slices.Backward(h.Runs) {
+		rows := summary.Rows(&record.Run{Steps: h.Trend[run.ID]})
+		for _, row := range rows {
+			i := slices.IndexFunc(c.Series, func(s series) bool { return s.Name == row.Engine })
+			if i < 0 {
+				i, c.Series = len(c.Series), append(c.Series, series{Name: row.Engine, Colour: p.Colour(row.Engine)})
+			}
+			pt, setup := rowPoint(len(c.Labels), row, f), run.Host+" "+row.Repeats[0].InputDigest
+			pt.Link, pt.Break = "/run?name="+url.QueryEscape(run.ID), setups[row.Engine] != setup
+			c.Series[i].Points, setups[row.Engine] = append(c.Series[i].Points, pt), setup
+		}
+		if len(rows) > 0 {
+			c.Labels = append(c.Labels, []string{run.Started.Format("2006-01-02"), run.Started.Format("15:04"), summary.Name(run.ID, run.Label)})
+		}
+	}
+	return c.withGapsNamed()
+}
+
+// Problem writes a page that says why there is no other.
+func Problem(w io.Writer, message string, site Site) error {
+	return render(w, "problem.html", site.frame(message))
+}

@@ -1,0 +1,125 @@
+// Package page writes runs, comparisons and the store's history as HTML. Each page is
+// one file that holds its styles, its scripts and its data, and forbids every request.
+package page
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"cepbench/evaluator/summary"
+	"cepbench/internal/base/shell"
+)
+
+var (
+	//go:embed templates
+	templateFiles embed.FS
+
+	//go:embed assets/style.css
+	style string
+
+	//go:embed assets/charts.js
+	chartsJS string
+
+	// Chart.js is dist/chart.umd.min.js of the npm package chart.js, unchanged.
+	//go:embed assets/chartjs/chart.umd.min.js
+	library string
+
+	//go:embed assets/chartjs/LICENSE.md
+	libraryLicence string
+)
+
+// Style is the style sheet of cepbench's pages.
+func Style() template.CSS { return template.CSS(style) }
+
+var templates = sync.OnceValue(func() *template.Template {
+	// A browser hashes a script after it has turned CRLF into LF, as a checkout may not have.
+	script := strings.ReplaceAll("/*\n"+libraryLicence+"*/\n"+library+"\n"+chartsJS, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(script))
+	policy := fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'self'",
+		base64.StdEncoding.EncodeToString(hash[:]))
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"style":  Style,
+		"script": func() template.JS { return template.JS(script) },
+		"policy": func() string { return policy },
+		"tone":   tone, "marks": marks,
+		"name": summary.Name, "when": summary.When, "machine": summary.MachineText, "state": summary.State, "tally": summary.Tally,
+		"some": summary.Some, "plural": summary.Plural, "result": summary.ResultText, "event": summary.EventText, "command": shell.Line,
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
+
+// render writes nothing unless it can write the whole page.
+func render(w io.Writer, name string, view any) error {
+	var b bytes.Buffer
+	if err := templates().ExecuteTemplate(&b, name, view); err != nil {
+		return err
+	}
+	_, err := b.WriteTo(w)
+	return err
+}
+
+// tone is the style class of a verdict, a result or a run's state.
+func tone(word any) string {
+	switch fmt.Sprint(word) {
+	case "ok", "met", "better", "passed":
+		return "good"
+	case "wrong", "failed", "missed", "worse", "not passed":
+		return "bad"
+	case "overloaded", "bench-limited", "inconclusive", "undecided", "interrupted":
+		return "warn"
+	}
+	return "plain"
+}
+
+// marks reports whether a column is the one that shows its line's Mark.
+func marks(c summary.Column) bool {
+	return c.Name == "verdict" || c.Name == "result" || c.Name == "outcome" || c.Name == "limited by"
+}
+
+// A Palette gives each engine the colour of its place in the list.
+type Palette []string
+
+// Colour returns the engine's place, and adds it if it is new.
+func (p *Palette) Colour(engine string) int {
+	*p = summary.AppendNew(*p, engine)
+	return slices.Index(*p, engine)
+}
+
+// Class is the style class of the engine's colour.
+func (p *Palette) Class(engine string) string { return fmt.Sprint("e", p.Colour(engine)%colours) }
+
+// colours is how many the style sheet has. Beyond them, charts vary the shape of points.
+const colours = 8
+
+// A Site is what pages share when they are served together. The zero value is for a file.
+type Site struct {
+	Served  bool
+	Engines []string // in the order of their colours
+}
+
+// A frame is what every page's view has.
+type frame struct {
+	Title  string
+	Served bool
+	*Palette
+}
+
+func (s Site) frame(title string) frame {
+	return frame{title, s.Served, new(Palette(slices.Clone(s.Engines)))}
+}
+
+// A table is a summary.Table that knows the engines' colours.
+type table struct {
+	summary.Table
+	*Palette
+}
+
+// Table is for the templates, which can pass on only one value.
+func (p *Palette) Table(t summary.Table) table { return table{t, p} }

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"cepbench/evaluator/record"
+)
+
+// An Entry is a run in a list.
+type Entry struct {
+	ID        string                 `json:"run"`
+	Label     string                 `json:"label,omitempty"`
+	Status    record.Status          `json:"status"`
+	Reason    string                 `json:"reason,omitempty"`
+	Started   time.Time              `json:"started"`
+	Host      string                 `json:"host"`
+	Scenarios []string               `json:"scenarios"` // sorted
+	Engines   []string               `json:"engines"`   // sorted
+	Verdicts  map[record.Verdict]int `json:"verdicts"`  // how many steps got each
+	Outcome   record.Outcome         `json:"-"`
+
+	ownOutcome sql.Null[record.Outcome]
+}
+
+// List returns every run, the newest first.
+func (s *Store) List() ([]*Entry, error) {
+	entries := []*Entry{}
+	err := s.read(func(tx *sql.Tx) error {
+		byID := map[string]*Entry{}
+		var row Entry
+		var started int64
+		var writer sql.NullString
+		err := each(tx, "SELECT id, label, status, started_us, outcome, writer, ifnull(json_extract(record, '$.machine.host'), ''), "+
+			"ifnull(json_extract(record, '$.reason'), '') FROM run_record"+newestFirst,
+			nil, []any{&row.ID, &row.Label, &row.Status, &started, &row.ownOutcome, &writer, &row.Host, &row.Reason}, func() error {
+				e := row
+				e.Outcome = row.ownOutcome.V
+				e.Status, e.Started = statusOf(row.Status, writer), time.UnixMicro(started).UTC()
+				if e.Status == record.Running {
+					e.Reason = "" // see Reserve
+				}
+				e.Scenarios, e.Engines, e.Verdicts = []string{}, []string{}, map[record.Verdict]int{}
+				byID[e.ID], entries = &e, append(entries, &e)
+				return nil
+			})
+		if err != nil {
+			return err
+		}
+		return countSteps(tx, byID)
+	})
+	return entries, err
+}
+
+func countSteps(tx *sql.Tx, entries map[string]*Entry) error {
+	var id, scenario, engine string
+	var verdict record.Verdict
+	var outcome record.Outcome
+	var count int
+	return each(tx, "SELECT run, scenario, engine, verdict, max(outcome), count(*) FROM step_record GROUP BY 1, 2, 3, 4",
+		nil, []any{&id, &scenario, &engine, &verdict, &outcome, &count}, func() error {
+			e := entries[id]
+			if e == nil { // deleted in a shell, where foreign keys are off by default
+				return nil
+			}
+			e.Scenarios, e.Engines = withSorted(e.Scenarios, scenario), withSorted(e.Engines, engine)
+			e.Verdicts[verdict] += count
+			if !e.ownOutcome.Valid {
+				e.Outcome = max(e.Outcome, outcome)
+			}
+			return nil
+		})
+}
+
+func withSorted(names []string, name string) []string {
+	i, found := slices.BinarySearch(names, name)
+	if found {
+		return names
+	}
+	return slices.Insert(names, i, name)
+}
+
+// StepsNamed returns one step of a scenario from those of the runs that have it, by the
+// run's ID, without its series, mismatches, histograms and texts.
+func (s *Store) StepsNamed(runIDs []string, scenario, name string) (map[string][]*record.Step, error) {
+	steps := map[string][]*record.Step{}
+	err := s.read(func(tx *sql.Tx) error {
+		var id string
+		var data []byte
+		const query = "SELECT run, record FROM step_record WHERE run IN (SELECT value FROM json_each(?)) AND scenario = ? AND name = ?"
+		return each(tx, query, []any{asJSON{runIDs}, scenario, name}, []any{&id, &data}, func() error {
+			step := new(record.Step)
+			steps[id] = append(steps[id], step)
+			return json.Unmarshal(data, step)
+		})
+	})
+	return steps, err
+}
+
+// LatestCalibration returns the newest calibration of a host with that largest batch, or
+// with any for 0. It is nil if there is none. One with its engine on another host does not count.
+func (s *Store) LatestCalibration(host string, batch int) (*record.Calibration, error) {
+	var c *record.Calibration
+	err := s.read(func(tx *sql.Tx) error {
+		var data []byte
+		err := tx.QueryRow(`SELECT json_extract(record, '$.calibration') AS calibration FROM run_record
+			WHERE status = 'finished' AND calibration IS NOT NULL AND json_extract(record, '$.machine.host') = ?1
+			AND NOT EXISTS (SELECT 1 FROM step_record s WHERE s.run = run_record.id AND json_extract(s.record, '$.conditions.host') IS NOT NULL)
+			AND ?2 IN (0, json_extract(record, '$.calibration.batch'))`+newestFirst+" LIMIT 1", host, batch).Scan(&data)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(data, &c)
+	})
+	return c, err
+}

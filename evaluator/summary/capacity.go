@@ -1,0 +1,129 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/record"
+)
+
+// isTrial marks the steps of a search. They go past the limit on purpose, so they are
+// neither ranked nor explained like other steps.
+func isTrial(s *record.Step) bool { return s.Conditions["trial"] != "" }
+
+// Trials returns the steps of the run's searches, in the order in which they ran.
+func Trials(run *record.Run) []*record.Step {
+	return slices.DeleteFunc(slices.Clone(run.Steps), func(s *record.Step) bool { return !isTrial(s) })
+}
+
+// TrialsTable has a line for each trial.
+func TrialsTable(run *record.Run) Table {
+	t := Table{Title: "Trials", Columns: []Column{{"engine", ""}, {"trial", ""}, {"verdict", ""}, {"offered", "ev/s"}, {"achieved", "ev/s"}, {"correct/", "expected"}}}
+	var rows []*Row
+	for _, s := range Trials(run) {
+		row := rowOf(s)
+		rows, t.Lines = append(rows, row), append(t.Lines, lineOf(row, s.Engine, s.Conditions["trial"], string(s.Verdict),
+			figure.Number(s.OfferedRate), figure.Rate.Bare(s.AchievedRate), CountsText(s.Results)))
+	}
+	t.addFigures(rows, figureColumn{"p50", figure.P50}, figureColumn{"p99", figure.P99}, figureColumn{"CPU", figure.CPU}, figureColumn{"RSS", figure.RSS})
+	return t
+}
+
+func rowOf(s *record.Step) *Row { return &Row{s.Scenario, s.Name, s.Engine, []*record.Step{s}} }
+
+// TrialFindings has each engine's first trial that was wrong or failed, which no search
+// brings about on purpose.
+func TrialFindings(run *record.Run) []*Finding {
+	var findings []*Finding
+	for _, s := range Trials(run) {
+		if (s.Verdict == record.Wrong || s.Verdict == record.Failed) && !slices.ContainsFunc(findings, func(f *Finding) bool { return f.Engine == s.Engine }) {
+			findings = append(findings, findingOf(s))
+		}
+	}
+	return findings
+}
+
+// CapacityVerdict is ok for a rate that is the engine's own and may be ranked.
+func CapacityVerdict(c record.Capacity) record.Verdict {
+	switch {
+	case c.LimitedBy == record.LimitWrong:
+		return record.Wrong
+	case c.LimitedBy == record.LimitUnsupported:
+		return record.Unsupported
+	case c.LimitedBy == record.LimitBench:
+		return record.BenchLimited
+	case c.Rate != nil:
+		return record.OK
+	case c.LimitedBy == record.LimitFailed:
+		return record.Failed
+	}
+	return record.Overloaded
+}
+
+// CapacityText is the rate in events/s, as far as it is known.
+func CapacityText(c record.Capacity) string {
+	switch {
+	case c.Rate == nil:
+		return "none"
+	case c.LimitedBy == record.LimitBench:
+		return "at least " + figure.Number(*c.Rate)
+	}
+	return figure.Number(*c.Rate)
+}
+
+// CapacityTable has a line for each search.
+func CapacityTable(run *record.Run) Table {
+	t := Table{Title: "Capacity", Columns: []Column{
+		{"scenario", ""}, {"engine", ""}, {"capacity", "ev/s"}, {"limited by", ""}, {"p99 bound", "ms"}, {"p50", "ms"}, {"p99", "ms"}, {"CPU", "%"}, {"RSS", "MB"}, {"held", "s"},
+	}}
+	for _, c := range run.Capacities {
+		confirmed := &record.Step{Latency: c.Latency}
+		held := figure.Missing
+		if c.Rate != nil {
+			held = fmt.Sprint(c.ConfirmSeconds)
+		}
+		t.Lines = append(t.Lines, Line{Mark: string(CapacityVerdict(c)), Cells: []string{
+			c.Scenario, c.Engine, CapacityText(c), string(c.LimitedBy), figure.Micros.Bare(&c.BoundMicros),
+			figure.Micros.Bare(figure.P50.Of(confirmed)), figure.Micros.Bare(figure.P99.Of(confirmed)),
+			figure.Percent.Bare(c.CPUPercent), figure.Bytes.Bare(figure.Float(c.RSSBytes)), held,
+		}})
+	}
+	return t
+}
+
+// CapacityReasons says what stopped each search.
+func CapacityReasons(run *record.Run) []string {
+	var reasons []string
+	for _, c := range run.Capacities {
+		if c.Reason != "" {
+			reasons = append(reasons, fmt.Sprintf("%s on %s: %s", c.Scenario, c.Engine, c.Reason))
+		}
+	}
+	return reasons
+}
+
+// CalibrationText gives the floor and the ceiling in a sentence.
+func CalibrationText(c *record.Calibration) string {
+	return fmt.Sprintf("Through %s, which does nothing, the bench's own floor is a median latency of %s at %s events/s, and its ceiling is %s.",
+		c.Engine, figure.Micros.Format(figure.P50.Of(&record.Step{Latency: c.FloorLatency})), figure.Number(c.FloorRate), ceilingText(c))
+}
+
+func ceilingText(c *record.Calibration) string {
+	if c.CeilingRate == nil {
+		return "not known"
+	}
+	return fmt.Sprintf("%s, with up to %s a message", figure.Rate.Format(c.CeilingRate), Plural(c.Batch, "event"))
+}
+
+// CalibrationTable gives the floor's percentiles.
+func CalibrationTable(c *record.Calibration) Table {
+	t := Table{Columns: []Column{{"bench floor", ""}}, Lines: []Line{{Cells: []string{"send lag"}}, {Cells: []string{figure.EndToEnd.Title}}}}
+	for _, f := range figure.EndToEnd.Percentiles() {
+		t.Columns = append(t.Columns, Column{f.Title, f.Unit.Label()})
+		for i, d := range []*record.Distribution{c.SendLag, c.FloorLatency} {
+			t.Lines[i].Cells = append(t.Lines[i].Cells, f.Unit.Bare(f.Of(&record.Step{Latency: d})))
+		}
+	}
+	return t
+}

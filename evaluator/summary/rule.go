@@ -1,0 +1,60 @@
+package summary
+
+import (
+	"slices"
+
+	"cepbench/evaluator/record"
+)
+
+// ByGravity lists the verdicts by what a reader must hear first.
+var ByGravity = []record.Verdict{
+	record.Wrong, record.Failed, record.Unsupported, record.Overloaded, record.BenchLimited, record.Interrupted, record.Skipped, record.OK,
+}
+
+func graver(a, b record.Verdict) bool { return slices.Index(ByGravity, a) < slices.Index(ByGravity, b) }
+
+// Rules returns the names of the row's rules.
+func (r *Row) Rules() []string {
+	var names []string
+	for _, s := range r.Repeats {
+		if len(s.Rules) > len(names) { // repeats share their rules, but one may have ended before it had them
+			names = names[:0]
+			for _, rule := range s.Rules {
+				names = append(names, rule.Rule)
+			}
+		}
+	}
+	return names
+}
+
+// RuleVerdict is the gravest over the repeats. Where a repeat says nothing of the rule,
+// as of the name "", its own verdict stands in.
+func (r *Row) RuleVerdict(name string) record.Verdict {
+	judged := r.Judged()
+	if len(judged) == 0 {
+		return r.Verdict()
+	}
+	gravest := record.OK
+	for _, s := range judged {
+		verdict := s.Verdict
+		if rule := s.Rule(name); rule != nil {
+			verdict = rule.Verdict
+		}
+		if graver(verdict, gravest) {
+			gravest = verdict
+		}
+	}
+	return gravest
+}
+
+// Exact reports whether the rule gave just the expected results in every judged repeat,
+// on time or not.
+func (r *Row) Exact(name string) bool {
+	return !slices.ContainsFunc(r.Judged(), func(s *record.Step) bool {
+		rule := s.Rule(name)
+		if rule == nil || rule.WholeStep == nil {
+			return s.Verdict != record.OK
+		}
+		return rule.WholeStep.Missing+rule.WholeStep.Duplicate+rule.WholeStep.Spurious > 0
+	})
+}

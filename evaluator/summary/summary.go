@@ -1,0 +1,229 @@
+// Package summary gathers a run's repeats into rows, and says what a reader must know
+// about them. Every report is laid out from it, so all tell the same story.
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/record"
+)
+
+// A Scenario is one scenario's part of a run. Names are in the order of first use.
+type Scenario struct {
+	record.Scenario
+	Steps   []string
+	Engines []string
+	Rows    []*Row // by step, then by engine
+
+	byStep map[string][]*Row
+}
+
+// A Row is the repeats of one engine under one load.
+type Row struct {
+	Scenario, Step, Engine string
+	Repeats                []*record.Step
+}
+
+// Of returns the run's scenarios that have steps other than trials.
+func Of(run *record.Run) []*Scenario {
+	var scenarios []*Scenario
+	for _, step := range run.Steps {
+		if isTrial(step) {
+			continue
+		}
+		i := slices.IndexFunc(scenarios, func(s *Scenario) bool { return s.Name == step.Scenario })
+		if i < 0 {
+			i, scenarios = len(scenarios), append(scenarios, newScenario(run, step.Scenario))
+		}
+		scenarios[i].add(step)
+	}
+	for _, s := range scenarios {
+		for _, step := range s.Steps {
+			slices.SortFunc(s.byStep[step], func(a, b *Row) int {
+				return slices.Index(s.Engines, a.Engine) - slices.Index(s.Engines, b.Engine)
+			})
+			s.Rows = append(s.Rows, s.byStep[step]...)
+		}
+	}
+	return scenarios
+}
+
+// Rows returns the rows of all the run's scenarios.
+func Rows(run *record.Run) []*Row {
+	var rows []*Row
+	for _, s := range Of(run) {
+		rows = append(rows, s.Rows...)
+	}
+	return rows
+}
+
+// Engines returns the run's engines in the order of first use.
+func Engines(run *record.Run) []string {
+	var engines []string
+	for _, step := range run.Steps {
+		engines = AppendNew(engines, step.Engine)
+	}
+	return engines
+}
+
+// AppendNew appends item unless the list has it.
+func AppendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func newScenario(run *record.Run, name string) *Scenario {
+	s := &Scenario{Scenario: record.Scenario{Name: name}, byStep: map[string][]*Row{}}
+	if i := slices.IndexFunc(run.Scenarios, func(s record.Scenario) bool { return s.Name == name }); i >= 0 {
+		s.Scenario = run.Scenarios[i]
+	}
+	return s
+}
+
+func (s *Scenario) add(step *record.Step) {
+	row := s.Row(step.Name, step.Engine)
+	if row == nil {
+		if s.byStep[step.Name] == nil {
+			s.Steps = append(s.Steps, step.Name)
+		}
+		row = &Row{Scenario: s.Name, Step: step.Name, Engine: step.Engine}
+		s.byStep[step.Name] = append(s.byStep[step.Name], row)
+		s.Engines = AppendNew(s.Engines, step.Engine)
+	}
+	row.Repeats = append(row.Repeats, step)
+}
+
+// At returns the rows of one step.
+func (s *Scenario) At(step string) []*Row { return s.byStep[step] }
+
+// Row returns nil if the engine did not have the step.
+func (s *Scenario) Row(step, engine string) *Row {
+	for _, row := range s.byStep[step] {
+		if row.Engine == engine {
+			return row
+		}
+	}
+	return nil
+}
+
+// Repeats is the most that any row has.
+func (s *Scenario) Repeats() (n int) {
+	for _, row := range s.Rows {
+		n = max(n, len(row.Repeats))
+	}
+	return n
+}
+
+// Judged returns the repeats that ran to their end.
+func (r *Row) Judged() []*record.Step {
+	return slices.DeleteFunc(slices.Clone(r.Repeats), func(s *record.Step) bool { return !s.Verdict.Judged() })
+}
+
+// Gravest is the repeat that speaks for the row. One that did not finish hides no other.
+func (r *Row) Gravest() *record.Step {
+	repeats := r.Judged()
+	if len(repeats) == 0 {
+		repeats = r.Repeats
+	}
+	gravest := repeats[0]
+	for _, s := range repeats[1:] {
+		if graver(s.Verdict, gravest.Verdict) {
+			gravest = s
+		}
+	}
+	return gravest
+}
+
+// Verdict is ok only if every judged repeat was.
+func (r *Row) Verdict() record.Verdict { return r.Gravest().Verdict }
+
+// OK reports whether the row's numbers may be ranked.
+func (r *Row) OK() bool { return r.Verdict() == record.OK }
+
+// VerdictText adds how many repeats got the verdict, unless all did: "wrong 1/3".
+func (r *Row) VerdictText() string {
+	verdict, n := r.Verdict(), 0
+	for _, s := range r.Repeats {
+		if s.Verdict == verdict {
+			n++
+		}
+	}
+	if n == len(r.Repeats) {
+		return string(verdict)
+	}
+	return fmt.Sprintf("%s %d/%d", verdict, n, len(r.Repeats))
+}
+
+// Values returns the figure of each judged repeat that has it.
+func (r *Row) Values(f figure.Figure) []float64 {
+	var values []float64
+	for _, s := range r.Repeats {
+		if v := f.Of(s); v != nil && s.Verdict.Judged() {
+			values = append(values, *v)
+		}
+	}
+	return values
+}
+
+// Value is the median over the repeats, or nil. A maximum is the largest of all, since
+// a median would drop the very sample that it is there to show.
+func (r *Row) Value(f figure.Figure) *float64 {
+	values := r.Values(f)
+	switch {
+	case len(values) == 0:
+		return nil
+	case f.Name == figure.Max.Name, f.Name == figure.EngineMax.Name:
+		return new(slices.Max(values))
+	}
+	return new(Median(values))
+}
+
+// Median is that of at least one value.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Offered is the planned rate in events/s.
+func (r *Row) Offered() float64 { return r.Repeats[0].OfferedRate }
+
+// Results is the sum over the repeats, so that one bad repeat shows. It is nil if none
+// was counted.
+func (r *Row) Results() *record.Counts {
+	var sum *record.Counts
+	for _, s := range r.Repeats {
+		if s.Results != nil {
+			if sum == nil {
+				sum = new(record.Counts)
+			}
+			sum.Add(*s.Results)
+		}
+	}
+	return sum
+}
+
+// Lossy reports whether a repeat was overloaded or lost anything by its own report.
+func (r *Row) Lossy() bool {
+	return slices.ContainsFunc(r.Repeats, func(s *record.Step) bool {
+		return s.Verdict == record.Overloaded || s.Loss != nil && *s.Loss != record.Loss{}
+	})
+}
+
+// Ranking returns the step's ok rows, the lowest figure first, and the rest. Under a
+// fault nothing is ranked, since latency then measures the fault.
+func (s *Scenario) Ranking(step string, by figure.Figure) (ranked, others []*Row) {
+	for _, row := range s.At(step) {
+		if row.OK() && row.Fault() == nil && row.Value(by) != nil {
+			ranked = append(ranked, row)
+		} else {
+			others = append(others, row)
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(by), *b.Value(by)) })
+	return ranked, others
+}

@@ -1,0 +1,182 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/record"
+)
+
+// A Table is text in columns, for any format to lay out.
+type Table struct {
+	Title   string
+	Columns []Column
+	Lines   []Line
+}
+
+// A Column with a unit holds numbers.
+type Column struct{ Name, Unit string }
+
+// Heading is the name and the unit on one line.
+func (c Column) Heading() string {
+	if c.Unit == "" || strings.HasSuffix(c.Name, "/") {
+		return c.Name + c.Unit
+	}
+	return c.Name + " (" + c.Unit + ")"
+}
+
+// A Line is a table's row.
+type Line struct {
+	Cells []string
+
+	// Mark is the verdict or result, for formats that can colour it.
+	Mark string
+}
+
+func lineOf(row *Row, cells ...string) Line { return Line{cells, string(row.Verdict())} }
+
+type figureColumn struct {
+	name string
+	figure.Figure
+}
+
+func (t *Table) addFigures(rows []*Row, columns ...figureColumn) {
+	for _, c := range columns {
+		t.Columns = append(t.Columns, Column{c.name, c.Unit.Label()})
+		for i, row := range rows {
+			t.Lines[i].Cells = append(t.Lines[i].Cells, c.Unit.Bare(row.Value(c.Figure)))
+		}
+	}
+}
+
+// Tables returns the main table, then those of the others that have something to say.
+func (s *Scenario) Tables() []Table {
+	tables := []Table{s.MainTable(), s.FaultTable(), s.ThresholdTable(), s.LossTable()}
+	if len(s.Steps) == 1 {
+		tables = append(tables, StagesTable(s.Rows))
+	}
+	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Lines) == 0 })
+}
+
+// MainTable has a line for each row.
+func (s *Scenario) MainTable() Table {
+	t := Table{Columns: []Column{{"step", ""}, {"engine", ""}, {"verdict", ""}, {"offered", "ev/s"}, {"achieved", "ev/s"}, {"correct/", "expected"}}}
+	for _, row := range s.Rows {
+		t.Lines = append(t.Lines, lineOf(row, row.Step, row.Engine, row.VerdictText(),
+			figure.Number(row.Offered()), figure.Rate.Bare(row.Value(figure.Achieved)), CountsText(row.Results())))
+	}
+	t.addFigures(s.Rows, figureColumn{"p50", figure.P50}, figureColumn{"p99", figure.P99}, figureColumn{"max", figure.Max},
+		figureColumn{"eng p50", figure.EngineP50}, figureColumn{"CPU", figure.CPU}, figureColumn{"RSS", figure.RSS})
+	if slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.Value(figure.Heap) != nil }) {
+		t.addFigures(s.Rows, figureColumn{"heap", figure.Heap})
+	}
+	return t
+}
+
+// CountsText is "correct/expected", with "+n" for results that should not have come.
+func CountsText(c *record.Counts) string {
+	if c == nil {
+		return figure.Missing
+	}
+	text := fmt.Sprintf("%d/%d", c.Correct, c.Expected)
+	if extra := c.Duplicate + c.Spurious; extra > 0 {
+		text += fmt.Sprintf(" +%d", extra)
+	}
+	return text
+}
+
+// ThresholdTable has a line for each threshold and engine.
+func (s *Scenario) ThresholdTable() Table {
+	t := Table{Title: "Thresholds", Columns: []Column{{"threshold", ""}, {"engine", ""}, {"outcome", ""}, {"times", ""}, {"first miss", ""}}}
+	var texts []string
+	for _, row := range s.Rows {
+		for _, step := range row.Repeats {
+			for _, outcome := range step.Thresholds {
+				texts = AppendNew(texts, outcome.Threshold)
+			}
+		}
+	}
+	for _, text := range texts {
+		for _, engine := range s.Engines {
+			if line, ok := s.thresholdLine(text, engine); ok {
+				t.Lines = append(t.Lines, line)
+			}
+		}
+	}
+	return t
+}
+
+// thresholdLine reports false if none of the engine's steps was held to the threshold.
+func (s *Scenario) thresholdLine(text, engine string) (Line, bool) {
+	held, missed, first := 0, 0, ""
+	for _, row := range s.Rows {
+		for _, step := range row.Repeats {
+			i := slices.IndexFunc(step.Thresholds, func(t record.ThresholdOutcome) bool { return t.Threshold == text })
+			if i < 0 || row.Engine != engine {
+				continue
+			}
+			if held++; !step.Thresholds[i].Met {
+				missed, first = missed+1, cmp.Or(first, row.Step+": "+ThresholdValue(step.Thresholds[i]))
+			}
+		}
+	}
+	if missed > 0 {
+		return Line{[]string{text, engine, "missed", fmt.Sprintf("%d of %d", missed, held), first}, "missed"}, true
+	}
+	return Line{[]string{text, engine, "met", fmt.Sprintf("%d of %d", held, held), ""}, "met"}, held > 0
+}
+
+// ThresholdValue is what was measured against a threshold.
+func ThresholdValue(t record.ThresholdOutcome) string {
+	if t.Value == nil {
+		return "not measured"
+	}
+	f, err := figure.Named(t.Figure)
+	if err != nil { // a later release's
+		return figure.Number(*t.Value)
+	}
+	return f.Unit.Format(t.Value)
+}
+
+// LossTable has a line for each row that was overloaded or lost something.
+func (s *Scenario) LossTable() Table {
+	t := Table{Title: "Overload and loss", Columns: []Column{{"step", ""}, {"engine", ""}, {"late", "events"}, {"shed", "events"}, {"undelivered", "results"}}}
+	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *Row) bool { return !r.Lossy() })
+	for _, row := range rows {
+		counts := []string{figure.Missing, figure.Missing, figure.Missing}
+		var sum record.Loss
+		for _, step := range row.Repeats {
+			if l := step.Loss; l != nil {
+				sum = record.Loss{Late: sum.Late + l.Late, Shed: sum.Shed + l.Shed, Undelivered: sum.Undelivered + l.Undelivered}
+				counts = []string{fmt.Sprint(sum.Late), fmt.Sprint(sum.Shed), fmt.Sprint(sum.Undelivered)}
+			}
+		}
+		t.Lines = append(t.Lines, lineOf(row, append([]string{row.Step, row.Engine}, counts...)...))
+	}
+	t.addFigures(rows, figureColumn{"processed", figure.Processed}, figureColumn{"precision", figure.Precision}, figureColumn{"recall", figure.Recall})
+	return t
+}
+
+// StagesTable splits the latency of one step's rows.
+func StagesTable(rows []*Row) Table {
+	t := Table{Title: "Stages of latency", Columns: []Column{{"engine", ""}, {"stage", ""}}}
+	for _, f := range figure.EndToEnd.Percentiles() {
+		t.Columns = append(t.Columns, Column{f.Title, f.Unit.Label()})
+	}
+	for _, row := range rows {
+		for _, stage := range append(slices.Clone(figure.Stages), figure.EndToEnd) {
+			line, shown := lineOf(row, row.Engine, stage.Title), false
+			for _, f := range stage.Percentiles() {
+				v := row.Value(f)
+				line.Cells, shown = append(line.Cells, f.Unit.Bare(v)), shown || v != nil && *v != 0
+			}
+			if shown {
+				t.Lines = append(t.Lines, line)
+			}
+		}
+	}
+	return t
+}

@@ -1,0 +1,105 @@
+// Package resultfile writes results as JSON Lines, in a form and order that depend
+// on the results alone, so that two correct engines give the same bytes.
+package resultfile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/rule"
+)
+
+// Append appends a result of r as one JSON object. A time or key that it lacks is
+// null. Fields are in order of name, and null ones are left out.
+func Append(b []byte, r *rule.Rule, result *cepws.Result) []byte {
+	b = appendString(append(b, `{"rule":`...), result.Rule)
+	if result.Output != "" {
+		b = appendString(append(b, `,"output":`...), result.Output)
+	}
+	if b = append(b, `,"time":`...); result.Time == cepws.NoTime {
+		b = append(b, "null"...)
+	} else {
+		b = strconv.AppendInt(b, result.Time, 10)
+	}
+	if b = append(b, `,"key":`...); result.Key == "" {
+		b = append(b, "null"...)
+	} else {
+		b = appendString(b, result.Key)
+	}
+	b = append(b, `,"events":[`...)
+	for i, seq := range result.Events {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = strconv.AppendInt(b, seq, 10)
+	}
+	b = append(b, `],"fields":{`...)
+	for i, f := range Fields(result) {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = AppendValue(append(appendString(b, f.Name), ':'), r, f)
+	}
+	return append(b, "}}"...)
+}
+
+// Fields returns the fields of a result that are not null, in order of name.
+func Fields(result *cepws.Result) []cepws.Field {
+	fields := slices.DeleteFunc(slices.Clone(result.Fields), func(f cepws.Field) bool { return f.Value == "" })
+	slices.SortStableFunc(fields, func(a, b cepws.Field) int { return cmp.Compare(a.Name, b.Name) })
+	return fields
+}
+
+// AppendValue appends a field of a result of r as a JSON value of its type. Text
+// that does not fit the type stays a string, so that an engine's fault shows.
+func AppendValue(b []byte, r *rule.Rule, f cepws.Field) []byte {
+	t := r.OutputType(f.Name)
+	if r.TextOnly() {
+		t = apparentType(r, f)
+	}
+	v := rule.ParseValue(t, f.Value)
+	if whole, ok := rule.ParseFloat(f.Value); t == cepws.Int && v == nil && ok && whole == math.Trunc(whole) && math.Abs(whole) <= 1<<53 {
+		v = whole // such as 3.0
+	}
+	if v == nil || t == cepws.String {
+		return appendString(b, f.Value)
+	}
+	return append(b, rule.FormatValue(v)...)
+}
+
+// apparentType stands in for the type of an output of the user's own text, which
+// the contract does not carry. An output named like a string field is a string.
+func apparentType(r *rule.Rule, f cepws.Field) cepws.FieldType {
+	if f.Name == rule.IDField || slices.ContainsFunc(r.Types, func(t cepws.EventType) bool {
+		return slices.Contains(t.Fields, cepws.FieldDecl{Name: f.Name, Type: cepws.String})
+	}) {
+		return cepws.String
+	}
+	_, isNumber := rule.ParseFloat(f.Value)
+	switch {
+	case f.Value == "true" || f.Value == "false":
+		return cepws.Bool
+	case !isNumber || !json.Valid([]byte(f.Value)): // 007 is a name
+		return cepws.String
+	case strings.ContainsAny(f.Value, ".eE"):
+		return cepws.Float
+	}
+	return cepws.Int
+}
+
+func appendString(b []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(b, '"'), s...), '"')
+	}
+	buffer := bytes.NewBuffer(b)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string and a Buffer cannot fail
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}

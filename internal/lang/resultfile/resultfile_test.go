@@ -1,0 +1,74 @@
+package resultfile
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/rule"
+)
+
+func TestValuesOfOwnText(t *testing.T) {
+	r := &rule.Rule{Types: []cepws.EventType{{Name: "e", Fields: []cepws.FieldDecl{{Name: "zip", Type: cepws.String}}}}}
+	for text, want := range map[string]string{
+		"12": "12", "2.0": "2", "1.0E7": "10000000", "-0.0": "0", "true": "true", "9007199254740993": "9007199254740993",
+		"007": `"007"`, "+49": `"+49"`, "NaN": `"NaN"`, "1e999": `"1e999"`, "12345678901234567890": `"12345678901234567890"`,
+		"a\n\"<é": `"a\n\"<é"`,
+	} {
+		if got := string(AppendValue(nil, r, cepws.Field{Name: "x", Value: text})); got != want {
+			t.Errorf("%q gave %s, want %s", text, got, want)
+		}
+	}
+	result := cepws.Result{Rule: "r", Output: "o", Time: cepws.NoTime, Fields: []cepws.Field{{Name: "zip", Value: "10115"}, {Name: "null"}}}
+	const want = `{"rule":"r","output":"o","time":null,"key":null,"events":[],"fields":{"zip":"10115"}}`
+	if got := string(Append(nil, r, &result)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestSorterOrdersAlikeInMemoryAndOnDisk(t *testing.T) {
+	rules := []*rule.Rule{{Name: "a"}, {Name: "a b"}, {Name: "B"}, {Name: "left out"}}
+	random := rand.New(rand.NewPCG(1, 1))
+	results := make([]cepws.Result, 3000)
+	for i := range results {
+		results[i] = cepws.Result{
+			Rule: rules[random.IntN(4)].Name, Time: []int64{cepws.NoTime, 0, 9, 10, 256}[random.IntN(5)],
+			Key: []string{"", "k", "k1", "é"}[random.IntN(4)], Fields: []cepws.Field{{Name: "x", Value: "pq"[random.IntN(2):]}},
+		}
+		for range random.IntN(3) {
+			results[i].Events = append(results[i].Events, []int64{2, 10, 256}[random.IntN(3)])
+		}
+	}
+	var want []byte
+	for _, r := range slices.SortedFunc(slices.Values(results), func(a, b cepws.Result) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Key, b.Key),
+			slices.Compare(a.Events, b.Events), cmp.Compare(a.Fields[0].Value, b.Fields[0].Value))
+	}) {
+		if r.Rule != "left out" {
+			want = append(Append(want, rules[0], &r), '\n')
+		}
+	}
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	for _, limit := range []int{heldBytes, 5000, 1} {
+		s := NewSorter(rules)
+		s.limit = limit
+		for _, r := range results {
+			if s.Add(r); len(s.held) >= limit {
+				t.Fatalf("it holds %d bytes, with a limit of %d", len(s.held), limit)
+			}
+		}
+		var got strings.Builder
+		if err := s.Write(&got, map[string]bool{"left out": true}); err != nil || got.String() != string(want) {
+			t.Errorf("with a limit of %d the lines differ (%v)", limit, err)
+		}
+		s.Close()
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("%v is left behind", left)
+	}
+}

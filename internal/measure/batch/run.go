@@ -1,0 +1,125 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"cepbench/evaluator/record"
+	"cepbench/evaluator/store"
+	"cepbench/evaluator/summary"
+	"cepbench/internal/measure/bench"
+)
+
+// ErrChanged is why an interrupted run is not resumed.
+var ErrChanged = errors.New("the batch, a file that it names, a flag or cepbench itself has changed since")
+
+// Interrupted returns the batch's latest run on this machine if that was interrupted, or else
+// nil. Beside a run, the error may be ErrChanged.
+func (p *Plan) Interrupted(db *store.Store) (*record.Run, error) {
+	last, err := db.LatestOfBatch(p.Name, p.Run.Machine.Host)
+	switch {
+	case err != nil || last == nil || last.Status != record.RunInterrupted:
+		return nil, err
+	case last.Batch.Digest != p.Run.Batch.Digest:
+		return last, ErrChanged
+	}
+	return last, nil
+}
+
+// Resume makes the plan go on with a run that Interrupted returned. It writes nothing.
+func (p *Plan) Resume(db *store.Store, runID string) error {
+	run, err := db.Load(runID, true)
+	if err != nil {
+		return err
+	}
+	if len(run.Steps) != len(p.Jobs) {
+		return fmt.Errorf("run %s has %d steps in %s, and should have %d; start afresh", runID, len(run.Steps), db.Path(), len(p.Jobs))
+	}
+	for i, job := range p.Jobs {
+		if run.Steps[i].Verdict.Judged() {
+			job.Record = run.Steps[i]
+		}
+		run.Steps[i] = job.Record
+	}
+	p.Run, p.resumed = run, true
+	return nil
+}
+
+// Do carries out the jobs that are left, with a bench whose store is db. It goes on after any
+// failure but the database's. If the bench itself failed in a step, the run stays interrupted,
+// so that the step can be made up for.
+func (p *Plan) Do(ctx context.Context, db *store.Store) error {
+	if !p.resumed {
+		return p.Bench.Within(p.Run, func() error { return p.doJobs(ctx) })
+	}
+	if err := db.Resume(p.Run.ID); err != nil {
+		return err
+	}
+	p.Run.Status, p.Run.Ended = record.Running, nil
+	p.Run.Batch.Resumed = append(p.Run.Batch.Resumed, time.Now().UTC())
+	if err := db.Finish(p.Run); err != nil {
+		return err
+	}
+	return p.Bench.Conclude(p.Run, p.doJobs(ctx))
+}
+
+func (p *Plan) doJobs(ctx context.Context) error {
+	var faults []error
+	chainBroken := false // the job before was to pass its engine on, but ran in an earlier process
+	for i, job := range p.Jobs {
+		if job.Record.Verdict.Judged() {
+			p.Bench.StopKept()
+			p.Bench.Progress.Done(job.Record)
+			chainBroken = job.KeepEngine
+			continue
+		}
+		if p.hostOf[job.Target].pair() != nil {
+			continue
+		}
+		if chainBroken {
+			job.Record.Notes = append(job.Record.Notes, "the batch was resumed here, so this step had a new engine process")
+			chainBroken = false
+		}
+		fault := p.doJob(ctx, i, job)
+		if fault == nil {
+			continue
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !job.Record.Verdict.Judged() {
+			job.Record.Reason = fault.Error()
+		}
+		if err := p.Bench.Store.SaveStep(p.Run.ID, i, job.Record); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(faults, func(other error) bool { return other.Error() == fault.Error() }) {
+			faults = append(faults, fault)
+		}
+	}
+	if err := p.doPairs(ctx); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		faults = append(faults, err)
+	}
+	if left, _ := p.Left(); faults != nil {
+		return fmt.Errorf("%w\nThe batch has %s left, and the same command goes on with that", errors.Join(faults...), summary.Plural(left, "step"))
+	}
+	return nil
+}
+
+// doJob adds a deadline for the one phase that has none of its own, the judging.
+func (p *Plan) doJob(ctx context.Context, index int, job *bench.Job) error {
+	limit := 30*time.Minute + 20*job.Length()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := p.Bench.Do(ctx, p.Run, index, job)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("the step was not over after %v", limit)
+	}
+	return err
+}

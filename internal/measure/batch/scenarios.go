@@ -1,0 +1,128 @@
+package batch
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cepbench/evaluator/threshold"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/measure/scenario"
+)
+
+// settingKeys stand at the top for all scenarios, or beside one.
+var settingKeys = []string{"repeat", "duration", "warmup", "rate", "batch", "seed", "keep_engine", "thresholds"}
+
+// settings are what a batch changes in a scenario.
+type settings struct {
+	scenario.Overrides
+	keepEngine *bool
+	thresholds []threshold.Threshold
+}
+
+func (r *reader) readScenarios(top yamlfile.Map) {
+	all, list := readSettings(top), top.Need("scenarios")
+	if list != nil && len(list.List()) == 0 {
+		list.Errorf("the list is empty")
+	}
+	for _, n := range list.List() {
+		s, name := all, ""
+		if n.IsMap() {
+			m := n.Map(append([]string{"scenario", "name"}, settingKeys...)...)
+			s, name, n = readSettings(m).over(all), m.Get("name").Text(), m.Need("scenario")
+		}
+		loaded := r.loadScenario(n, settings{Overrides: r.options.Overrides}.over(s))
+		if loaded == nil {
+			continue
+		}
+		loaded.Name = cmp.Or(name, loaded.Name)
+		if slices.ContainsFunc(r.Scenarios, func(other *scenario.Scenario) bool { return other.Name == loaded.Name }) {
+			n.Errorf("two scenarios are called %s; write one as {scenario: %s, name: ANOTHER}", loaded.Name, n.Text())
+		}
+		r.Scenarios = append(r.Scenarios, loaded)
+	}
+}
+
+// loadScenario returns nil after a fault.
+func (r *reader) loadScenario(n *yamlfile.Node, s settings) *scenario.Scenario {
+	before := r.file.Faults()
+	name := n.Text()
+	if n == nil || r.file.Faults() > before {
+		return nil
+	}
+	if builtins := scenario.BuiltinNames(); !slices.Contains(builtins, strings.ToLower(name)) {
+		if _, err := os.Stat(r.path(name)); err != nil {
+			n.Errorf("%q is no built-in scenario, and there is no file %s; %s", name, r.path(name), yamlfile.Suggest(name, builtins))
+			return nil
+		}
+		if r.Dir != "." { // where joining would turn ./load into the built-in name
+			name = r.path(name)
+		}
+	}
+	loaded, err := scenario.Load(name, s.Overrides)
+	if err != nil {
+		r.fault(nil, err) // it names its own file and line
+		return nil
+	}
+	loaded.KeepEngine = *cmp.Or(s.keepEngine, &loaded.KeepEngine)
+	for i := range loaded.Steps {
+		loaded.Steps[i].Thresholds = slices.Concat(loaded.Steps[i].Thresholds, s.thresholds)
+	}
+	return loaded
+}
+
+func readSettings(m yamlfile.Map) (s settings) {
+	count := func(n *yamlfile.Node) int { return int(n.Int(1, math.MaxInt32)) }
+	o := &s.Overrides
+	override(o, &o.Repeat, m.Get("repeat"), count)
+	override(o, &o.Batch, m.Get("batch"), count)
+	override(o, &o.Duration, m.Get("duration"), (*yamlfile.Node).Duration)
+	override(o, &o.Warmup, m.Get("warmup"), (*yamlfile.Node).Duration)
+	override(o, &o.Rate, m.Get("rate"), (*yamlfile.Node).Float)
+	override(o, &o.Seed, m.Get("seed"), readSeed)
+	if n := m.Get("keep_engine"); n != nil {
+		s.keepEngine = new(n.Bool())
+	}
+	for _, n := range m.Get("thresholds").List() {
+		t, err := threshold.Parse(n.Text())
+		if err != nil {
+			n.Errorf("%v", err)
+		}
+		s.thresholds = append(s.thresholds, t)
+	}
+	return s
+}
+
+func readSeed(n *yamlfile.Node) uint64 {
+	if seed, err := strconv.ParseUint(n.Text(), 10, 64); err == nil {
+		return seed
+	}
+	return uint64(n.Int(0, math.MaxInt64))
+}
+
+// override sets one field of o from n. A faulty value is left out, so that it is reported once.
+func override[T any](o *scenario.Overrides, field **T, n *yamlfile.Node, read func(*yamlfile.Node) T) {
+	if n == nil {
+		return
+	}
+	before := n.File().Faults()
+	*field = new(read(n))
+	if err := o.Check(); err != nil && n.File().Faults() == before {
+		_, cause, _ := strings.Cut(err.Error(), ": ")
+		n.Errorf("%s", cause)
+	}
+	if n.File().Faults() > before {
+		*field = nil
+	}
+}
+
+// over fills the gaps in s from under. Thresholds add up.
+func (s settings) over(under settings) settings {
+	s.Repeat, s.Batch, s.Rate = cmp.Or(s.Repeat, under.Repeat), cmp.Or(s.Batch, under.Batch), cmp.Or(s.Rate, under.Rate)
+	s.Duration, s.Warmup, s.Seed = cmp.Or(s.Duration, under.Duration), cmp.Or(s.Warmup, under.Warmup), cmp.Or(s.Seed, under.Seed)
+	s.keepEngine, s.thresholds = cmp.Or(s.keepEngine, under.keepEngine), slices.Concat(under.thresholds, s.thresholds)
+	return s
+}

@@ -1,0 +1,69 @@
+package batch
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"cepbench/evaluator/store"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/measure/schedule"
+)
+
+// readUnattended reads when the batch runs, and what follows a run.
+func (r *reader) readUnattended(top yamlfile.Map) {
+	zone, err := schedule.Zone(top.Get("time_zone").Text())
+	if r.fault(top.Get("time_zone"), err); err != nil {
+		zone = time.UTC
+	}
+	for _, n := range top.Get("schedule").List() {
+		e, err := schedule.Parse(n.Text(), zone)
+		r.fault(n, err)
+		r.Times = append(r.Times, e)
+	}
+	before := r.file.Faults()
+	if n := top.Get("retain"); n != nil {
+		if r.Retain = n.Duration(); r.Retain < 24*time.Hour && r.file.Faults() == before {
+			n.Errorf("keep runs for at least a day, as in 90d (m means minutes); without this key they are kept for ever")
+		}
+	}
+	r.readHooks(top.Get("on_end").Map("command", "webhook", "timeout"))
+}
+
+func (r *reader) readHooks(m yamlfile.Map) {
+	h := hooks{command: m.Get("command").Texts(), webhook: m.Get("webhook").Text(), timeout: 30 * time.Second}
+	if n := m.Get("command"); n != nil && (len(h.command) == 0 || h.command[0] == "") {
+		n.Errorf("the command is empty")
+	} else if n.IsScalar() {
+		h.command = []string{"sh", "-c", n.Text()}
+	}
+	if n := m.Get("webhook"); n != nil {
+		if u, err := url.Parse(h.webhook); err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
+			n.Errorf("expected a URL that starts with http:// or https://")
+		}
+	}
+	before := r.file.Faults()
+	if n := m.Get("timeout"); n != nil {
+		if h.timeout = n.Duration(); h.timeout == 0 && r.file.Faults() == before {
+			n.Errorf("it must be above 0")
+		}
+	}
+	r.hooks = h
+}
+
+// Prune deletes the batch's runs that are older than Retain, with the file that page names
+// for each, and returns how many they were. The runs with the IDs spared stay.
+func (b *Batch) Prune(db *store.Store, spared []string, page func(runID string) string) (int, error) {
+	if b.Retain == 0 {
+		return 0, nil
+	}
+	ids, err := db.DeleteBefore(b.Name, time.Now().Add(-b.Retain), spared...)
+	for _, id := range ids {
+		if fault := os.Remove(page(id)); !errors.Is(fault, os.ErrNotExist) {
+			err = errors.Join(err, fault)
+		}
+	}
+	return len(ids), err
+}

@@ -1,0 +1,115 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"cepbench/driverws/plan"
+	"cepbench/driverws/sender"
+	"cepbench/evaluator/spool"
+)
+
+// send sends the job's events from whichever source it has. It reports whether all went out.
+func (r *recorder) send(ctx context.Context, out *sender.Sender) (finished bool, err error) {
+	clock, err := sender.NewClock(out.Start)
+	if err != nil {
+		return false, err
+	}
+	defer clock.Close()
+	run := func(source sender.Source) error {
+		finished, err = out.Run(ctx, source, r.Length()+r.Overtime+r.grace)
+		return err
+	}
+	switch {
+	case r.recording != nil:
+		items := r.recording.open()
+		defer items.stop()
+		err = errors.Join(run(sender.NewPlanned(r.Plan, items, clock, r.Batch)), r.recording.log.Err())
+	case r.Plan.UsesDriver():
+		err = withDriver(ctx, r.Plan, out.Start, sender.NewQueue(clock, r.Batch), run)
+	default:
+		var items *plan.Stream
+		if items, err = r.Plan.Open(); err == nil {
+			err = errors.Join(run(sender.NewPlanned(r.Plan, items, clock, r.Batch)), items.Close())
+		}
+	}
+	return finished, err
+}
+
+// withDriver makes the plan's exchanges for as long as consume takes events from the queue.
+func withDriver(ctx context.Context, spec plan.Spec, start time.Time, queue *sender.Queue, consume func(sender.Source) error) error {
+	clock, err := sender.NewClock(start)
+	if err != nil {
+		return err
+	}
+	defer clock.Close()
+	consumed := errors.New("the sender has stopped")
+	driving, stop := context.WithCancelCause(ctx)
+	done := make(chan error)
+	go func() { done <- sender.Drive(driving, spec, clock, queue) }()
+	err = consume(queue)
+	stop(consumed)
+	if driveErr := <-done; !errors.Is(driveErr, consumed) && err == nil {
+		return driveErr
+	}
+	return err
+}
+
+// A recording is one pass of the driver, which every engine then gets event for event. Its
+// file has no name, and goes when the recording is collected or the process ends.
+type recording struct {
+	spec plan.Spec
+	log  *spool.Sent
+}
+
+// make does nothing the second time.
+func (r *recording) make(ctx context.Context) error {
+	if r.log != nil {
+		return nil
+	}
+	log, err := spool.NewSent()
+	if err != nil {
+		return err
+	}
+	start := time.Now().Add(lead)
+	clock, err := sender.NewClock(start)
+	if err != nil {
+		return err
+	}
+	defer clock.Close()
+	err = withDriver(ctx, r.spec, start, sender.NewQueue(clock, 1000), func(source sender.Source) (err error) {
+		for b := new(spool.Batch); err == nil && source.Next(b); {
+			err = log.Add(b)
+		}
+		return err
+	})
+	if err == nil {
+		r.log = log
+	}
+	return err
+}
+
+// replayed makes each event due at the moment at which it entered the queue.
+type replayed struct {
+	next func() (*plan.Item, bool)
+	stop func()
+}
+
+func (r *recording) open() replayed {
+	next, stop := iter.Pull(func(yield func(*plan.Item) bool) {
+		var item plan.Item
+		for e, timing := range r.log.Events() {
+			if item.Due, item.Event = timing.Entered, *e; !yield(&item) {
+				return
+			}
+		}
+	})
+	return replayed{next, stop}
+}
+
+func (r replayed) Next() *plan.Item {
+	item, _ := r.next()
+	return item
+}

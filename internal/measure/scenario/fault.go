@@ -1,0 +1,62 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"cepbench/internal/base/yamlfile"
+)
+
+// A Fault is done to the engine once in a step.
+type Fault struct {
+	Kind FaultKind
+	At   time.Duration // into the measured interval
+	For  time.Duration
+}
+
+// A FaultKind is one way to disturb an engine.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Kill  FaultKind = "kill"  // its process, which is then started again
+	Pause FaultKind = "pause" // its process
+	Cut   FaultKind = "cut"   // the link to it, both ways
+	Stall FaultKind = "stall" // its subscriber
+)
+
+// unsetAt is replaced once the step's duration is known.
+const unsetAt = -1
+
+// readFault reads a kind's name, or a kind with its times.
+func readFault(d *draft, n *yamlfile.Node) {
+	d.Fault = &Fault{At: unsetAt}
+	if n.IsMap() {
+		m := n.Map("kind", "at", "for")
+		if n = m.Need("kind"); m.Get("at") != nil {
+			d.Fault.At = readDuration(m.Get("at"), 0)
+		}
+		if m.Get("for") != nil {
+			d.Fault.For = readDuration(m.Get("for"), time.Millisecond)
+		}
+	}
+	d.Fault.Kind = FaultKind(n.Enum(string(Kill), string(Pause), string(Cut), string(Stall)))
+}
+
+func (d *draft) setFault() {
+	f := d.Fault
+	if f == nil {
+		if slices.Contains(d.Allow, "wrong") {
+			d.entry.get("allow").Errorf("only a step with a fault may allow wrong")
+		}
+		return
+	}
+	if f.At == unsetAt {
+		f.At = d.Duration / 10
+	}
+	if f.For = cmp.Or(f.For, min(time.Second, d.Duration/4)); f.At+f.For > d.Duration/2 {
+		d.entry.get("fault").Errorf("a fault must end in the first half of the step's duration (%s), so that the recovery can be seen", yamlfile.FormatDuration(d.Duration))
+	}
+	d.Conditions["fault"] = string(f.Kind)
+}

@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/lang/rule"
+)
+
+// readRules reads a built-in rule's name, a file or folder, a rule, or a list of those.
+func (l *loader) readRules(n *yamlfile.Node) []*rule.Rule {
+	if rules, done := l.rules[n]; done {
+		return rules
+	}
+	if len(n.List()) == 0 {
+		n.Errorf("the list is empty")
+	}
+	var rules []*rule.Rule
+	names := map[string]bool{}
+	for _, item := range n.List() {
+		for _, r := range l.readRuleItem(item) {
+			if names[r.Name] {
+				item.Errorf("two rules are called %q; give each its own name", r.Name)
+			}
+			rules, names[r.Name] = append(rules, r), true
+		}
+	}
+	l.rules[n] = rules
+	return rules
+}
+
+func (l *loader) readRuleItem(n *yamlfile.Node) []*rule.Rule {
+	if !n.IsScalar() {
+		if r := rule.FromNode(n); r != nil {
+			return []*rule.Rule{r}
+		}
+		return nil
+	}
+	if r, ok := rule.Builtin(n.Text()); ok {
+		return []*rule.Rule{r}
+	}
+	path := l.path(n.Text())
+	if _, err := os.Stat(path); err != nil || n.Text() == "" {
+		n.Errorf("%q is neither a built-in rule nor a file; looked for %s", n.Text(), path)
+		return nil
+	}
+	rules, err := rule.Load(path)
+	if err != nil {
+		l.fail(err)
+	}
+	return rules
+}
+
+// fail records the faults of another file, once.
+func (l *loader) fail(err error) {
+	if !slices.ContainsFunc(l.errs, func(e error) bool { return e.Error() == err.Error() }) {
+		l.errs = append(l.errs, err)
+	}
+}
+
+func (l *loader) note(text string) {
+	if !slices.Contains(l.scenario.Notes, text) {
+		l.scenario.Notes = append(l.scenario.Notes, text)
+	}
+}
+
+// setRules fits the rules to the events that the source gives, and makes their copies.
+func (d *draft) setRules(given []cepws.EventType) {
+	at := cmp.Or(d.entry.get("rules"), d.entry.node)
+	if len(d.Rules)*d.copies > maxRules {
+		at.Errorf("the step passes the limit of 1,000 rules")
+		return
+	}
+	var rules []*rule.Rule
+	fed := false
+	for _, r := range d.Rules {
+		if given != nil {
+			r = withSource(r, given)
+			fed = d.checkRule(at, r, given) || fed
+		}
+		rules = append(rules, r)
+		for i := 2; i <= d.copies; i++ {
+			twin := *r
+			twin.Name = fmt.Sprintf("%s-%d", r.Name, i)
+			rules = append(rules, &twin)
+		}
+	}
+	d.Rules = rules
+	if given != nil && rules != nil && !fed && !d.ExpectNothing {
+		var names []string
+		for _, t := range given[:min(len(given), 10)] {
+			names = append(names, t.Name)
+		}
+		at.Errorf("no rule reads a type that the source gives, such as %s; if that is meant, add expect_nothing: true", strings.Join(names, ", "))
+	}
+}
+
+// withSource declares the source's fields where the rule leaves them open.
+func withSource(r *rule.Rule, given []cepws.EventType) *rule.Rule {
+	if r.TextOnly() && r.Types == nil {
+		typed := *r
+		typed.Types = given
+		return &typed
+	}
+	var names []string
+	if from, ok := findType(given, r.From); ok {
+		for _, f := range from.Fields {
+			names = append(names, f.Name)
+		}
+	}
+	return r.WithFields(names)
+}
+
+func findType(types []cepws.EventType, name string) (cepws.EventType, bool) {
+	i := slices.IndexFunc(types, func(t cepws.EventType) bool { return t.Name == name })
+	if i < 0 {
+		return cepws.EventType{}, false
+	}
+	return types[i], true
+}
+
+// checkRule reports whether any given event reaches the rule. An event file has
+// already been held to the rule's declarations; other sources are here.
+func (d *draft) checkRule(at *yamlfile.Node, r *rule.Rule, given []cepws.EventType) (fed bool) {
+	for _, want := range r.ReadTypes() {
+		have, ok := findType(given, want.Name)
+		fed = fed || ok
+		switch {
+		case d.Plan.File != nil:
+		case !ok:
+			d.loader.note(fmt.Sprintf("rule %q reads the type %q, which source %s never gives", r.Name, want.Name, d.Plan.Source))
+		default:
+			d.checkFields(at, r, want, have)
+		}
+	}
+	return fed
+}
+
+func (d *draft) checkFields(at *yamlfile.Node, r *rule.Rule, want, have cepws.EventType) {
+	for _, f := range want.Fields {
+		i := slices.IndexFunc(have.Fields, func(g cepws.FieldDecl) bool { return g.Name == f.Name })
+		if i < 0 {
+			d.loader.note(fmt.Sprintf("events of type %q have no field %q, so it is null in rule %q", want.Name, f.Name, r.Name))
+			continue
+		}
+		// Ints may be meant as the bools 0 and 1.
+		if got := have.Fields[i].Type; got != f.Type && got != cepws.Int && f.Type != cepws.String {
+			at.Errorf("rule %q reads the field %q of %q as %s, but the source gives it %s values", r.Name, f.Name, want.Name, f.Type, got)
+		}
+	}
+}

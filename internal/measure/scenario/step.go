@@ -1,0 +1,166 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/driverws/plan"
+	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/lang/rule"
+)
+
+// A draft is a step while its keys are read.
+type draft struct {
+	Step
+	loader *loader
+	entry  entry
+	point  point
+
+	copies   int
+	perPair  float64 // exchanges a second
+	rampFrom float64 // events a second
+	file     eventFile
+}
+
+func (l *loader) draft(e entry, p point) *draft {
+	source, _ := e.source()
+	d := &draft{
+		Step: Step{
+			Plan:   plan.Spec{Source: source, Seed: l.scenario.Seed, Pairs: 1, NoiseKind: plan.Unused, Speed: 1},
+			Warmup: 2 * time.Second, Duration: 10 * time.Second, Drain: 10 * time.Second, Prime: 3 * time.Second,
+			LagLimit: 250 * time.Millisecond, Batch: 1000, Conditions: map[string]string{},
+		},
+		loader: l, entry: e, point: p, copies: 1, perPair: 2,
+	}
+	for _, k := range stepKeys {
+		if e.applies(k) {
+			d.readKey(k)
+		}
+	}
+	override(&d.Warmup, l.overrides.Warmup)
+	override(&d.Duration, l.overrides.Duration)
+	override(&d.Batch, l.overrides.Batch)
+	d.needKeys()
+	d.setPace()
+	d.setFault()
+	d.setRules(d.eventTypes())
+	d.checkSize()
+	d.describe()
+	return d
+}
+
+func (d *draft) readKey(k stepKey) {
+	for _, n := range []*yamlfile.Node{d.entry.top.Get(k.name), d.entry.own.Get(k.name)} {
+		switch {
+		case n == nil:
+		case k.label == nil || !n.IsList():
+			k.read(d, n)
+		case n == d.entry.get(k.name) && d.point[k.name] != nil:
+			k.read(d, d.point[k.name])
+		}
+	}
+}
+
+// needKeys reports the keys that the source cannot do without.
+func (d *draft) needKeys() {
+	need := func(key string) {
+		if d.entry.get(key) == nil {
+			d.entry.node.Errorf("source %s needs the key %q", d.Plan.Source, key)
+		}
+	}
+	switch d.Plan.Source {
+	case plan.Generated:
+		need("events")
+		need("rules")
+		if d.loader.overrides.Rate == nil {
+			need("rate")
+		}
+	case plan.File:
+		need("file")
+		need("rules")
+	default:
+		if d.entry.get("rules") == nil {
+			exchange, _ := rule.Builtin("exchange")
+			d.Rules = []*rule.Rule{exchange}
+		}
+	}
+}
+
+func (d *draft) hasExchanges() bool { return slices.Contains(exchangeSources, d.Plan.Source) }
+
+// eventsPerRound is what one exchange by each pair comes to, with its noise.
+func (d *draft) eventsPerRound() float64 {
+	return float64(d.Plan.Pairs * (plan.EventsPerExchange + d.Plan.Noise))
+}
+
+func (d *draft) setPace() {
+	p := &d.Plan
+	p.Length = d.Warmup + d.Duration
+	if d.entry.get("rate") == nil {
+		p.Rate = 0
+		if d.hasExchanges() {
+			p.Rate = d.perPair * d.eventsPerRound()
+		}
+	}
+	// A ramp keeps its shape under --rate.
+	if rate := cmp.Or(p.Rate, *cmp.Or(d.loader.overrides.Rate, new(1.0))); p.Arrivals.Kind == plan.Ramp {
+		p.Arrivals.From, p.Arrivals.Hold = d.rampFrom/rate, d.Warmup
+	}
+	override(&p.Rate, d.loader.overrides.Rate)
+}
+
+// eventTypes returns the types that the source gives, with their fields. It is
+// nil after a fault.
+func (d *draft) eventTypes() []cepws.EventType {
+	switch {
+	case d.Plan.Source == plan.File:
+		return d.openFile()
+	case d.hasExchanges():
+		return d.Plan.ExchangeTypes()
+	}
+	return generatedTypes(d.Plan.Types)
+}
+
+func (d *draft) checkSize() {
+	if d.loader.file.Faults() > 0 || d.loader.errs != nil {
+		return // the plan may lack a part
+	}
+	at := cmp.Or(d.entry.get("rate"), d.entry.get("exchanges_per_pair"), d.entry.node)
+	peak := d.Plan.Rate * max(d.Plan.Arrivals.From, 1)
+	switch err := d.Plan.Check(); {
+	case peak > maxRate:
+		at.Errorf("%s events a second pass the limit of 10,000,000", number(peak))
+	case peak*max(d.Plan.Length, d.Plan.Arrivals.Every).Seconds() > maxStepEvents:
+		at.Errorf("the step passes the limit of 1,000,000,000 events; lower its rate or shorten it")
+	case err != nil:
+		at.Errorf("%v", err)
+	}
+}
+
+// ownConditions are the names that describe may set.
+var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
+
+func (d *draft) describe() {
+	c, p := d.Conditions, d.Plan
+	c["source"], c["batch"], c["rules"] = string(p.Source), strconv.Itoa(d.Batch), strconv.Itoa(len(d.Rules))
+	if p.Rate > 0 {
+		c["rate"], c["arrivals"] = number(p.Rate), string(cmp.Or(p.Arrivals.Kind, plan.Constant))
+	} else {
+		c["speed"] = number(p.Speed)
+	}
+	if p.Source == plan.File {
+		c["file"] = d.file.path
+	}
+	if d.hasExchanges() {
+		c["pairs"], c["noise"] = strconv.Itoa(p.Pairs), strconv.Itoa(p.Noise)
+		if p.Noise > 0 {
+			c["noise_kind"] = string(p.NoiseKind)
+		}
+		if p.Spread {
+			c["spread"] = "true"
+		}
+	}
+}

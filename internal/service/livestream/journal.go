@@ -1,0 +1,146 @@
+package livestream
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+	"sync"
+
+	"cepbench/cepws"
+	"cepbench/internal/wire/contract"
+)
+
+// SenderTime is the field that keeps the time which an event came with.
+const SenderTime = "sender_time"
+
+// A position is a point in the stream: the events up to seq, and the promise that all the
+// others are later than through.
+type position struct{ seq, through int64 }
+
+// present, as a limit, means as far as the events and the clock have come.
+var present = position{math.MaxInt64, math.MaxInt64}
+
+// A journal stamps events and holds them in order: the backlog, which no live engine
+// has been sent yet, and before it the history that would warm a new one.
+type journal struct {
+	now func() int64 // ms since the epoch; never decreases
+
+	mu     sync.Mutex
+	events []cepws.Event // with consecutive seqs
+	closed int64         // no later event gets this time, or an earlier one
+	totals journalTotals
+}
+
+type journalTotals struct {
+	lastSeq, lastTime int64
+	takenSeq          int64 // the backlog starts after it
+	historyEvents     int64
+	historyBytes      int64
+	backlogBytes      int64
+	forgotten         int64 // the time of the last event that left
+}
+
+// weight is about the memory that an event holds: its part of the message, and its structs.
+func weight(e *cepws.Event) int64 { return int64(contract.Size(e) + 80 + 32*len(e.Fields)) }
+
+// add gives the events one time and consecutive seqs, and returns the last seq so far.
+func (j *journal) add(events []cepws.Event) int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t := &j.totals
+	now := max(j.now(), t.lastTime, j.closed+1)
+	for _, e := range events {
+		var own []cepws.Field
+		if e.Time != cepws.NoTime {
+			own = []cepws.Field{{Name: SenderTime, Value: strconv.FormatInt(e.Time, 10)}}
+		}
+		t.lastSeq, t.lastTime = t.lastSeq+1, now
+		e.Seq, e.Time, e.Fields = t.lastSeq, now, slices.Concat(e.Fields, own)
+		j.events = append(j.events, e)
+		t.backlogBytes += weight(&e)
+	}
+	return t.lastSeq
+}
+
+// closeNow closes the present millisecond, and returns it.
+func (j *journal) closeNow() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closed = max(j.closed, j.now(), j.totals.lastTime)
+	return j.closed
+}
+
+// closeAt closes t, and returns the position before the first event that it holds after t.
+func (j *journal) closeAt(t int64) position {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closed = max(j.closed, t)
+	first := sort.Search(len(j.events), func(i int) bool { return j.events[i].Time > t })
+	return position{j.totals.lastSeq - int64(len(j.events)-first), t}
+}
+
+const batchEvents = 1000
+
+// read fills m with the next events after the seq `after`, up to the limit, and with
+// the highest true promise. It reports false if some of them have left.
+func (j *journal) read(m *contract.Publish, after int64, limit position) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	start := int64(len(j.events)) - (j.totals.lastSeq - after)
+	if start < 0 {
+		return false
+	}
+	rest := j.events[start:]
+	m.Events = m.Events[:0]
+	for size := 0; len(rest) > 0 && rest[0].Seq <= limit.seq && len(m.Events) < batchEvents && size < contract.FullSize; rest = rest[1:] {
+		m.Events = append(m.Events, rest[0])
+		size += contract.Size(&rest[0])
+	}
+	if m.CompleteThrough = limit.through; limit == present {
+		j.closed = max(j.closed, j.now()-1)
+		m.CompleteThrough = j.closed
+	}
+	if len(rest) > 0 {
+		m.CompleteThrough = min(m.CompleteThrough, rest[0].Time-1)
+	}
+	return true
+}
+
+// take moves the events up to seq from the backlog to the history.
+func (j *journal) take(seq int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for t := &j.totals; t.takenSeq < seq; t.takenSeq++ {
+		w := weight(&j.events[t.historyEvents])
+		t.historyEvents, t.historyBytes, t.backlogBytes = t.historyEvents+1, t.historyBytes+w, t.backlogBytes-w
+	}
+}
+
+// trim lets go of the history through the time unneeded, and of its oldest part beyond maxBytes.
+func (j *journal) trim(unneeded, maxBytes int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for t := &j.totals; t.historyEvents > 0 && (j.events[0].Time <= unneeded || t.historyBytes > maxBytes); {
+		t.historyEvents, t.historyBytes, t.forgotten = t.historyEvents-1, t.historyBytes-weight(&j.events[0]), j.events[0].Time
+		j.events[0] = cepws.Event{}
+		j.events = j.events[1:]
+	}
+	if len(j.events) == 0 {
+		j.events = nil // or the array of the busiest hour would stay
+	}
+}
+
+func (j *journal) total() journalTotals {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.totals
+}
+
+// clear forgets every event, and numbers the next one 1.
+func (j *journal) clear() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closed = max(j.closed, j.totals.lastTime)
+	j.events, j.totals = nil, journalTotals{}
+}

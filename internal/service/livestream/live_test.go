@@ -1,0 +1,375 @@
+package livestream
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/engines"
+	"cepbench/engines/catalog"
+	"cepbench/engines/native"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
+	"cepbench/internal/testkit/enginetest"
+	"cepbench/internal/testkit/testenv"
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
+	"cepbench/vm"
+)
+
+const (
+	pair       = "{name: pair, sequence: [a, b], by: id, within: 10s}"
+	unanswered = "{name: unanswered, sequence: [a, {type: b, absent: true}], by: id, within: 10s}"
+)
+
+func builtIn(t *testing.T) *catalog.Target {
+	factory, err := native.Factory(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return attach(t, factory)
+}
+
+func TestRandomRulesSurviveSwapsCrashesAndChanges(t *testing.T) {
+	t.Parallel()
+	var results, failures, swaps atomic.Int64
+	t.Cleanup(func() {
+		if results.Load() < 1000 || failures.Load() < 10 || swaps.Load() < 30 {
+			t.Errorf("only %d results, %d failures and %d swaps", results.Load(), failures.Load(), swaps.Load())
+		}
+	})
+	for seed := range uint64(40) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random, crasher := rand.New(rand.NewPCG(seed, 1)), new(fragile)
+			targets := []*catalog.Target{attach(t, crasher.factory), builtIn(t)}
+			h := newHarness(t, targets[0], Options{})
+			first, second := rulegen.Rule(seed, rulegen.Options{}), rulegen.Rule(seed, rulegen.Options{})
+			second.Name = "changing"
+			h.deploy(first)
+			h.deploy(second)
+			events := rulegen.Events(first, seed, 150)
+			crashAt := random.IntN(60)
+			for i, e := range events {
+				h.send(e.Time-events[max(i-1, 0)].Time, e)
+				switch roll := random.IntN(100); {
+				case i == crashAt:
+					crasher.fuse.Store(1 + random.Int64N(9))
+				case roll < 10:
+					h.settle()
+				case crasher.fuse.Load() > 0 || i < crashAt: // the crash would fail a change, or a swap
+				case roll < 13:
+					h.settle()
+					h.deploy(second)
+				case roll < 17:
+					targets[0], targets[1] = targets[1], targets[0]
+					h.swap(targets[0])
+				}
+			}
+			results.Add(int64(h.finish()))
+			failures.Add(h.Status().Failures)
+			swaps.Add(h.Status().Swaps)
+		})
+	}
+}
+
+func TestOnlyEventsThatMatterAreRetained(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, builtIn(t), Options{})
+	h.deploy(parse(t, pair))
+	for i := range 100 {
+		h.send(1000, event("a", fmt.Sprint(i)))
+	}
+	h.settle()
+	if replayed := h.swap(builtIn(t)); replayed != 10 || h.Status().RetainedEvents != 10 {
+		t.Errorf("%d replayed of %d retained, want the 10 of the last 10 s", replayed, h.Status().RetainedEvents)
+	}
+	h.send(999, event("b", "89")) // just too late
+	h.send(0, event("b", "90"))
+	if n := h.finish(); n != 1 || h.Status().RetainedBytes != 0 {
+		t.Errorf("%d results, %+v", n, h.Status())
+	}
+}
+
+func TestARefusedSwapLeavesTheOldEngineRunning(t *testing.T) {
+	t.Parallel()
+	refusing := enginetest.Flawed{Rule: func(*rule.Rule) error { return errors.New("no sequences here") }}
+	breaking := enginetest.Flawed{Event: func(*rule.Rule, *cepws.Event) error { return errors.New("out of memory") }}
+	for name, c := range map[string]struct {
+		rule    string
+		filler  int
+		to      cepws.Factory
+		refused bool
+		want    string
+	}{
+		"a long window":  {pair, 20, enginetest.Flawed{}.Factory, true, `"pair" needs the events of the last`},
+		"a last window":  {"{name: n, from: a, window: {last: 2}, emit: {n: count()}}", 20, enginetest.Flawed{}.Factory, true, "needs every event since it was deployed, which is more than the 1 MiB"},
+		"a refused rule": {pair, 0, refusing.Factory, true, "no sequences here"},
+		"a crash":        {pair, 0, breaking.Factory, false, "out of memory"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newHarness(t, builtIn(t), Options{RetainBytes: 1 << 20})
+			h.deploy(parse(t, c.rule))
+			h.send(1, event("a", "1"))
+			for range c.filler {
+				h.send(1, event("other", "", "text="+strings.Repeat("x", 100_000)))
+			}
+			h.settle()
+			_, err := h.Swap(t.Context(), attach(t, c.to))
+			if wantError(t, err, c.want); soap.Refused(err) != c.refused {
+				t.Errorf("refused: %v", soap.Refused(err))
+			}
+			h.send(1, event("b", "1"))
+			if s := h.Status(); s.RetainedBytes > 1<<20 || s.Swaps+s.Failures > 0 || h.finish() != 1 {
+				t.Errorf("%+v", s)
+			}
+		})
+	}
+}
+
+func TestARuleInAnEnginesOwnLanguage(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, attach(t, enginetest.Flawed{}.Factory), Options{})
+	h.deploy(parse(t, pair))
+	_, err := h.Deploy(&rule.Rule{Name: "own", Text: map[string]string{enginetest.Language: pair}}, 1)
+	h.must(err)
+	h.send(1, event("a", "1"))
+	h.send(1, event("b", "1"))
+	h.send(1, event("a", "2"))
+	_, err = h.Swap(t.Context(), builtIn(t))
+	wantError(t, err, `the rule "own" has no translation`, "written only in toy")
+	h.swap(attach(t, enginetest.Flawed{}.Factory))
+	h.send(1, event("b", "2"))
+	if h.finish(); len(h.got[version{"own", 1}]) != 2 {
+		t.Errorf("got %v, want one from each engine", h.got[version{"own", 1}])
+	}
+}
+
+func TestACrashCostsAnOwnRuleOnlyTheMessageUnderWay(t *testing.T) {
+	t.Parallel()
+	crasher := new(fragile)
+	h := newHarness(t, attach(t, crasher.factory), Options{})
+	_, err := h.Deploy(&rule.Rule{Name: "own", Text: map[string]string{enginetest.Language: "from: a"}}, 1)
+	h.must(err)
+	crasher.fuse.Store(1)
+	h.Publish(slices.Repeat([]cepws.Event{event("a", "")}, 3*batchEvents))
+	if h.finish(); len(h.got[version{"own", 1}]) != 2*batchEvents || h.Status().InexactRestarts != 1 {
+		t.Errorf("%d results, %+v", len(h.got[version{"own", 1}]), h.Status())
+	}
+}
+
+// watching records what an engine is told, in order.
+type watching struct {
+	cepws.Engine
+	deployedAt *atomic.Int64
+	through    int64
+}
+
+func (e *watching) Process(b cepws.Batch) error {
+	e.through = b.CompleteThrough
+	return e.Engine.Process(b)
+}
+
+func (e *watching) Deploy(r cepws.Rule) error {
+	e.deployedAt.Store(e.through)
+	return e.Engine.Deploy(r)
+}
+
+// A timer in a user's own text counts from the engine's time at Deploy.
+func TestANewEngineGetsARuleAtItsOriginalTime(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, builtIn(t), Options{})
+	cut, err := h.Deploy(parse(t, pair), 1)
+	h.must(err)
+	h.clock.Add(60_000)
+	h.settle()
+	var deployedAt atomic.Int64
+	h.swap(attach(t, func(emit func(cepws.Result)) (cepws.Engine, error) {
+		e, err := enginetest.Flawed{}.Factory(emit)
+		return &watching{Engine: e, deployedAt: &deployedAt}, err
+	}))
+	if deployedAt.Load() != cut.Through {
+		t.Errorf("deployed at %d, want %d", deployedAt.Load(), cut.Through)
+	}
+}
+
+func TestABadRuleChangesNothing(t *testing.T) {
+	t.Parallel()
+	picky := enginetest.Flawed{Rule: func(r *rule.Rule) error {
+		if r.From != "" {
+			return errors.New("no filters here")
+		}
+		return nil
+	}}
+	h := newHarness(t, attach(t, picky.Factory), Options{})
+	h.deploy(parse(t, pair))
+	h.send(1, event("a", "1"))
+	_, err := h.Deploy(parse(t, "{name: pair, from: a}"), 2)
+	wantError(t, err, "no filters here")
+	_, err = h.Undeploy("other")
+	wantError(t, err, `no rule is called "other"`)
+	if h.send(1, event("b", "1")); h.finish() != 1 || h.Status().Failures > 0 {
+		t.Errorf("%+v", h.Status())
+	}
+}
+
+func TestAnEventThatAlwaysKillsTheEngineIsSkippedAndCounted(t *testing.T) {
+	t.Parallel()
+	allergic := enginetest.Flawed{Event: func(_ *rule.Rule, e *cepws.Event) error {
+		if e.Type == "poison" {
+			return errors.New("it explodes")
+		}
+		return nil
+	}}
+	h := newHarness(t, attach(t, allergic.Factory), Options{})
+	h.deploy(parse(t, pair))
+	h.send(1, event("poison", ""))
+	h.until("failed", func(s Status) bool { return s.Failures == 1 })
+	h.send(5, event("a", "1"))
+	h.send(1, event("b", "1"))
+	if n, s := h.finish(), h.Status(); n != 1 || s.Shed != 1 || s.InexactRestarts != 1 || !s.Up || !strings.Contains(s.Failure, "it explodes") {
+		t.Errorf("%d results, %+v", n, s)
+	}
+}
+
+// hanging wraps an engine so that its next event waits while gate holds a channel.
+type hanging struct {
+	cepws.Engine
+	gate *atomic.Pointer[chan struct{}]
+}
+
+func (e hanging) Process(b cepws.Batch) error {
+	if gate := e.gate.Load(); gate != nil && len(b.Events) > 0 {
+		<-*gate
+	}
+	return e.Engine.Process(b)
+}
+
+// hung returns a core whose engine hangs with two open matches.
+func hung(t *testing.T, patience time.Duration) *harness {
+	t.Parallel()
+	var gate atomic.Pointer[chan struct{}]
+	h := newHarness(t, attach(t, func(emit func(cepws.Result)) (cepws.Engine, error) {
+		e, err := enginetest.Flawed{}.Factory(emit)
+		return hanging{e, &gate}, err
+	}), Options{Patience: patience})
+	h.deploy(parse(t, unanswered))
+	h.send(1, event("a", "1"))
+	h.settle()
+	gate.Store(new(make(chan struct{})))
+	t.Cleanup(func() { close(*gate.Load()) })
+	h.send(1, event("a", "2"))
+	h.until("sent", func(s Status) bool { return s.BacklogEvents == 0 })
+	return h
+}
+
+func TestASwapDoesNotWaitForAHungEngine(t *testing.T) {
+	h := hung(t, time.Hour)
+	if h.swap(builtIn(t)); h.finish() != 2 || !strings.Contains(h.Status().Failure, "of the new engine being warm") {
+		t.Errorf("%+v", h.Status())
+	}
+}
+
+func TestASwapEndsARestartThatHangs(t *testing.T) {
+	h := hung(t, 3*time.Second)
+	h.until("down", func(s Status) bool { return !s.Up && strings.Contains(s.Failure, "no answer within 3s") })
+	_, err := h.Deploy(parse(t, pair), 1)
+	if wantError(t, err, "the engine is down"); soap.Refused(err) {
+		t.Error("that is not the client's fault")
+	}
+	h.send(1, event("b", "1"))
+	if h.swap(builtIn(t)); h.finish() != 1 || strings.Contains(h.Status().Failure, "30s") {
+		t.Errorf("want the one alert, before the restart has given up: %+v", h.Status())
+	}
+}
+
+func TestABlockedSubscriberFillsTheBacklogAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	gate := make(chan struct{})
+	h := newHarness(t, builtIn(t), Options{Emit: func(*rule.Rule, *contract.Result) { <-gate }})
+	h.deploy(parse(t, "{name: each, from: a}"))
+	for range 10_000 {
+		h.send(0, event("a", ""))
+	}
+	h.until("full", func(s Status) bool { return s.Results == 10_000 })
+	h.backlogLimit = 1 << 20
+	h.clock.Add(5)
+	large := []cepws.Event{event("other", "", "text="+strings.Repeat("x", 100_000))}
+	var err error
+	for sent := 0; err == nil && sent < 100; sent++ {
+		if err = h.Admit(large); err == nil {
+			h.Publish(large)
+		}
+	}
+	wantError(t, err, "64 MiB")
+
+	// The operator keeps control meanwhile: a change overtakes the backlog.
+	cut, err := h.Deploy(parse(t, "{name: other, from: b}"), 1)
+	if h.swap(builtIn(t)); err != nil || cut.FirstSeq != 10_001 {
+		t.Errorf("%+v, %v", cut, err)
+	}
+	wantError(t, h.Admit([]cepws.Event{event("a", strings.Repeat("x", 1<<20))}), "1 MiB an event")
+	if close(gate); h.finish() != 10_000 {
+		t.Error("results were lost")
+	}
+}
+
+func TestResetStartsAgain(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, builtIn(t), Options{})
+	h.deploy(parse(t, pair))
+	h.send(1, event("a", "1"))
+	h.must(h.Reset(t.Context()))
+	if s := h.Status(); s.Events+s.RetainedEvents > 0 || s.Rules != nil {
+		t.Fatalf("%+v", s)
+	}
+	clear(h.oracles)
+	h.deploy(parse(t, pair))
+	h.send(0, event("b", "1"))
+	h.send(0, event("a", "2"))
+	if h.send(0, event("b", "2")); h.finish() != 1 {
+		t.Error("want the pair after the Reset alone")
+	}
+}
+
+// Flink holds this match back until the older attempt has ended, which is after the swap.
+func TestAResultThatAnEngineGivesLateComesOnce(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "mvn")
+	flink, err := catalog.New(engines.Kinds()).Find("flink")
+	if err == nil {
+		_, err = flink.Command(t.Context(), io.Discard)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := newHarness(t, builtIn(t), Options{Patience: 5 * time.Minute})
+	h.deploy(parse(t, "{name: rise, fields: {n: int}, sequence: [a, {type: b, where: n > a.n}], by: id, within: 10s}"))
+	match := func(id string) {
+		h.send(1, event("a", id, "n=9"))
+		h.send(0, event("a", id, "n=1"))
+		h.send(2, event("b", id, "n=5"))
+		h.settle()
+	}
+	match("given before, and again by Flink")
+	h.swap(flink)
+	h.clock.Add(9_000)
+	match("still inside Flink when it dies")
+	h.clock.Add(2_000)
+	if h.settle(); h.Status().Results != 1 {
+		t.Fatalf("%d results: Flink is no longer late, so this test and its Lateness can go", h.Status().Results)
+	}
+	h.update(func() { h.target = builtIn(t) }) // a second JVM would only cost time
+	h.current().in.Process.(vm.Signaller).Kill()
+	if n := h.finish(); n != 2 {
+		t.Errorf("%d results", n)
+	}
+}

@@ -1,0 +1,137 @@
+package serve
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"net/http"
+	"time"
+
+	"cepbench/evaluator/figure"
+	"cepbench/evaluator/report/page"
+)
+
+// A Status is the answer to GET /status, and what the page and the metrics show.
+type Status struct {
+	Instance string    `json:"instance"`
+	Started  time.Time `json:"started"`
+
+	Engine struct {
+		Name            string    `json:"name"`
+		Version         string    `json:"version"`
+		Up              bool      `json:"up"`
+		LastFailure     string    `json:"last_failure,omitempty"`
+		LastFailureAt   time.Time `json:"last_failure_at,omitzero"`
+		NoSwap          string    `json:"no_swap_reason,omitempty"`
+		Swaps           int64     `json:"swaps"`
+		Failures        int64     `json:"failures"`
+		InexactRestarts int64     `json:"inexact_restarts"`
+	} `json:"engine"`
+
+	Events struct {
+		Total         int64    `json:"total"`
+		Rate          *float64 `json:"rate"`
+		Backlog       int64    `json:"backlog"`
+		Shed          int64    `json:"shed"`
+		Retained      int64    `json:"retained"`
+		RetainedBytes int64    `json:"retained_bytes"`
+		RetainLimit   int64    `json:"retained_bytes_limit"`
+	} `json:"events"`
+
+	Results struct {
+		Total   int64             `json:"total"`
+		Rate    *float64          `json:"rate"`
+		Waiting int64             `json:"waiting"`
+		Lost    int64             `json:"lost"`
+		Latest  []json.RawMessage `json:"latest"`
+	} `json:"results"`
+
+	Rules       []ruleStatus       `json:"rules"`
+	Problems    []string           `json:"problems"`
+	Subscribers []subscriberStatus `json:"subscribers"`
+}
+
+type ruleStatus struct {
+	Name     string `json:"name"`
+	Version  int64  `json:"version"`
+	File     string `json:"file,omitempty"`
+	FirstSeq int64  `json:"first_seq"`
+	Results  int64  `json:"results"`
+}
+
+// A subscriberStatus has no ID, with which whoever reads it could end the subscription.
+type subscriberStatus struct {
+	Protocol  string    `json:"protocol"`
+	Address   string    `json:"address"`
+	Filter    string    `json:"filter,omitempty"`
+	Expires   time.Time `json:"expires,omitzero"`
+	Delivered int64     `json:"delivered"`
+	Waiting   int64     `json:"waiting"`
+	Lost      int64     `json:"lost"`
+	Failure   string    `json:"failure,omitempty"`
+}
+
+func (s *Service) status() *Status {
+	core, book := s.core.Status(), s.book.view.Load()
+	out := &Status{
+		Instance: s.instance, Started: s.began.UTC().Truncate(time.Second),
+		Rules: []ruleStatus{}, Problems: append([]string{}, book.problems...), Subscribers: []subscriberStatus{},
+	}
+	engine, events, results := &out.Engine, &out.Events, &out.Results
+	engine.Name, engine.Version, engine.Up, engine.NoSwap = core.Engine, core.Info.Version, core.Up, core.NoSwap
+	engine.LastFailure, engine.LastFailureAt = core.Failure, core.FailedAt.UTC().Truncate(time.Second)
+	engine.Swaps, engine.Failures, engine.InexactRestarts = core.Swaps, core.Failures, core.InexactRestarts
+	events.Total, events.Backlog, events.Shed = core.Events, core.BacklogEvents, core.Shed
+	events.Retained, events.RetainedBytes, events.RetainLimit = core.RetainedEvents, core.RetainedBytes, s.options.RetainBytes
+	events.Rate, results.Rate = s.recent.rates()
+	undelivered, lost := s.subscribers.Counts()
+	results.Total, results.Waiting, results.Lost, results.Latest = core.Results, undelivered-lost, lost, s.recent.latest()
+	for _, r := range core.Rules {
+		out.Rules = append(out.Rules, ruleStatus{r.Name, r.Version, book.files[r.Name], r.FirstSeq, r.Results})
+	}
+	for _, u := range s.subscribers.List() {
+		out.Subscribers = append(out.Subscribers, subscriberStatus{u.Protocol, u.Address, u.Filter, u.Expires.UTC(), u.Delivered, u.Waiting, u.Lost, u.Failure})
+	}
+	return out
+}
+
+func writeJSON(w http.ResponseWriter, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(v) // a client that has gone needs no answer
+}
+
+func (s *Service) statusJSON(w http.ResponseWriter, _ *http.Request) { writeJSON(w, s.status()) }
+
+// health needs no token, and so gives no reason.
+func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
+	if !s.core.Up() {
+		http.Error(w, "the engine is down", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+//go:embed status.html
+var statusHTML string
+
+var statusTemplate = template.Must(template.New("").Funcs(template.FuncMap{
+	"style": page.Style,
+	"mib":   func(bytes int64) string { return fmt.Sprintf("%.1f", float64(bytes)/(1<<20)) },
+	"rate": func(r *float64) string {
+		if r == nil {
+			return "-"
+		}
+		return figure.Number(*r)
+	},
+	"when": func(t time.Time) string { return t.Format("2006-01-02 15:04:05 UTC") },
+}).Parse(statusHTML))
+
+func (s *Service) statusPage(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'")
+	_ = statusTemplate.Execute(w, s.status()) // a client that has gone needs no answer
+}

@@ -1,0 +1,95 @@
+package enginetest
+
+import (
+	"cepbench/cepws"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+)
+
+// Language is the own language of a Flawed engine: a rule in YAML. It stands in for
+// EPL or SQL, so that users' own texts can be tested without a JVM.
+const Language = "toy"
+
+// Flawed is an engine that is correct but for the hooks that are set.
+type Flawed struct {
+	// Rule may change a rule at Deploy, or refuse it.
+	Rule func(*rule.Rule) error
+
+	// Event sees each event with each rule. An error breaks the engine.
+	Event func(*rule.Rule, *cepws.Event) error
+
+	// Result stands between the engine and its subscribers.
+	Result func(r cepws.Result, emit func(cepws.Result))
+}
+
+// Factory is a cepws.Factory.
+func (f Flawed) Factory(emit func(cepws.Result)) (cepws.Engine, error) {
+	e := &flawed{Flawed: f, emit: emit, rules: map[*rule.Rule]*oracle.Oracle{}}
+	if f.Result != nil {
+		e.emit = func(r cepws.Result) { f.Result(r, emit) }
+	}
+	return e, nil
+}
+
+type flawed struct {
+	Flawed
+	emit  func(cepws.Result)
+	rules map[*rule.Rule]*oracle.Oracle
+}
+
+func (e *flawed) Info() cepws.Info {
+	return cepws.Info{Name: "flawed", Languages: []string{cepws.NeutralLanguage, Language}}
+}
+
+func parse(deploy cepws.Rule) (*rule.Rule, error) {
+	if deploy.Language == cepws.NeutralLanguage {
+		return rule.ParseNeutral(deploy.Text)
+	}
+	rules, err := rule.Parse("text.yaml", []byte(deploy.Text))
+	if err != nil {
+		return nil, err
+	}
+	rules[0].Name = deploy.Name
+	return rules[0], nil
+}
+
+func (e *flawed) Deploy(deploy cepws.Rule) error {
+	r, err := parse(deploy)
+	if err == nil && e.Rule != nil {
+		err = e.Rule(r)
+	}
+	if err != nil {
+		return err
+	}
+	err = e.Undeploy(r.Name)
+	e.rules[r] = oracle.New(r, e.emit)
+	return err
+}
+
+func (e *flawed) Undeploy(name string) error {
+	for r := range e.rules {
+		if r.Name == name {
+			delete(e.rules, r)
+		}
+	}
+	return nil
+}
+
+func (e *flawed) Process(batch cepws.Batch) error {
+	for r, o := range e.rules {
+		for i := range batch.Events {
+			if e.Event != nil {
+				if err := e.Event(r, &batch.Events[i]); err != nil {
+					return err
+				}
+			}
+			_ = o.Event(&batch.Events[i]) // Advance repeats its error
+		}
+		if err := o.Advance(batch.CompleteThrough); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *flawed) Close() error { return nil }

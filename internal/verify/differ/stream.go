@@ -1,0 +1,112 @@
+package differ
+
+import (
+	"iter"
+	"slices"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
+	"cepbench/internal/verify/replay"
+)
+
+// A Case is rules, and the events that all of them see.
+type Case struct {
+	Rules  []*rule.Rule
+	Events []cepws.Event
+	Until  *int64 // as in replay.Job
+
+	// OwnRules and OwnEvents are set for what the user gave, as against what was
+	// generated. The user's rules are never simplified.
+	OwnRules, OwnEvents bool
+}
+
+// A stress stream is several short ones in a row, since each of those has one
+// density, one number of keys, and extreme values or none.
+const (
+	stressParts  = 8
+	stressEvents = 100
+)
+
+// Stress returns a case for each of the user's rules, with generated events.
+func Stress(rules []*rule.Rule, seed uint64) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for _, r := range rules {
+			if !yield(Case{Rules: []*rule.Rule{r}, Events: stress(r, seed, 3*stressParts), OwnRules: true}) {
+				return
+			}
+		}
+	}
+}
+
+// Random returns n cases of a generated rule each. The case of the rule random-S
+// depends on S alone, which counts up from seed.
+func Random(seed uint64, n int) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for i := range uint64(n) {
+			r := rulegen.Rule(seed+i, rulegen.Options{Awkward: (seed+i)%3 == 0})
+			if !yield(Case{Rules: []*rule.Rule{r}, Events: stress(r, seed+i, stressParts)}) {
+				return
+			}
+		}
+	}
+}
+
+func stress(r *rule.Rule, seed, parts uint64) (events []cepws.Event) {
+	var last mark
+	for i := range parts {
+		part, _ := stream{events: rulegen.Events(r, seed*parts+i, stressEvents)}.after(r, &last)
+		events = append(events, part.events...)
+	}
+	// Only what an event file can hold is sent, so that a saved example replays: no
+	// empty field, and no value that does not fit its type.
+	for i, e := range events {
+		events[i].Fields = slices.DeleteFunc(e.Fields, func(f cepws.Field) bool {
+			return rule.ParseValue(r.FieldType(e.Type, f.Name), f.Value) == nil
+		})
+	}
+	// A window of many years runs out of time.
+	return slices.DeleteFunc(events, func(e cepws.Event) bool { return e.Time > cepws.MaxTime })
+}
+
+// A stream is the input of one pass.
+type stream struct {
+	events []cepws.Event
+	until  *int64
+}
+
+// with returns a stream of copies of events, numbered from 1 as a file's would be.
+func (s stream) with(events ...[]cepws.Event) stream {
+	s.events = slices.Concat(events...)
+	for i := range s.events {
+		s.events[i].Seq = int64(i + 1)
+	}
+	return s
+}
+
+// A mark is how far a session has come.
+type mark struct{ time, seq int64 }
+
+// after returns the stream, without its until, moved beyond the mark and every window open there, and
+// moves the mark to its end. Aligned windows cut it at the same events as before. It
+// reports false if that passes the last time that an event may have.
+func (s stream) after(r *rule.Rule, m *mark) (stream, bool) {
+	period, span := int64(1), replay.Span(r)
+	if r.TextOnly() {
+		period = replay.TextSpan // which the usual windows divide
+	} else if r.Window != nil && r.Window.Every > 0 {
+		period = r.Window.Every
+	}
+	var shift int64
+	if behind := m.time - s.events[0].Time; m.seq > 0 && behind >= 0 {
+		shift = (behind/period + 1) * period
+	}
+	moved := stream{events: slices.Clone(s.events)}
+	for i := range moved.events {
+		moved.events[i].Time += shift
+		moved.events[i].Seq += m.seq
+	}
+	last := moved.events[len(moved.events)-1]
+	*m = mark{last.Time + span, last.Seq}
+	return moved, last.Time <= cepws.MaxTime
+}

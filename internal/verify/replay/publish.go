@@ -1,0 +1,95 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/internal/wire/contract"
+)
+
+// batchEvents is large enough that the round trip costs little per event.
+const batchEvents = 2_000
+
+// A batch collects copies of events for one Publish.
+type batch struct {
+	contract.Publish
+	fields []cepws.Field
+	size   int
+}
+
+func (b *batch) add(e *cepws.Event, size int) {
+	start := len(b.fields)
+	b.fields = append(b.fields, e.Fields...)
+	b.Events = append(b.Events, *e)
+	b.Events[len(b.Events)-1].Fields = b.fields[start:]
+	b.size += size
+}
+
+// publish sends the job's events. Each message promises all time before the next
+// event, so that an engine which waits for that holds little back.
+func (s *Session) publish(ctx context.Context, job *Job) error {
+	var b batch
+	end, err := job.feed(s.span, func(e *cepws.Event) (err error) {
+		size := contract.Size(e)
+		if len(b.Events) == batchEvents || len(b.Events) > 0 && b.size+size > contract.FullSize {
+			err = s.send(ctx, &b, e.Time-1)
+		}
+		b.add(e, size)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.send(ctx, &b, end)
+}
+
+func (s *Session) send(ctx context.Context, b *batch, promise int64) error {
+	if b.CompleteThrough = promise; promise < 0 {
+		b.CompleteThrough = cepws.NoTime
+	}
+	err := s.call(ctx, "Publish", func(ctx context.Context) error {
+		out, err := s.in.Publish(ctx, &b.Publish)
+		if err == nil && out.Accepted != int64(len(b.Events)) {
+			err = fmt.Errorf("the engine accepted %d of %d events, and dropped %d as late", out.Accepted, len(b.Events), out.Late)
+		}
+		return err
+	})
+	b.Events, b.fields, b.size = b.Events[:0], b.fields[:0], 0
+	return err
+}
+
+// drain waits for the last result, and checks that nothing was lost on the way.
+func (s *Session) drain(ctx context.Context) error {
+	return s.call(ctx, "Flush", func(ctx context.Context) error {
+		const pause = 10 * time.Millisecond // for an engine that gives up before the time-out
+		for {
+			flushed, err := s.in.Flush(ctx, contract.Flush{Subscription: s.subscription.ID})
+			if err != nil {
+				return err
+			}
+			if refusal := s.subscription.Tally().Refusal; refusal != nil {
+				return fmt.Errorf("the engine's results break the contract: %w", refusal)
+			}
+			if flushed.Complete {
+				return s.loss(ctx, flushed)
+			}
+			time.Sleep(pause)
+		}
+	})
+}
+
+func (s *Session) loss(ctx context.Context, flushed contract.Flushed) error {
+	stats, err := s.in.GetStats(ctx, false)
+	tally := s.subscription.Tally()
+	switch lost := max(flushed.Undelivered, tally.Skipped, flushed.Last-tally.Results); {
+	case err != nil:
+		return err
+	case stats.EventsShed > 0:
+		return fmt.Errorf("the engine shed %d events, so its results are not complete", stats.EventsShed)
+	case lost > 0:
+		return fmt.Errorf("%d of the engine's %d results were not delivered", lost, flushed.Last)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+// Package replay runs rules over a stream of events, on the oracle or on a started
+// engine, as fast as they are taken. It measures nothing.
+package replay
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"cepbench/cepws"
+	"cepbench/evaluator/match"
+	"cepbench/evaluator/oracle"
+	"cepbench/internal/lang/rule"
+)
+
+// Events yields a stream in order, each event with its time and seq. It may reuse
+// an event once the next is asked for.
+type Events = iter.Seq2[*cepws.Event, error]
+
+// Slice returns events that are at hand as a stream.
+func Slice(events []cepws.Event) Events {
+	return func(yield func(*cepws.Event, error) bool) {
+		for i := range events {
+			if !yield(&events[i], nil) {
+				return
+			}
+		}
+	}
+}
+
+// A Job is a stream, and where its results go.
+type Job struct {
+	Events Events
+
+	// Until is where time stops: later events and results are left out. If it is
+	// nil, time moves on from the last event by the rules' Span.
+	Until *int64
+
+	// Emit takes each result, and may keep it. Calls never overlap. Each rule's
+	// results come in the order in which it gave them.
+	Emit func(cepws.Result)
+}
+
+// An Outcome says how one rule fared.
+type Outcome struct {
+	// Err says why the rule did not run, or not to the end: an *engine.Unsupported,
+	// the engine's refusal of its text, or the oracle's error. Other rules go on.
+	Err error
+
+	// Own says that the text was the user's, so results may lack some parts.
+	Own bool
+
+	Results int64
+	Parts   match.Parts // those that at least one result had
+}
+
+func (o *Outcome) count(r *cepws.Result) {
+	o.Results++
+	o.Parts.Add(r)
+}
+
+// TextSpan stands in for the longest window of a rule that exists only in engines'
+// own languages, which the bench does not parse. It is one day.
+const TextSpan = 24 * 60 * 60 * 1000
+
+// Span is how far time moves on from the last event, in milliseconds. It is
+// twice the longest window, so that a result which an engine gives too late shows as
+// that, and not as missing.
+func Span(rules ...*rule.Rule) (span int64) {
+	for _, r := range rules {
+		span = max(span, 2*r.Span())
+		if r.TextOnly() {
+			span = max(span, TextSpan)
+		}
+	}
+	return span
+}
+
+// feed passes the job's events to take, and returns the time at which the job ends:
+// NoTime if it has no events and no Until.
+func (j *Job) feed(span int64, take func(*cepws.Event) error) (end int64, err error) {
+	end = cepws.NoTime
+	for e, err := range j.Events {
+		if err != nil {
+			return end, err
+		}
+		if j.Until != nil && e.Time > *j.Until {
+			break
+		}
+		if err := take(e); err != nil {
+			return end, err
+		}
+		end = e.Time + span
+	}
+	if j.Until != nil {
+		end = *j.Until
+	}
+	return end, nil
+}
+
+var errAllEnded = errors.New("no rule is left")
+
+// Oracle runs the job on the oracle. It returns an outcome for each rule, in their
+// order. The error is the stream's or the context's.
+func Oracle(ctx context.Context, rules []*rule.Rule, job Job) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(rules))
+	oracles := make([]*oracle.Oracle, len(rules))
+	for i, r := range rules {
+		oracles[i] = oracle.New(r, func(result cepws.Result) {
+			outcomes[i].count(&result)
+			job.Emit(result)
+		})
+	}
+	end, err := job.feed(Span(rules...), func(e *cepws.Event) error {
+		running := false
+		for _, o := range oracles {
+			running = o.Event(e) == nil || running
+		}
+		if !running {
+			return errAllEnded
+		}
+		return ctx.Err()
+	})
+	if err != nil && !errors.Is(err, errAllEnded) {
+		return nil, err
+	}
+	for i, o := range oracles {
+		outcomes[i].Err = o.Advance(end) // also repeats an earlier error
+	}
+	return outcomes, nil
+}

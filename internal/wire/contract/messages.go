@@ -1,0 +1,146 @@
+// Package contract holds the messages of wsdl/ as Go values. Publish and Notify
+// are on the measured path, and have a fast codec beside the general one.
+//
+// A tag that ends in a bare comma marks an element that others may leave out and
+// we always write, so that a generated client reads 0 instead of "absent".
+package contract
+
+import (
+	"strconv"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/internal/wire/soap"
+)
+
+// Namespace is that of the CEP, result and subscriber WSDLs.
+const Namespace = "urn:cepbench:v1"
+
+// The limits of docs/contract.md that are not SOAP's own.
+const (
+	MaxEvents = 10_000
+
+	// MaxNumber is the highest seq and promise: clients that hold numbers as
+	// floats lose digits above it.
+	MaxNumber = 1 << 53
+)
+
+// FeatureStamps says that the service gives every event its own time and seq. The same
+// input then has no fixed answer, so the bench cannot judge it.
+const FeatureStamps = "stamps"
+
+// Empty is a request without elements.
+type Empty struct{}
+
+// Done is a response with nothing but details.
+type Done struct {
+	Details []cepws.Field `xml:"detail"`
+}
+
+// Info is GetInfo's response.
+type Info struct {
+	Engine    string        `xml:"engine"`
+	Version   string        `xml:"version,omitempty"`
+	Instance  string        `xml:"instance"`
+	Languages []string      `xml:"language"`
+	Features  []string      `xml:"feature"`
+	Settings  []cepws.Field `xml:"setting"`
+	Details   []cepws.Field `xml:"detail"`
+}
+
+// Deployed is Deploy's response.
+type Deployed struct {
+	Version  int64         `xml:"version"`
+	FirstSeq int64         `xml:"firstSeq"`
+	Details  []cepws.Field `xml:"detail"`
+}
+
+// Undeploy is a request.
+type Undeploy struct {
+	Name string `xml:"name"`
+}
+
+// Undeployed is Undeploy's response.
+type Undeployed struct {
+	FirstSeq int64         `xml:"firstSeq"`
+	Details  []cepws.Field `xml:"detail"`
+}
+
+// Published is Publish's response. A Clock of zero was not supplied.
+type Published struct {
+	Accepted int64         `xml:"accepted,"`
+	Late     int64         `xml:"late,"`
+	LastSeq  int64         `xml:"lastSeq,"`
+	Clock    int64         `xml:"clock,omitempty"`
+	Details  []cepws.Field `xml:"detail"`
+}
+
+// Flush is a request.
+type Flush struct {
+	Subscription string `xml:"subscription"`
+	TimeoutMs    *int64 `xml:"timeoutMs,omitempty"`
+}
+
+// Timeout checks TimeoutMs, and fills in its default.
+func (f *Flush) Timeout() (time.Duration, error) {
+	ms := valueOr(f.TimeoutMs, 10_000)
+	if ms < 0 || ms > 600_000 {
+		return 0, soap.Refuse("Flush: timeoutMs is %d; it must be 0 to 600,000", ms)
+	}
+	return time.Duration(ms) * time.Millisecond, nil
+}
+
+// Flushed is Flush's response.
+type Flushed struct {
+	Complete    bool          `xml:"complete,"`
+	Last        int64         `xml:"last,"`
+	Undelivered int64         `xml:"undelivered,"`
+	Details     []cepws.Field `xml:"detail"`
+}
+
+// GetStats is a request.
+type GetStats struct {
+	Collect bool `xml:"collect,omitempty"`
+}
+
+// Stats is GetStats's response. A nil figure was not measured.
+type Stats struct {
+	EventsIn           int64         `xml:"eventsIn,"`
+	EventsLate         int64         `xml:"eventsLate,"`
+	EventsShed         int64         `xml:"eventsShed,"`
+	ResultsOut         int64         `xml:"resultsOut,"`
+	ResultsUndelivered int64         `xml:"resultsUndelivered,"`
+	ResultsLost        int64         `xml:"resultsLost,"`
+	CPUMicros          *int64        `xml:"cpuMicros,omitempty"`
+	RSSBytes           *int64        `xml:"rssBytes,omitempty"`
+	HeapBytes          *int64        `xml:"heapBytes,omitempty"`
+	Clock              int64         `xml:"clock,omitempty"`
+	Details            []cepws.Field `xml:"detail"`
+}
+
+// CompileTime reads the detail compileMicros, which an engine with a JIT compiler may give.
+func (s *Stats) CompileTime() (time.Duration, bool) {
+	micros, err := strconv.ParseInt(cepws.Lookup(s.Details, "compileMicros"), 10, 64)
+	return time.Duration(micros) * time.Microsecond, err == nil
+}
+
+// Subscribe is a request.
+type Subscribe struct {
+	Callback string   `xml:"callback"`
+	Rules    []string `xml:"rule"`
+	MaxBatch *int64   `xml:"maxBatch,omitempty"`
+	Lossless bool     `xml:"lossless,omitempty"`
+	Token    string   `xml:"token,omitempty"`
+}
+
+// Subscribed is Subscribe's response.
+type Subscribed struct {
+	Subscription string        `xml:"subscription"`
+	Instance     string        `xml:"instance"`
+	Details      []cepws.Field `xml:"detail"`
+}
+
+// Unsubscribe is a request.
+type Unsubscribe struct {
+	Subscription string `xml:"subscription"`
+}

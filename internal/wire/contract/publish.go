@@ -1,0 +1,213 @@
+package contract
+
+import (
+	"math"
+
+	"github.com/beevik/etree"
+
+	"cepbench/cepws"
+	"cepbench/internal/wire/soap"
+)
+
+// Publish is a request. An event's Time of cepws.NoTime and Seq of zero are
+// absent, as is a CompleteThrough of cepws.NoTime.
+type Publish struct {
+	Publisher       string
+	Batch           int64
+	Events          []cepws.Event
+	CompleteThrough int64
+
+	fields []cepws.Field // backs the Fields of scanned events
+}
+
+const (
+	publishOpen    = soap.Open + `<Publish xmlns="` + Namespace + `">`
+	publishClose   = `</Publish>` + soap.Close
+	publishedOpen  = soap.Open + `<PublishResponse xmlns="` + Namespace + `">`
+	publishedClose = `</PublishResponse>` + soap.Close
+)
+
+// Append appends the whole message in canonical form.
+func (p *Publish) Append(b []byte) []byte {
+	b = append(b, publishOpen...)
+	if p.Publisher != "" {
+		b = appendText(b, "<publisher>", p.Publisher, "</publisher>")
+		b = appendNumber(b, "<batch>", p.Batch, "</batch>")
+	}
+	for i := range p.Events {
+		e := &p.Events[i]
+		b = appendText(b, "<event><type>", e.Type, "</type>")
+		if e.ID != "" {
+			b = appendText(b, "<id>", e.ID, "</id>")
+		}
+		if e.Time != cepws.NoTime {
+			b = appendNumber(b, "<time>", e.Time, "</time>")
+		}
+		if e.Seq != 0 {
+			b = appendNumber(b, "<seq>", e.Seq, "</seq>")
+		}
+		b = append(appendFields(b, e.Fields), "</event>"...)
+	}
+	if p.CompleteThrough != cepws.NoTime {
+		b = appendNumber(b, "<completeThrough>", p.CompleteThrough, "</completeThrough>")
+	}
+	return append(b, publishClose...)
+}
+
+// Size is about the number of bytes that e takes in a message, before escaping.
+// A sender that cuts its batches at FullSize stays within the limit of a message.
+func Size(e *cepws.Event) int {
+	size := 96 + len(e.Type) + len(e.ID)
+	for i := range e.Fields {
+		size += 48 + len(e.Fields[i].Name) + len(e.Fields[i].Value)
+	}
+	return size
+}
+
+// FullSize leaves room for text that escaping makes five times as long.
+const FullSize = 2 << 20
+
+// Scan reads a valid message in canonical form, reusing p's memory. It reports
+// false for any other, and p is then undefined.
+func (p *Publish) Scan(message []byte) bool {
+	if len(message) < len(publishOpen) || string(message[:len(publishOpen)]) != publishOpen {
+		return false
+	}
+	s := scanner{rest: string(message[len(publishOpen):])}
+	*p = Publish{Events: p.Events[:0], CompleteThrough: cepws.NoTime, fields: p.fields[:0]}
+	if s.take("<publisher>") {
+		p.Publisher = s.nonEmptyText()
+		s.need("</publisher><batch>")
+		p.Batch = s.number(1, math.MaxInt64)
+		s.need("</batch>")
+	}
+	for len(p.Events) < MaxEvents && s.take("<event><type>") {
+		p.Events = append(p.Events, cepws.Event{Time: cepws.NoTime})
+		p.scanEvent(&s, &p.Events[len(p.Events)-1])
+	}
+	if s.take("<completeThrough>") {
+		p.CompleteThrough = s.number(0, MaxNumber)
+		s.need("</completeThrough>")
+	}
+	s.need(publishClose)
+	return s.done()
+}
+
+func (p *Publish) scanEvent(s *scanner, e *cepws.Event) {
+	e.Type = s.nonEmptyText()
+	s.need("</type>")
+	if s.take("<id>") {
+		e.ID = s.text()
+		s.need("</id>")
+	}
+	if s.take("<time>") {
+		e.Time = s.number(0, cepws.MaxTime)
+		s.need("</time>")
+	}
+	if s.take("<seq>") {
+		e.Seq = s.number(1, MaxNumber)
+		s.need("</seq>")
+	}
+	e.Fields, p.fields = s.fields(p.fields)
+	s.need("</event>")
+}
+
+type wirePublish struct {
+	Publisher       string      `xml:"publisher,omitempty"`
+	Batch           *int64      `xml:"batch,omitempty"`
+	Events          []wireEvent `xml:"event"`
+	CompleteThrough *int64      `xml:"completeThrough,omitempty"`
+}
+
+type wireEvent struct {
+	Type   string        `xml:"type"`
+	ID     string        `xml:"id,omitempty"`
+	Time   *int64        `xml:"time,omitempty"`
+	Seq    *int64        `xml:"seq,omitempty"`
+	Fields []cepws.Field `xml:"field"`
+}
+
+// ReadPublish reads and checks the request in any spelling.
+func ReadPublish(e *etree.Element) (*Publish, error) {
+	if len(e.SelectElements("event")) > MaxEvents {
+		return nil, soap.Refuse("Publish: the message holds more than the limit of 10,000 events")
+	}
+	var wire wirePublish
+	if err := soap.Unmarshal(e, &wire); err != nil {
+		return nil, err
+	}
+	switch {
+	case (wire.Publisher == "") != (wire.Batch == nil):
+		return nil, soap.Refuse("Publish: publisher and batch go together")
+	case outside(wire.Batch, 1, math.MaxInt64):
+		return nil, soap.Refuse("Publish: batch is %d; it counts from 1", *wire.Batch)
+	case outside(wire.CompleteThrough, 0, MaxNumber):
+		return nil, soap.Refuse("Publish: completeThrough is %d; it must be 0 to 2^53", *wire.CompleteThrough)
+	}
+	p := &Publish{Publisher: wire.Publisher, Batch: valueOr(wire.Batch, 0), CompleteThrough: valueOr(wire.CompleteThrough, cepws.NoTime)}
+	for i, w := range wire.Events {
+		if problem := w.problem(); problem != "" {
+			return nil, soap.Refuse("Publish/event[%d]: %s", i+1, problem)
+		}
+		p.Events = append(p.Events, cepws.Event{
+			Type: w.Type, ID: w.ID, Time: valueOr(w.Time, cepws.NoTime), Seq: valueOr(w.Seq, 0), Fields: w.Fields,
+		})
+	}
+	return p, nil
+}
+
+func (w *wireEvent) problem() string {
+	switch {
+	case w.Type == "":
+		return "the type is empty"
+	case outside(w.Time, 0, cepws.MaxTime):
+		return "time must be milliseconds since the epoch, from 1970 to the year 9999"
+	case outside(w.Seq, 1, MaxNumber):
+		return "seq must be 1 to 2^53"
+	}
+	for _, f := range w.Fields {
+		if f.Name == "" {
+			return "a field's name is empty"
+		}
+	}
+	return ""
+}
+
+func outside(n *int64, low, high int64) bool { return n != nil && (*n < low || *n > high) }
+
+func valueOr(n *int64, absent int64) int64 {
+	if n == nil {
+		return absent
+	}
+	return *n
+}
+
+// Append appends the whole response in canonical form, without details.
+func (p *Published) Append(b []byte) []byte {
+	b = appendNumber(append(b, publishedOpen...), "<accepted>", p.Accepted, "</accepted>")
+	b = appendNumber(b, "<late>", p.Late, "</late>")
+	b = appendNumber(b, "<lastSeq>", p.LastSeq, "</lastSeq>")
+	b = appendNumber(b, "<clock>", p.Clock, "</clock>")
+	return append(b, publishedClose...)
+}
+
+// Scan reads a response in canonical form, and reports false for any other.
+func (p *Published) Scan(message []byte) bool {
+	s := scanner{rest: string(message)}
+	optional := func(open, closing string) (n int64) {
+		if s.take(open) {
+			n = s.number(0, math.MaxInt64)
+			s.need(closing)
+		}
+		return n
+	}
+	s.need(publishedOpen)
+	*p = Published{
+		Accepted: optional("<accepted>", "</accepted>"),
+		Late:     optional("<late>", "</late>"),
+		LastSeq:  optional("<lastSeq>", "</lastSeq>"),
+		Clock:    optional("<clock>", "</clock>"),
+	}
+	s.need(publishedClose)
+	return s.done()
+}

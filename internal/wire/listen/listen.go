@@ -1,0 +1,176 @@
+// Package listen starts every HTTP listener of cepbench, so that all keep one
+// rule: loopback, or a token.
+package listen
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"cepbench/internal/wire/soap"
+)
+
+// Options say where to listen, and for whom.
+type Options struct {
+	// Address is host:port. Without a host it is loopback, and without anything a
+	// free port there.
+	Address string
+
+	// Token is required of every request but a GET of a WSDL, unless it is "".
+	Token string
+
+	// Open are the paths whose GET needs no token either.
+	Open []string
+
+	// CertFile and KeyFile, both in PEM, turn on TLS.
+	CertFile, KeyFile string
+
+	// Proxy is for a listener that forwards another service's calls. Authorization is then
+	// that service's, so the token comes in TokenHeader; and every request needs it.
+	Proxy bool
+}
+
+// A proxy's token has a variable of its own, because its callers must not hold the token
+// that deploys rules.
+const (
+	TokenHeader   = "Cepbench-Token"
+	EnvProxyToken = "CEPBENCH_TAP_TOKEN"
+)
+
+// A Server is a running listener.
+type Server struct {
+	// URL is scheme://host:port, with the port that was bound.
+	URL string
+
+	http *http.Server
+}
+
+// Check reports what is wrong with the options, without binding anything.
+func Check(options Options) error {
+	_, _, err := options.resolve()
+	return err
+}
+
+// Start binds the address and serves handler in the background.
+func Start(options Options, handler http.Handler) (*Server, error) {
+	address, config, err := options.resolve()
+	if err != nil {
+		return nil, err
+	}
+	tcp, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	listener, scheme := net.Listener(tcp), "http://"
+	if config != nil {
+		listener, scheme = tls.NewListener(tcp, config), "https://"
+	}
+	s := &Server{
+		URL:  scheme + tcp.Addr().String(),
+		http: &http.Server{Handler: guard(options, handler), ReadHeaderTimeout: 30 * time.Second},
+	}
+	go func() { _ = s.http.Serve(listener) }() // it retries passing errors, and ends with Close
+	return s, nil
+}
+
+// Address fills in the defaults of Options.Address.
+func Address(address string) string {
+	if address == "" {
+		address = ":0"
+	}
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	return address
+}
+
+// resolve returns a nil configuration for plain HTTP.
+func (o Options) resolve() (*net.TCPAddr, *tls.Config, error) {
+	address, err := net.ResolveTCPAddr("tcp", Address(o.Address))
+	switch {
+	case err != nil:
+		return nil, nil, fmt.Errorf("cannot listen on %q, which should be host:port: %w", o.Address, err)
+	case !address.IP.IsLoopback() && o.Token == "":
+		variable := "CEPBENCH_TOKEN"
+		if o.Proxy {
+			variable = EnvProxyToken
+		}
+		return nil, nil, fmt.Errorf("%s can be reached from other machines, so it needs a token: set %s, or listen on 127.0.0.1", o.Address, variable)
+	case o.CertFile == "" && o.KeyFile == "":
+		return address, nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+	if err != nil {
+		return nil, nil, fmt.Errorf("TLS needs a certificate and its key: %w", err)
+	}
+	return address, &tls.Config{Certificates: []tls.Certificate{pair}}, nil
+}
+
+// Shutdown stops accepting, waits up to grace for requests in progress, and then
+// closes every connection.
+func (s *Server) Shutdown(grace time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if err := s.http.Shutdown(ctx); errors.Is(err, context.DeadlineExceeded) {
+		s.Close()
+	}
+}
+
+// Close closes the listener and every connection at once.
+func (s *Server) Close() { s.http.Close() }
+
+func guard(o Options, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case !o.Proxy && asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(o.Open, r.URL.Path):
+		case o.Token == "" && !IsLoopback(r.Host):
+			// A web page can point a name of its own at 127.0.0.1.
+			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
+			return
+		case o.Token == "", subtle.ConstantTimeCompare([]byte(o.presentedToken(r)), []byte(o.Token)) == 1:
+		case o.Proxy:
+			// Not 401, which would have the client offer its credential for the other service.
+			http.Error(w, "this tap needs its token, in the header "+TokenHeader, http.StatusForbidden)
+			return
+		default:
+			w.Header().Set("WWW-Authenticate", `Basic realm="cepbench"`)
+			http.Error(w, "this service needs its token, as a Bearer token or as the password of HTTP Basic", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// asksForWSDL names the paths, so that ?wsdl opens no other page.
+func asksForWSDL(r *http.Request) bool {
+	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber" || r.URL.Path == "/eventing")
+}
+
+func (o Options) presentedToken(r *http.Request) string {
+	if o.Proxy {
+		return r.Header.Get(TokenHeader)
+	}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	_, password, _ := r.BasicAuth()
+	return password
+}
+
+// IsLoopback reports whether a host, with or without a port, names this machine alone.
+func IsLoopback(hostPort string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsLoopback()
+	}
+	return strings.EqualFold(host, "localhost")
+}

@@ -1,0 +1,120 @@
+package eventing
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xpath"
+
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
+	"cepbench/resultws"
+)
+
+const (
+	actionResult  = contract.Namespace + ":Result"
+	actionWrapped = Namespace + "/WrappedSinkPortType/NotifyEvent"
+	actionEnd     = Namespace + "/SubscriptionEnd"
+
+	// Apache CXF's EndToEndpoint refuses the W3C's element, and names one in this namespace.
+	cxfClient = "http://client.eventing.ws.cxf.apache.org/"
+)
+
+// A Cause is the status of a SubscriptionEnd.
+type Cause string
+
+// The causes.
+const (
+	DeliveryFailure    Cause = "DeliveryFailure"
+	SourceShuttingDown Cause = "SourceShuttingDown"
+	SourceCancelling   Cause = "SourceCancelling"
+)
+
+// Subscription returns what a hub needs to deliver on these terms. It is not yet checked.
+func (t *Terms) Subscription(id string, guard resultws.Guard) resultws.Subscription {
+	action := actionResult
+	if t.Wrap {
+		action = actionWrapped
+	}
+	s := resultws.Subscription{ID: id, MaxBatch: 1, Sink: &sink{
+		Callback: t.callback(t.NotifyTo, action, guard), terms: t, header: t.NotifyTo.header(action) + ours("Subscription", id),
+	}}
+	if t.Filter.Topic != "" {
+		s.Rules = []string{t.Filter.Topic}
+	}
+	return s
+}
+
+func (t *Terms) callback(to Reference, action string, guard resultws.Guard) *resultws.Callback {
+	c := &resultws.Callback{URL: to.Address, Guard: guard, Action: action}
+	if t.SOAP12 {
+		c.Version = soap.V12
+	}
+	return c
+}
+
+// End sends a SubscriptionEnd, with no retry, if the subscriber asked for one.
+func (t *Terms) End(ctx context.Context, id string, guard resultws.Guard, cause Cause, reason string) error {
+	if t.EndTo == nil {
+		return nil
+	}
+	to := t.callback(*t.EndTo, actionEnd, guard)
+	defer to.Close()
+	post := func(body string) error {
+		return to.Post(ctx, to.Version.AppendEnvelope(nil, t.EndTo.header(actionEnd)+ours("Subscription", id)+messageID(), body))
+	}
+	content := `<wse:Status>` + Namespace + "/" + string(cause) + `</wse:Status><wse:Reason xml:lang="en">` + soap.Text(reason) + `</wse:Reason>`
+	err := post(string(body("SubscriptionEnd", content)))
+	if err != nil && strings.Contains(err.Error(), "{"+cxfClient+"}subscriptionEnd") {
+		return post(`<c:subscriptionEnd xmlns:c="` + cxfClient + `" xmlns:wse="` + Namespace + `">` + content + `</c:subscriptionEnd>`)
+	}
+	return err
+}
+
+// A sink sends one result in each notification. It runs the XPath on the subscription's
+// own goroutine, so that a costly one holds up no other subscriber.
+type sink struct {
+	*resultws.Callback
+	terms  *Terms
+	header string
+	test   *xpath.Expr // compiled at the first result
+}
+
+func (s *sink) Check(ctx context.Context) error {
+	if err := s.Callback.Check(ctx); err != nil {
+		return fault("UnusableEPR", "NotifyTo: %v", err)
+	}
+	if s.terms.EndTo != nil {
+		if err := s.terms.callback(*s.terms.EndTo, actionEnd, s.Guard).Check(ctx); err != nil {
+			return fault("UnusableEPR", "EndTo: %v", err)
+		}
+	}
+	return nil
+}
+
+func (s *sink) Compose(b []byte, number int64, results []string) ([]byte, error) {
+	event := `<result xmlns="` + contract.Namespace + `">` + strings.TrimPrefix(results[0], "<result>")
+	if wanted, err := s.wants(event); err != nil {
+		return nil, fmt.Errorf("the filter cannot be processed: %w", err)
+	} else if !wanted {
+		return b, nil
+	}
+	if s.terms.Wrap {
+		event = `<wse:Notify xmlns:wse="` + Namespace + `" actionURI="` + actionResult + `">` + event + `</wse:Notify>`
+	}
+	return s.Version.AppendEnvelope(b, s.header+ours("Number", strconv.FormatInt(number, 10))+messageID(), event), nil
+}
+
+func (s *sink) wants(event string) (_ bool, err error) {
+	if s.terms.Filter.XPath == "" {
+		return true, nil
+	}
+	if s.test == nil {
+		if s.test, err = s.terms.Filter.compile(); err != nil {
+			return false, err
+		}
+	}
+	return passes(s.test, event)
+}

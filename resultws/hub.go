@@ -1,0 +1,181 @@
+// Package resultws is the result interface: subscriptions and delivery on the
+// engine's side, and the receiver on a subscriber's.
+package resultws
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
+)
+
+const maxSubscriptions = 1000
+
+// A Subscription says which results go where.
+type Subscription struct {
+	ID       string
+	Rules    []string // empty means all
+	MaxBatch int
+	Lossless bool
+	Last     int64 // its results are numbered from Last+1
+	Sink     Sink
+}
+
+// A Sink is a subscriber, in its own protocol. Calls never overlap.
+type Sink interface {
+	// Check refuses addresses that the subscriber may not have called.
+	Check(ctx context.Context) error
+
+	// Compose appends the message for canonical result elements, numbered from first.
+	// It appends nothing if the subscriber wants none of them. An error ends delivery.
+	Compose(b []byte, first int64, results []string) ([]byte, error)
+
+	// Post returns nil if the subscriber accepted the message.
+	Post(ctx context.Context, message []byte) error
+
+	Close()
+}
+
+// A Hub passes an engine's results to its subscribers.
+type Hub struct {
+	instance string
+	allowed  []string
+	limits   limits
+
+	sending sync.Mutex // held while a result joins the queues, so that all see one order
+
+	mu          sync.Mutex
+	queues      atomic.Pointer[[]*Queue] // replaced whole under mu, so Send can range over it without
+	lostByEnded int64
+}
+
+// NewHub returns a hub whose callbacks may go to the subscriber's own address and
+// to the allowed hosts.
+func NewHub(instance string, allowedHosts []string) *Hub {
+	h := &Hub{instance: instance, allowed: allowedHosts, limits: contractLimits}
+	h.queues.Store(new([]*Queue))
+	return h
+}
+
+func (h *Hub) current() []*Queue { return *h.queues.Load() }
+
+// Room returns a Client fault if the hub has its limit of subscriptions.
+func (h *Hub) Room() error {
+	if len(h.current()) >= maxSubscriptions {
+		return soap.Refuse("Subscribe: the service has its limit of 1,000 subscriptions")
+	}
+	return nil
+}
+
+// Add starts to deliver to a subscription.
+func (h *Hub) Add(s Subscription) (*Queue, error) {
+	s.Rules = slices.Compact(slices.Sorted(slices.Values(s.Rules)))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := h.Room(); err != nil {
+		return nil, err
+	}
+	queues := h.current()
+	q := &Queue{terms: s, limits: h.limits, last: s.Last, chain: new(chain)}
+	if i := slices.IndexFunc(queues, func(other *Queue) bool { return slices.Equal(other.terms.Rules, s.Rules) }); i >= 0 {
+		q.chain = queues[i].chain
+	}
+	q.start()
+	h.queues.Store(new(append(slices.Clip(queues), q)))
+	return q, nil
+}
+
+// Remove ends a subscription at once; what was waiting for it is lost.
+func (h *Hub) Remove(id string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	q, err := h.find(id)
+	if err != nil {
+		return err
+	}
+	h.lostByEnded += q.end()
+	h.queues.Store(new(slices.DeleteFunc(slices.Clone(h.current()), func(other *Queue) bool { return other == q })))
+	return nil
+}
+
+func (h *Hub) find(id string) (*Queue, error) {
+	for _, q := range h.current() {
+		if q.terms.ID == id {
+			return q, nil
+		}
+	}
+	return nil, Unknown(id)
+}
+
+// Unknown is the fault for an ID that names no subscription.
+func Unknown(id string) error { return soap.Refuse("unknown subscription %q", id) }
+
+// Send queues a result for those who want it. It waits while a lossless
+// subscriber's queue is full.
+func (h *Hub) Send(r *contract.Result) {
+	if !slices.ContainsFunc(h.current(), func(q *Queue) bool { return q.wants(r.Rule) }) {
+		return
+	}
+	// Queues hold text of its own: the result's strings may be slices of a whole
+	// Publish, which they would keep in memory.
+	var scratch [512]byte
+	element := string(r.Append(scratch[:0]))
+
+	h.sending.Lock()
+	defer h.sending.Unlock()
+	queues := h.current()
+	for _, q := range queues {
+		q.chain.grown = false
+	}
+	for _, q := range queues {
+		if q.wants(r.Rule) {
+			q.enqueue(q.chain.grow(element))
+		}
+	}
+}
+
+// Flush waits until a subscription has been given all that is queued for it now.
+func (h *Hub) Flush(ctx context.Context, id string, timeout time.Duration) (*contract.Flushed, error) {
+	q, err := h.find(id)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return q.flush(ctx), nil
+}
+
+// Drain waits until every subscription has been given what is queued for it.
+func (h *Hub) Drain(ctx context.Context) {
+	for _, q := range h.current() {
+		q.flush(ctx)
+	}
+}
+
+// Counts returns the results that subscribers have not accepted, and how many of
+// those they never will.
+func (h *Hub) Counts() (undelivered, lost int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	undelivered, lost = h.lostByEnded, h.lostByEnded
+	for _, q := range h.current() {
+		p := q.Progress()
+		undelivered, lost = undelivered+p.Waiting+p.Lost, lost+p.Lost
+	}
+	return undelivered, lost
+}
+
+// Reset ends every subscription and clears the counts.
+func (h *Hub) Reset() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, q := range h.current() {
+		q.end()
+	}
+	h.queues.Store(new([]*Queue))
+	h.lostByEnded = 0
+}

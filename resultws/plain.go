@@ -1,0 +1,69 @@
+package resultws
+
+import (
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
+)
+
+// Service answers Subscribe and Unsubscribe.
+func (h *Hub) Service() *soap.Service { return Service(h.subscribe, h.unsubscribe) }
+
+// Service is the service of results.wsdl, for a caller that keeps its own records.
+func Service(
+	subscribe func(*http.Request, *contract.Subscribe) (*contract.Subscribed, error),
+	unsubscribe func(*http.Request, *contract.Unsubscribe) (*contract.Done, error),
+) *soap.Service {
+	return &soap.Service{Namespace: contract.Namespace, WSDL: "results", Operations: map[string]soap.Operation{
+		"Subscribe":   soap.Handle(subscribe),
+		"Unsubscribe": soap.Handle(unsubscribe),
+	}}
+}
+
+func (h *Hub) subscribe(r *http.Request, in *contract.Subscribe) (*contract.Subscribed, error) {
+	s, err := h.Plain(uuid.NewString(), in, Guard{Sender(r), h.allowed})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Sink.Check(r.Context()); err != nil {
+		return nil, err
+	}
+	if _, err := h.Add(s); err != nil {
+		return nil, err
+	}
+	return &contract.Subscribed{Subscription: s.ID, Instance: h.instance}, nil
+}
+
+func (h *Hub) unsubscribe(_ *http.Request, in *contract.Unsubscribe) (*contract.Done, error) {
+	return &contract.Done{}, h.Remove(in.Subscription)
+}
+
+// Plain returns the subscription that a Subscribe asks for. It is not yet checked or added.
+func (h *Hub) Plain(id string, in *contract.Subscribe, guard Guard) (Subscription, error) {
+	maxBatch := int64(1000)
+	if in.MaxBatch != nil {
+		maxBatch = *in.MaxBatch
+	}
+	if maxBatch < 1 || maxBatch > contract.MaxEvents {
+		return Subscription{}, soap.Refuse("Subscribe: maxBatch is %d; it must be 1 to 10,000", maxBatch)
+	}
+	sink := &plainSink{Callback{URL: in.Callback, Token: in.Token, Guard: guard}, h.instance, id}
+	return Subscription{ID: id, Rules: in.Rules, MaxBatch: int(maxBatch), Lossless: in.Lossless, Sink: sink}, nil
+}
+
+// A plainSink is a subscriber that takes Notify.
+type plainSink struct {
+	Callback
+	instance, id string
+}
+
+func (p *plainSink) Compose(b []byte, first int64, results []string) ([]byte, error) {
+	b = contract.AppendNotifyHead(b, p.instance, p.id, first)
+	for _, element := range results {
+		b = append(b, element...)
+	}
+	return append(b, contract.NotifyClose...), nil
+}

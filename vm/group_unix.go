@@ -1,0 +1,94 @@
+//go:build unix
+
+package vm
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+)
+
+// A group is a process group led by a watchdog. The watchdog reads a pipe that only
+// the bench holds open, and kills the group when it closes. That happens however the
+// bench ends, kill -9 included, and reaches the children of a shell script too.
+type group struct {
+	watchdog *exec.Cmd
+	lifeline io.Closer
+	member   *os.Process
+}
+
+const watchdogScript = `trap '' TERM HUP; echo; read -r _; kill -s KILL 0`
+
+func startInGroup(cmd *exec.Cmd) (*group, error) {
+	g, err := startWatchdog()
+	if err != nil {
+		return nil, fmt.Errorf("starting the engine's watchdog: %w", err)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watchdog.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		g.kill()
+		return nil, err
+	}
+	g.member = cmd.Process
+	return g, nil
+}
+
+func startWatchdog() (*group, error) {
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := watchdog.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	ready, err := watchdog.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := watchdog.Start(); err != nil {
+		return nil, err
+	}
+	_, _ = bufio.NewReader(ready).ReadByte() // once it has echoed, it ignores terminate
+	return &group{watchdog: watchdog, lifeline: lifeline}, nil
+}
+
+// signal is safe until kill has reaped the watchdog: the group's ID cannot be reused.
+func (g *group) signal(s syscall.Signal) { _ = syscall.Kill(-g.watchdog.Process.Pid, s) }
+
+func (g *group) terminate() { g.signal(syscall.SIGTERM) }
+
+// CanSignal says that this system can pause a process and kill its children.
+const CanSignal = true
+
+func (g *group) pause() {
+	g.signal(syscall.SIGSTOP)
+	_ = g.watchdog.Process.Signal(syscall.SIGCONT) // it must stay awake
+}
+
+func (g *group) resume() { g.signal(syscall.SIGCONT) }
+
+func (g *group) kill() {
+	g.signal(syscall.SIGKILL)
+	if g.member != nil {
+		_ = g.member.Kill() // in case it left the group
+	}
+	g.lifeline.Close()
+	_ = g.watchdog.Wait() // it was killed
+}
+
+// Become replaces this process with the command, and returns only on failure.
+func Become(command Command) error {
+	path, err := exec.LookPath(command.Args[0])
+	if err == nil && command.Dir != "" {
+		err = os.Chdir(command.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	// Environ keeps the last of each name, which exec itself would not.
+	env := (&exec.Cmd{Env: slices.Concat(os.Environ(), command.Env)}).Environ()
+	return syscall.Exec(path, command.Args, env)
+}
