@@ -17,11 +17,11 @@ const (
 	// Default is measured when the user names no engine.
 	Default = "native"
 
-	// Baseline does no matching. The bench finds its own limits through it.
-	Baseline = "passthrough"
+	// Passthrough does no matching. The bench finds its own limits through it.
+	Passthrough = "passthrough"
 
-	// KitBaseline is the same on the Java kit.
-	KitBaseline = "java-passthrough"
+	// KitPassthrough is the same on the Java kit.
+	KitPassthrough = "java-passthrough"
 )
 
 // The examples in --help move rules from one of these engines to the other.

@@ -17,7 +17,7 @@ import (
 func TestNoCodeOutsideThisFolderNamesAnEngine(t *testing.T) {
 	var names []string
 	for _, kind := range engines.Kinds() {
-		if kind.Name != engines.Baseline { // also the name of a scenario
+		if kind.Name != engines.Passthrough { // also the name of a scenario
 			names = append(names, kind.Name)
 		}
 	}

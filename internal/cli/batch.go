@@ -151,7 +151,7 @@ func (a *app) planBatch(file string, o batch.Options, f *measureFlags) (*batch.P
 		return nil, err
 	}
 	b := &bench.Bench{Fields: f.fields, Conditions: map[string]string{}}
-	if b.Baseline, err = catalog.New(o.Kinds).Find(engines.Baseline); err != nil {
+	if b.Passthrough, err = catalog.New(o.Kinds).Find(engines.Passthrough); err != nil {
 		return nil, err
 	}
 	if err := f.pin(b, loaded.Targets); err != nil {

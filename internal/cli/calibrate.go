@@ -29,7 +29,7 @@ Later runs with the same --db and --batch use it to tell bench-limited from over
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.calibrate(cmd.Context(), f) },
 	}
-	f.add(cmd, engines.Baseline)
+	f.add(cmd, engines.Passthrough)
 	f.remote.add(cmd)
 	return cmd
 }

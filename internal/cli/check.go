@@ -38,7 +38,7 @@ An engine behind a URL is reset, and so loses its rules and subscriptions.`,
   cepbench check http://127.0.0.1:8080/cep --skip semantics
   cepbench check %[1]s --case delivery --case sliding-edge
   cepbench check %[1]s %[2]s --matrix
-  cepbench check --list`, engines.Default, engines.Baseline),
+  cepbench check --list`, engines.Default, engines.Passthrough),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.check(cmd.Context(), slices.Concat(args, f.names), f)
 		},

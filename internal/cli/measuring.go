@@ -104,11 +104,11 @@ func (f *measureFlags) bench(ctx context.Context) (*bench.Bench, []*catalog.Targ
 	if err != nil {
 		return nil, nil, err
 	}
-	baseline, err := f.targets(engines.Baseline)
+	baseline, err := f.targets(engines.Passthrough)
 	if err != nil {
 		return nil, nil, err
 	}
-	b := &bench.Bench{Baseline: baseline[0], Fields: f.fields, Conditions: map[string]string{}}
+	b := &bench.Bench{Passthrough: baseline[0], Fields: f.fields, Conditions: map[string]string{}}
 	if f.reference != "" {
 		reference, err := f.targets(f.reference)
 		if err != nil {

@@ -61,7 +61,7 @@ func (a *app) guestCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: batch.GuestCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return batch.Guest(cmd.Context(), engines.Kinds(), engines.Baseline, a.stdout)
+			return batch.Guest(cmd.Context(), engines.Kinds(), engines.Passthrough, a.stdout)
 		},
 	}
 }

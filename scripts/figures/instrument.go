@@ -24,7 +24,7 @@ const together = "{name: together, source: exchanges, rules: {name: echo, from: 
 func floor(s *session) {
 	var lag, cpu, latency, roundTrip, sparseLatency, sparseRoundTrip []float64
 	sparse := s.file(together)
-	short := []string{"--engine", engines.Baseline, "--warmup", "500ms", "--duration", "4s"}
+	short := []string{"--engine", engines.Passthrough, "--warmup", "500ms", "--duration", "4s"}
 	for range rounds {
 		step := s.okStep(append(short, "passthrough", "--rate", "1000")...)
 		lag, cpu, latency = append(lag, value(step.SendLag.P50)), append(cpu, value(step.BenchCPUPercent)), append(latency, value(step.Latency.P50))
@@ -66,7 +66,7 @@ func ceiling(s *session) {
 	empty.Close()
 	ours := value(s.calibrate("--rate", "250000").CeilingRate)
 	row("Ceiling, verified, against vegeta's best to an empty handler", "%.0f events/s, %.0f requests/s", ours, best, atLeast(20))
-	java := value(s.calibrate("--engine", engines.KitBaseline, "--rate", "250000").CeilingRate)
+	java := value(s.calibrate("--engine", engines.KitPassthrough, "--rate", "250000").CeilingRate)
 	row("Ceiling through the Java kit, against that", "%.0f/s, %.0f/s", java, ours, atLeast(0.4))
 }
 
@@ -98,10 +98,10 @@ func (s *session) peakMemory(duration string) (peak float64) {
 func truth(s *session) {
 	// An exchange comes every 25 ms, so even the longest delay has ended before the next.
 	delays := []time.Duration{0, 200 * time.Microsecond, 2 * time.Millisecond, 20 * time.Millisecond}
-	variants := fmt.Sprintf("throttled: {base: %s, settings: {rate: 20000}}\n", engines.Baseline)
+	variants := fmt.Sprintf("throttled: {base: %s, settings: {rate: 20000}}\n", engines.Passthrough)
 	args := []string{"run", s.file(together), "--rate", "160", "--warmup", "200ms", "--duration", "2s", "--repeat", fmt.Sprint(rounds)}
 	for i, delay := range delays {
-		variants += fmt.Sprintf("delay%d: {base: %s, settings: {delay: %v}}\n", i, engines.Baseline, delay)
+		variants += fmt.Sprintf("delay%d: {base: %s, settings: {delay: %v}}\n", i, engines.Passthrough, delay)
 		args = append(args, "--engine", fmt.Sprint("delay", i))
 	}
 	file := s.file(variants)

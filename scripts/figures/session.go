@@ -103,7 +103,7 @@ func (s *session) vegeta(url string, args ...string) (a attack) {
 
 // vegetaOnEngine attacks the pass-through engine, in a process of its own as the bench has it.
 func (s *session) vegetaOnEngine(args ...string) attack {
-	process := must(vm.Local{}.Start(context.Background(), vm.Command{Args: []string{"cepbench", "host", engines.Baseline}}, token))
+	process := must(vm.Local{}.Start(context.Background(), vm.Command{Args: []string{"cepbench", "host", engines.Passthrough}}, token))
 	defer process.Stop()
 	return s.vegeta(process.URL(), args...)
 }

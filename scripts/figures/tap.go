@@ -36,7 +36,7 @@ func tapLatency(*session) {
 	defer service.Stop()
 	bare := start(self, servePart, service.URL())
 	defer bare.Stop()
-	cep := start("cepbench", "host", engines.Baseline)
+	cep := start("cepbench", "host", engines.Passthrough)
 	defer cep.Stop()
 	tap := start("cepbench", "tap", "--upstream", service.URL(), "--publish", cep.URL(), "--field", "customer=//customer")
 	defer tap.Stop()

@@ -51,7 +51,7 @@ const (
 
 // Guest carries out the order in its environment. It keeps no database: each step goes to out
 // whenever it would be stored, so that nothing is lost with the VM.
-func Guest(ctx context.Context, kinds []catalog.Kind, baseline string, out io.Writer) error {
+func Guest(ctx context.Context, kinds []catalog.Kind, passthrough string, out io.Writer) error {
 	var o order
 	if err := json.Unmarshal([]byte(os.Getenv(envOrder)), &o); err != nil {
 		return errors.New("this command is for the bench VM of a Vagrant pair, where `cepbench batch` starts it")
@@ -64,7 +64,7 @@ func Guest(ctx context.Context, kinds []catalog.Kind, baseline string, out io.Wr
 	b.Targets = slices.DeleteFunc(b.Targets, func(t *catalog.Target) bool { return t.Name != o.Engine })
 	link := &uplink{Writer: out, run: o.Run, index: map[*record.Step]int{}}
 	with := &bench.Bench{Store: link, Progress: link, Fields: o.Fields}
-	if with.Baseline, err = catalog.New(kinds).Find(baseline); err != nil {
+	if with.Passthrough, err = catalog.New(kinds).Find(passthrough); err != nil {
 		return err
 	}
 	p, err := b.Plan(with, nil)

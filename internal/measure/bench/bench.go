@@ -43,9 +43,9 @@ type Bench struct {
 	// Fields limits the comparison to the named fields. Nil means all.
 	Fields []string
 
-	// Baseline, if set, is an engine that does nothing. Through it the bench finds out
+	// Passthrough, if set, is an engine that does nothing. Through it the bench finds out
 	// whether a step that fell behind was near the bench's own ceiling.
-	Baseline *catalog.Target
+	Passthrough *catalog.Target
 
 	// Ceiling, if set, returns this machine's calibrated rate for a batch size, or zero.
 	Ceiling func(batch int) float64

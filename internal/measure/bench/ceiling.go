@@ -38,14 +38,14 @@ func Held(step *record.Step) bool {
 
 // NearCeiling returns why the bench may be what limits the job to rate, or "". The calibration
 // is for one kind of event, so unless it settles the matter, the job's own events are sent
-// through the baseline engine a quarter faster, and must pass there.
+// through the passthrough engine a quarter faster, and must pass there.
 func (b *Bench) NearCeiling(ctx context.Context, job *Job, rate float64, passes func(*record.Step) bool) (string, error) {
 	if b.Ceiling != nil && job.Target.Local() {
 		if ceiling := b.Ceiling(job.Batch); ceiling > 0 && rate >= nearCeiling*ceiling {
 			return fmt.Sprintf("%.0f events/s is near the bench's calibrated ceiling of %.0f", rate, ceiling), nil
 		}
 	}
-	if b.Baseline == nil || rate < 1 {
+	if b.Passthrough == nil || rate < 1 {
 		return "", nil
 	}
 	probe, err := b.probe(job, rate/nearCeiling)
@@ -67,7 +67,7 @@ func (b *Bench) NearCeiling(ctx context.Context, job *Job, rate float64, passes 
 	return fmt.Sprintf("even an engine that does nothing did not hold %.0f events/s here", probe.Record.OfferedRate), nil
 }
 
-// probe returns a short job for the baseline engine, on the job's host, which echoes the type
+// probe returns a short job for the passthrough engine, on the job's host, which echoes the type
 // of event that ends the job's first rule.
 func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
 	step := job.Step
@@ -79,9 +79,9 @@ func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
 		last.Fields = nil
 		step.Rules = []*rule.Rule{{Name: "echo", From: last.Name, By: rule.IDField, Types: append(types[:0:0], last)}}
 	}
-	baseline := *b.Baseline
-	baseline.Host = job.Target.Host
-	probe, err := b.NewJob("ceiling", step, &baseline)
+	passthrough := *b.Passthrough
+	passthrough.Host = job.Target.Host
+	probe, err := b.NewJob("ceiling", step, &passthrough)
 	if err == nil {
 		probe.Overtime = time.Second
 	}

@@ -21,13 +21,13 @@ func TestARateNearTheBenchsCeilingSaysNothingOfTheEngine(t *testing.T) {
 	for reason, limit := range map[string]func(*bench.Bench, *catalog.Target){
 		"calibrated ceiling of 10": func(b *bench.Bench, _ *catalog.Target) { b.Ceiling = func(int) float64 { return 10 } },
 		"an engine that does nothing": func(b *bench.Bench, slow *catalog.Target) {
-			b.Baseline = new(*slow)
-			b.Baseline.Options.Settings = map[string]string{"rate": "20"}
+			b.Passthrough = new(*slow)
+			b.Passthrough.Options.Settings = map[string]string{"rate": "20"}
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
-			slow, err := catalog.New(engines.Kinds()).Find(engines.Baseline)
+			slow, err := catalog.New(engines.Kinds()).Find(engines.Passthrough)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -18,7 +18,7 @@ const (
 // search's engine should be one that does no matching.
 func (s *Search) Calibrate(ctx context.Context, b *bench.Bench, run *record.Run) error {
 	alone := *b // the ceiling is what is being measured, so no trial is held against one
-	alone.Baseline, alone.Ceiling = nil, nil
+	alone.Passthrough, alone.Ceiling = nil, nil
 	floor, err := s.measure(ctx, &alone, run, floorRate, min(floorDuration, s.Confirm), "floor")
 	alone.StopKept()
 	if err != nil {

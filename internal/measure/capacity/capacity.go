@@ -98,7 +98,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 	}
 	// Only the rate found is held against the bench's ceiling, not every trial above it.
 	trials := *b
-	trials.Baseline = nil
+	trials.Passthrough = nil
 	var last *bench.Job
 	var err error
 	found := search(s.Step.Plan.Rate, MaxRate, func(rate float64, confirm bool) trial {

@@ -59,7 +59,7 @@ func TestBuiltInEnginePassesEverything(t *testing.T) {
 
 func TestPassThroughKeepsTheContract(t *testing.T) {
 	t.Parallel()
-	factory, err := catalogKind(t, engines.Baseline).Factory(nil)
+	factory, err := catalogKind(t, engines.Passthrough).Factory(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -236,9 +236,9 @@ func TestKnownDifferences(t *testing.T) {
 
 func TestCommandLine(t *testing.T) {
 	t.Parallel()
-	clitest.Run(t, "check", engines.Default, engines.Baseline, "--matrix", "--case", "Sliding-Edge,filter").
+	clitest.Run(t, "check", engines.Default, engines.Passthrough, "--matrix", "--case", "Sliding-Edge,filter").
 		Want(t, 0, "| native | passthrough |", "| yes | unsupported (1) |", "1. passthrough: a pass-through")
-	clitest.Run(t, "check", engines.Baseline, "--case", "hopping").Want(t, 4, "0 passed, 0 failed, 2 unsupported")
+	clitest.Run(t, "check", engines.Passthrough, "--case", "hopping").Want(t, 4, "0 passed, 0 failed, 2 unsupported")
 	clitest.Run(t, "check", "--list", "--case", "limits").Want(t, 0, "limits/nesting")
 	clitest.Run(t, "check", engines.Default, "--case", "semantix").Want(t, 2, "semantics")
 	clitest.Run(t, "check").Want(t, 2, "name an engine")
