@@ -15,6 +15,7 @@ import (
 
 	"cepbench/cepws/client"
 	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/lang/dialect"
 	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/listen"
 	"cepbench/vm"
@@ -23,7 +24,7 @@ import (
 // A Catalog holds the engines that can be named.
 type Catalog struct {
 	targets  []*Target
-	dialects Dialects
+	dialects dialect.Dialects
 }
 
 // A Target is one way to get an engine: a Kind to start, or a URL to attach to.
@@ -39,12 +40,12 @@ type Target struct {
 	Host vm.Host
 
 	address, token string
-	dialects       Dialects
+	dialects       dialect.Dialects
 }
 
 // New returns a catalog of the known engines.
 func New(kinds []Kind) *Catalog {
-	c := &Catalog{dialects: Dialects{}}
+	c := &Catalog{dialects: dialect.Dialects{}}
 	for _, kind := range kinds {
 		if kind.Dialect != nil {
 			c.dialects[kind.Dialect.Language] = kind.Dialect
@@ -58,7 +59,7 @@ func New(kinds []Kind) *Catalog {
 func (c *Catalog) Targets() []*Target { return c.targets }
 
 // Dialects returns the dialects of all known engines.
-func (c *Catalog) Dialects() Dialects { return c.dialects }
+func (c *Catalog) Dialects() dialect.Dialects { return c.dialects }
 
 // Find returns a target of the caller's own for a name, in any letter case, or a URL.
 // A URL's token is its password, or else CEPBENCH_TOKEN.

@@ -12,6 +12,7 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/cepws/client"
+	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/wire/contract"
 	"cepbench/vm"
@@ -29,7 +30,7 @@ type Instance struct {
 	// Process is nil for an attached engine.
 	Process vm.Process
 
-	dialects Dialects
+	dialects dialect.Dialects
 }
 
 // Start starts the engine with a fresh token and waits until it answers; build
@@ -104,7 +105,7 @@ func (in *Instance) awaitAnswer(ctx context.Context) (err error) {
 // Has reports whether the engine declares a feature.
 func (in *Instance) Has(feature string) bool { return slices.Contains(in.Info.Features, feature) }
 
-// Translate returns the rule as this engine takes it. See Dialects.Translate.
+// Translate returns the rule as this engine takes it. See dialect.Dialects.Translate.
 func (in *Instance) Translate(r *rule.Rule) (deploy cepws.Rule, own bool, err error) {
 	return in.dialects.Translate(r, in.Info.Languages)
 }

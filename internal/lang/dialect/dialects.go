@@ -1,4 +1,4 @@
-package catalog
+package dialect
 
 import (
 	"fmt"
@@ -7,17 +7,16 @@ import (
 	"strings"
 
 	"cepbench/cepws"
-	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/rule"
 )
 
 // Dialects are keyed by rule language. The language, never an engine's name, picks
 // one, so an engine behind a URL works like a known one.
-type Dialects map[string]*dialect.Dialect
+type Dialects map[string]*Dialect
 
 // Translate returns the rule for an engine that takes the given languages. own says
 // that the text is the user's, whose results may lack a time, key or events. The
-// error is an *dialect.Unsupported when no language can express the rule.
+// error is an *Unsupported when no language can express the rule.
 func (d Dialects) Translate(r *rule.Rule, languages []string) (deploy cepws.Rule, own bool, err error) {
 	deploy = cepws.Rule{Name: r.Name, Types: r.Types}
 	for _, language := range languages {
@@ -29,9 +28,9 @@ func (d Dialects) Translate(r *rule.Rule, languages []string) (deploy cepws.Rule
 	takes := strings.Join(languages, ", ")
 	if r.TextOnly() {
 		written := strings.Join(slices.Sorted(maps.Keys(r.Text)), ", ")
-		return deploy, false, &dialect.Unsupported{Reason: fmt.Sprintf("the rule is written only in %s, and the engine takes %s", written, takes)}
+		return deploy, false, &Unsupported{Reason: fmt.Sprintf("the rule is written only in %s, and the engine takes %s", written, takes)}
 	}
-	err = &dialect.Unsupported{Reason: fmt.Sprintf("there is no dialect for the engine's languages (%s), and the rule has no text in one", takes)}
+	err = &Unsupported{Reason: fmt.Sprintf("there is no dialect for the engine's languages (%s), and the rule has no text in one", takes)}
 	for _, deploy.Language = range languages {
 		if deploy.Language == cepws.NeutralLanguage {
 			deploy.Text, err = rule.MarshalNeutral(r), nil
