@@ -1,10 +1,8 @@
 package sender
 
 import (
-	"slices"
 	"time"
 
-	"cepbench/cepws"
 	"cepbench/driverws/plan"
 	"cepbench/evaluator/spool"
 	"cepbench/internal/wire/contract"
@@ -28,20 +26,19 @@ type Items interface {
 // Planned is the source of events that are known in advance. It takes them from the plan
 // only as they are sent, so a backlog costs no memory.
 type Planned struct {
-	spec     plan.Spec
-	items    Items
-	clock    Clock
-	maxBatch int
+	spec  plan.Spec
+	items Items
+	clock Clock
 
 	next     *plan.Item
-	fields   []cepws.Field
+	batcher  contract.Batcher
 	lastSent time.Duration
 	ended    bool
 }
 
 // NewPlanned returns the source of items, which follow spec's time.
 func NewPlanned(spec plan.Spec, items Items, clock Clock, maxBatch int) *Planned {
-	return &Planned{spec: spec, items: items, clock: clock, maxBatch: maxBatch, next: items.Next()}
+	return &Planned{spec: spec, items: items, clock: clock, batcher: contract.Batcher{Limit: maxBatch}, next: items.Next()}
 }
 
 // Next implements Source. It goes on promising time until the plan's length is over.
@@ -58,15 +55,12 @@ func (p *Planned) Next(b *spool.Batch) bool {
 		p.clock.Wait(wake)
 	}
 
-	b.Events, b.Timings, p.fields = b.Events[:0], b.Timings[:0], p.fields[:0]
-	for size := 0; p.next != nil && p.next.Due <= now && len(b.Events) < p.maxBatch && size < contract.FullSize; p.next = p.items.Next() {
-		e, start := p.next.Event, len(p.fields)
-		p.fields = append(p.fields, e.Fields...)
-		e.Fields = slices.Clip(p.fields[start:])
-		b.Events = append(b.Events, e)
+	p.batcher.Clear()
+	b.Timings = b.Timings[:0]
+	for ; p.next != nil && p.next.Due <= now && p.batcher.Add(&p.next.Event); p.next = p.items.Next() {
 		b.Timings = append(b.Timings, spool.Timing{Due: p.next.Due, Entered: p.next.Due})
-		size += contract.Size(&e)
 	}
+	b.Events = p.batcher.Events
 
 	// The plan would allow a promise up to the next event, however far off. But then
 	// deadlines would fire before they are due.

@@ -13,8 +13,8 @@ import (
 // A Queue is the source of events that happen as the step runs. They get their time and
 // seq as they enter, so their order is the order of entry.
 type Queue struct {
-	clock    Clock
-	maxBatch int
+	clock   Clock
+	batcher contract.Batcher
 
 	mu       sync.Mutex
 	events   []cepws.Event
@@ -28,7 +28,7 @@ type Queue struct {
 
 // NewQueue returns an empty queue.
 func NewQueue(clock Clock, maxBatch int) *Queue {
-	return &Queue{clock: clock, maxBatch: maxBatch}
+	return &Queue{clock: clock, batcher: contract.Batcher{Limit: maxBatch}}
 }
 
 func eventTime(now time.Duration) int64 { return plan.Origin + now.Milliseconds() }
@@ -79,11 +79,12 @@ func (q *Queue) Next(b *spool.Batch) bool {
 		q.mu.Lock()
 	}
 
+	q.batcher.Clear()
 	n := 0
-	for size := 0; n < min(len(q.events), q.maxBatch) && size < contract.FullSize; n++ {
-		size += contract.Size(&q.events[n])
+	for n < len(q.events) && q.batcher.Add(&q.events[n]) {
+		n++
 	}
-	b.Events, q.events = q.events[:n:n], q.events[n:]
+	b.Events, q.events = q.batcher.Events, q.events[n:]
 	b.Timings, q.timings = q.timings[:n:n], q.timings[n:]
 	q.promised, q.lastSent = eventTime(now)-1, now
 	if len(q.events) > 0 {

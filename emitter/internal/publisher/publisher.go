@@ -30,6 +30,9 @@ type Publisher struct {
 	lost   atomic.Int64
 	report func(error)
 
+	batcher contract.Batcher
+	next    *cepws.Event // taken from the queue, and too much for the last message
+
 	closing, done chan struct{}
 	close         sync.Once
 	abort         context.CancelFunc
@@ -44,7 +47,7 @@ func New(url, token string, report func(error)) (*Publisher, error) {
 	}
 	ctx, abort := context.WithCancel(context.Background())
 	p := &Publisher{
-		client: client, queue: make(chan cepws.Event, queueSize), report: report,
+		client: client, queue: make(chan cepws.Event, queueSize), report: report, batcher: contract.Batcher{Limit: batchSize},
 		closing: make(chan struct{}), done: make(chan struct{}), abort: abort,
 	}
 	go p.run(ctx)
@@ -87,9 +90,14 @@ func (p *Publisher) Close(ctx context.Context) error {
 func (p *Publisher) run(ctx context.Context) {
 	defer close(p.done)
 	defer p.client.Close()
+	defer func() {
+		if p.next != nil {
+			p.lost.Add(1)
+		}
+	}()
 	message := contract.Publish{Publisher: uuid.NewString(), CompleteThrough: cepws.NoTime}
 	for ctx.Err() == nil {
-		if message.Events = p.take(message.Events[:0]); len(message.Events) == 0 {
+		if message.Events = p.take(); len(message.Events) == 0 {
 			return
 		}
 		message.Batch++
@@ -98,17 +106,23 @@ func (p *Publisher) run(ctx context.Context) {
 }
 
 // take waits for events. It returns none once the publisher is closing and has none.
-func (p *Publisher) take(events []cepws.Event) []cepws.Event {
-	select {
-	case first := <-p.queue:
-		events = append(events, first)
-	case <-p.closing:
+func (p *Publisher) take() []cepws.Event {
+	p.batcher.Clear()
+	if p.next == nil {
+		select {
+		case first := <-p.queue:
+			p.next = &first
+		case <-p.closing:
+		}
 	}
-	for size := 0; len(p.queue) > 0 && len(events) < batchSize && size < contract.FullSize; {
-		events = append(events, <-p.queue)
-		size += contract.Size(&events[len(events)-1])
+	for p.next == nil || p.batcher.Add(p.next) {
+		if len(p.queue) == 0 {
+			p.next = nil
+			break
+		}
+		p.next = new(<-p.queue)
 	}
-	return events
+	return p.batcher.Events
 }
 
 func (p *Publisher) publish(ctx context.Context, message *contract.Publish) (accepted int64) {

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"cepbench/cepws"
@@ -61,12 +60,11 @@ func (a *attempt) exercise(ctx context.Context) error {
 
 // gather returns a message of up to size events, from next on, and the item after them.
 func gather(items *plan.Stream, next *plan.Item, size int) (*contract.Publish, *plan.Item) {
-	message := &contract.Publish{CompleteThrough: cepws.NoTime}
-	for ; next != nil && len(message.Events) < size; next = items.Next() {
-		e := next.Event
-		e.Fields = slices.Clone(e.Fields)
-		message.Events = append(message.Events, e)
+	batcher := contract.Batcher{Limit: size}
+	for next != nil && batcher.Add(&next.Event) {
+		next = items.Next()
 	}
+	message := &contract.Publish{Events: batcher.Events, CompleteThrough: cepws.NoTime}
 	if next != nil && next.Event.Time > 0 {
 		message.CompleteThrough = next.Event.Time - 1
 	}

@@ -92,11 +92,11 @@ func (j *journal) read(m *contract.Publish, after int64, limit position) bool {
 		return false
 	}
 	rest := j.events[start:]
-	m.Events = m.Events[:0]
-	for size := 0; len(rest) > 0 && rest[0].Seq <= limit.seq && len(m.Events) < batchEvents && size < contract.FullSize; rest = rest[1:] {
-		m.Events = append(m.Events, rest[0])
-		size += contract.Size(&rest[0])
+	batcher := contract.Batcher{Limit: batchEvents}
+	for len(rest) > 0 && rest[0].Seq <= limit.seq && batcher.Add(&rest[0]) {
+		rest = rest[1:]
 	}
+	m.Events = batcher.Events
 	if m.CompleteThrough = limit.through; limit == present {
 		j.closed = max(j.closed, j.now()-1)
 		m.CompleteThrough = j.closed

@@ -12,31 +12,15 @@ import (
 // batchEvents is large enough that the round trip costs little per event.
 const batchEvents = 2_000
 
-// A batch collects copies of events for one Publish.
-type batch struct {
-	contract.Publish
-	fields []cepws.Field
-	size   int
-}
-
-func (b *batch) add(e *cepws.Event, size int) {
-	start := len(b.fields)
-	b.fields = append(b.fields, e.Fields...)
-	b.Events = append(b.Events, *e)
-	b.Events[len(b.Events)-1].Fields = b.fields[start:]
-	b.size += size
-}
-
 // publish sends the job's events. Each message promises all time before the next
 // event, so that an engine which waits for that holds little back.
 func (s *Session) publish(ctx context.Context, job *Job) error {
-	var b batch
+	b := contract.Batcher{Limit: batchEvents}
 	end, err := job.feed(s.span, func(e *cepws.Event) (err error) {
-		size := contract.Size(e)
-		if len(b.Events) == batchEvents || len(b.Events) > 0 && b.size+size > contract.FullSize {
+		if !b.Add(e) {
 			err = s.send(ctx, &b, e.Time-1)
+			b.Add(e)
 		}
-		b.add(e, size)
 		return err
 	})
 	if err != nil {
@@ -45,18 +29,18 @@ func (s *Session) publish(ctx context.Context, job *Job) error {
 	return s.send(ctx, &b, end)
 }
 
-func (s *Session) send(ctx context.Context, b *batch, promise int64) error {
-	if b.CompleteThrough = promise; promise < 0 {
-		b.CompleteThrough = cepws.NoTime
+func (s *Session) send(ctx context.Context, b *contract.Batcher, promise int64) error {
+	if promise < 0 {
+		promise = cepws.NoTime
 	}
 	err := s.call(ctx, "Publish", func(ctx context.Context) error {
-		out, err := s.in.Publish(ctx, &b.Publish)
+		out, err := s.in.Publish(ctx, &contract.Publish{Events: b.Events, CompleteThrough: promise})
 		if err == nil && out.Accepted != int64(len(b.Events)) {
 			err = fmt.Errorf("the engine accepted %d of %d events, and dropped %d as late", out.Accepted, len(b.Events), out.Late)
 		}
 		return err
 	})
-	b.Events, b.fields, b.size = b.Events[:0], b.fields[:0], 0
+	b.Clear()
 	return err
 }
 

@@ -54,19 +54,6 @@ func (p *Publish) Append(b []byte) []byte {
 	return append(b, publishClose...)
 }
 
-// Size is about the number of bytes that e takes in a message, before escaping.
-// A sender that cuts its batches at FullSize stays within the limit of a message.
-func Size(e *cepws.Event) int {
-	size := 96 + len(e.Type) + len(e.ID)
-	for i := range e.Fields {
-		size += 48 + len(e.Fields[i].Name) + len(e.Fields[i].Value)
-	}
-	return size
-}
-
-// FullSize leaves room for text that escaping makes five times as long.
-const FullSize = 2 << 20
-
 // Scan reads a valid message in canonical form, reusing p's memory. It reports
 // false for any other, and p is then undefined.
 func (p *Publish) Scan(message []byte) bool {
