@@ -19,6 +19,6 @@ func Kind() catalog.Kind {
 		Name:    "drools",
 		Summary: "Apache KIE Drools in stream mode; takes DRL",
 		Licence: "Apache-2.0",
-		Dialect: &dialect.Dialect{Language: "drl", Translate: translate},
+		Dialect: &dialect.Dialect{Language: "drl", Supports: dialect.Core(), Translate: translate},
 	}, kit.Module{Dir: "drools", Sources: sources, MainClass: "cepbench.drools.DroolsEngine"})
 }

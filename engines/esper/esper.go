@@ -19,6 +19,6 @@ func Kind() catalog.Kind {
 		Name:    "esper",
 		Summary: "Esper 9, with rules in EPL",
 		Licence: "GPL-2.0-only",
-		Dialect: &dialect.Dialect{Language: "epl", Translate: translate},
+		Dialect: &dialect.Dialect{Language: "epl", Supports: dialect.Core(), Translate: translate},
 	}, kit.Module{Dir: "esper", Sources: sources, MainClass: "cepbench.esper.EsperEngine"})
 }

@@ -19,6 +19,6 @@ func Kind() catalog.Kind {
 		Name:    "flink",
 		Summary: "Apache Flink 2.3.0, with rules in Flink SQL; embedded, or on your own cluster",
 		Licence: "Apache-2.0",
-		Dialect: &dialect.Dialect{Language: "sql", Translate: translate, Lateness: lateness},
+		Dialect: &dialect.Dialect{Language: "sql", Supports: dialect.Core(), Translate: translate, Lateness: lateness},
 	}, kit.Module{Dir: "flink", Sources: sources, MainClass: "cepbench.flink.FlinkEngine"})
 }

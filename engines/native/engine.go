@@ -9,6 +9,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
 	"cepbench/internal/base/version"
+	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/rule"
 )
 
@@ -64,6 +65,10 @@ func (n *native) Info() cepws.Info {
 func (n *native) Deploy(given cepws.Rule) error {
 	r, err := rule.ParseNeutral(given.Text)
 	if err != nil {
+		return err
+	}
+	// ParseNeutral accepts the whole language, whether or not this engine has learnt it all.
+	if err := dialect.Check(r, "the built-in engine", dialect.Core()); err != nil {
 		return err
 	}
 	r.Name = given.Name

@@ -29,14 +29,18 @@ func Kind() catalog.Kind {
 		Name:    "passthrough",
 		Summary: "no matching: shows what the bench itself costs",
 		Licence: "part of cepbench",
-		Dialect: &dialect.Dialect{Language: language, Translate: translate},
+		Dialect: &dialect.Dialect{
+			Language: language, Supports: []rule.Feature{rule.FeatureFrom, rule.FeatureBy}, Refusal: refusal, Translate: translate,
+		},
 		Factory: factory,
 	}
 }
 
+const refusal = "a pass-through engine takes only `from: TYPE` with `by: id`"
+
 func translate(r *rule.Rule) (string, error) {
-	if r.From == "" || r.By != rule.IDField || r.Where != nil || r.Window != nil || r.Emit != nil || r.EmitAll {
-		return "", &dialect.Unsupported{Reason: "a pass-through engine takes only `from: TYPE` with `by: id`"}
+	if r.By != rule.IDField {
+		return "", &dialect.Unsupported{Reason: refusal}
 	}
 	return r.From, nil
 }

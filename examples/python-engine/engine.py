@@ -15,6 +15,13 @@ from typing import Any
 Json = dict[str, Any]
 
 
+def refuse_unknown(part: Json, *known: str) -> None:
+    """Refuse any other member of a part of a rule. To ignore one would give wrong results."""
+    for member in part:
+        if member not in known:
+            raise ValueError(f"this engine takes no `{member}`")
+
+
 class AllRule:
     """One event for each step, in any order, with the same ID and close in time."""
 
@@ -22,8 +29,13 @@ class AllRule:
         rule = json.loads(text)
         if rule.get("by") != "id" or "all" not in rule:
             raise ValueError("this engine takes only `all` with `by: id`")
-        if any("where" in step for step in rule["all"]):
-            raise ValueError("this engine takes no `where`")
+        refuse_unknown(rule, "name", "types", "by", "all", "within_ms", "emit")
+        for step in rule["all"]:
+            refuse_unknown(step, "as", "type")
+            if not isinstance(step["type"], str):
+                raise TypeError("this engine takes one event type for each step")
+        for out in rule.get("emit", []):
+            refuse_unknown(out, "name", "expr")
         self.name = name
         self.within: int = rule["within_ms"]
         self.steps: list[str] = [step["as"] for step in rule["all"]]
@@ -31,6 +43,8 @@ class AllRule:
         self.emit: Json = {out["name"]: out["expr"] for out in rule.get("emit", [])}
         if any(e["op"] != "ref" or e["type"] not in ("string", "int") for e in self.emit.values()):
             raise ValueError("this engine emits only string and int fields as they are")
+        for ref in self.emit.values():
+            refuse_unknown(ref, "op", "type", "step", "field")
         self.window: deque[Json] = deque()
         self.by_id: dict[str, deque[Json]] = {}
 

@@ -17,6 +17,9 @@ type Dialects map[string]*Dialect
 // Translate returns the rule for an engine that takes the given languages. own says
 // that the text is the user's, whose results may lack a time, key or events. The
 // error is an *Unsupported when no language can express the rule.
+//
+// The neutral language carries every feature. An engine that takes it refuses the
+// ones that it does not know at Deploy.
 func (d Dialects) Translate(r *rule.Rule, languages []string) (deploy cepws.Rule, own bool, err error) {
 	deploy = cepws.Rule{Name: r.Name, Types: r.Types}
 	for _, language := range languages {
@@ -35,7 +38,7 @@ func (d Dialects) Translate(r *rule.Rule, languages []string) (deploy cepws.Rule
 		if deploy.Language == cepws.NeutralLanguage {
 			deploy.Text, err = rule.MarshalNeutral(r), nil
 		} else if dialect := d[deploy.Language]; dialect != nil {
-			deploy.Text, err = dialect.Translate(r)
+			deploy.Text, err = dialect.translate(r)
 		}
 		if err == nil {
 			break

@@ -81,6 +81,10 @@ func (c *checker) node(e *Expr, s scope) (*Expr, error) {
 		return nil, fmt.Errorf("unknown op %q", e.Op)
 	case arity != len(e.Args):
 		return nil, fmt.Errorf("op %q takes %d args, not %d", e.Op, arity, len(e.Args))
+	case e.Op != Ref && (e.Step != "" || e.Field != ""):
+		return nil, fmt.Errorf("op %q takes no step or field", e.Op)
+	case e.Op != Literal && e.Value != "":
+		return nil, fmt.Errorf("op %q takes no value", e.Op)
 	case e.Op == Literal:
 		return literal(e)
 	case e.Op == Ref && c.Steps() != nil:

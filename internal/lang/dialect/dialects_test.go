@@ -1,0 +1,97 @@
+package dialect
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"cepbench/cepws"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/rulegen"
+)
+
+func parse(t *testing.T, text string) *rule.Rule {
+	t.Helper()
+	rules, err := rule.Parse("r.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules[0]
+}
+
+func testDialects() Dialects {
+	writeName := func(r *rule.Rule) (string, error) { return r.Name, nil }
+	return Dialects{
+		"core":    {Language: "core", Supports: Core(), Translate: writeName},
+		"small":   {Language: "small", Supports: []rule.Feature{rule.FeatureFrom}, Translate: writeName},
+		"nothing": {Language: "nothing", Translate: writeName, Refusal: "it takes no rule"},
+	}
+}
+
+func reason(err error) string {
+	if refusal, ok := errors.AsType[*Unsupported](err); ok {
+		return refusal.Reason
+	}
+	return ""
+}
+
+func TestTranslatePicksALanguage(t *testing.T) {
+	for _, c := range []struct {
+		rule, languages   string
+		language, refusal string
+		own               bool
+	}{
+		{rule: "from: e", languages: "small core", language: "small"},
+		{rule: "from: e\nby: id", languages: "small other core", language: "core"},
+		{rule: "from: e\nby: id", languages: "small neutral", language: cepws.NeutralLanguage},
+		{rule: "from: e\nby: id\ntext: {small: a b}", languages: "core small", language: "small", own: true},
+		{rule: "from: e\nby: id\nwindow: {last: 2}", languages: "small other", refusal: "the small dialect does not support `by`, a `last` window"},
+		{rule: "from: e", languages: "nothing", refusal: "it takes no rule"},
+		{rule: "text: {small: a b}", languages: "core", refusal: "the rule is written only in small, and the engine takes core"},
+		{rule: "from: e", languages: "other", refusal: "there is no dialect for the engine's languages (other), and the rule has no text in one"},
+	} {
+		deploy, own, err := testDialects().Translate(parse(t, c.rule), strings.Fields(c.languages))
+		if reason(err) != c.refusal || own != c.own || c.refusal == "" && (err != nil || deploy.Language != c.language || deploy.Text == "") {
+			t.Errorf("%+v: got %+v, own %v, error %v", c, deploy, own, err)
+		}
+	}
+}
+
+// Each change makes a rule that the parser refuses, as it would look if the language had grown.
+func TestWhatADialectDoesNotListIsUnsupported(t *testing.T) {
+	const window = "from: e\nwhere: s == 'x'\nwindow: {last: 2}"
+	const pattern = "sequence: [a, b, c]\nwithin: 1s\nemit: {x: a.s}"
+	for _, c := range []struct {
+		rule   string
+		change func(*rule.Rule)
+		want   string
+	}{
+		{window, func(r *rule.Rule) { r.Where.Op = "sounds_like" }, "`sounds_like` in an expression"},
+		{window, func(r *rule.Rule) { r.Where.Args[1].Op = "random" }, "`random` in an expression"},
+		{window, func(r *rule.Rule) { r.Where.Args[0].Field = "_seq" }, "`_seq` in an expression"},
+		{window, func(r *rule.Rule) { r.Window.Kind = "landmark" }, "a `landmark` window"},
+		{pattern, func(r *rule.Rule) { r.Sequence[1].Absent = true }, "`absent` other than in the last step of a sequence"},
+		{pattern, func(r *rule.Rule) { r.Emit[0].Expr.Op = rule.Count }, "an aggregate without a window"},
+	} {
+		r := parse(t, c.rule)
+		c.change(r)
+		_, _, err := testDialects().Translate(r, []string{"core"})
+		if reason(err) != "the core dialect does not support "+c.want {
+			t.Errorf("got %v, want a refusal of %s", err, c.want)
+		}
+	}
+}
+
+func TestCoreCoversGeneratedRules(t *testing.T) {
+	for seed := range uint64(300) {
+		if err := Check(rulegen.Rule(seed, rulegen.Options{}), "Core", Core()); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+func TestCoreIsClosed(t *testing.T) {
+	if n := len(Core()); n != 38 {
+		t.Errorf("Core has %d features, not 38; list a new feature in each dialect that can translate it", n)
+	}
+}

@@ -1,0 +1,104 @@
+package rule
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+)
+
+const (
+	filterSample   = "from: e\nwhere: s == 'x'\nby: id\nemit: '*'"
+	windowSample   = "from: e\nwindow: {last: 2}\nemit: {n: count()}\nhaving: n > 1"
+	allSample      = "all: [a, {type: b, where: s == a.s}]\nwithin: 1s"
+	sequenceSample = "sequence: [a, {type: b, absent: true}]\nwithin: 1s"
+)
+
+// fieldSamples gives, for each field that stands for a feature, a rule that sets it.
+var fieldSamples = map[string]string{
+	"Rule.From": filterSample, "Rule.Where": filterSample, "Rule.By": filterSample, "Rule.EmitAll": filterSample,
+	"Rule.Window": windowSample, "Rule.Emit": windowSample, "Rule.Having": windowSample, "Window.Kind": windowSample,
+	"Rule.All": allSample, "Rule.Within": allSample, "Step.Where": allSample,
+	"Rule.Sequence": sequenceSample, "Step.Absent": sequenceSample,
+	"Expr.Op": filterSample, "Expr.Args": filterSample, "Output.Expr": "from: e\nemit: {x: s}",
+}
+
+// notFeatures are the fields that no dialect can overlook: names and sizes that always come
+// with a feature, and the user's own text, which replaces the dialect's.
+var notFeatures = []string{
+	"Rule.Name", "Rule.Types", "Rule.Text", "Rule.Outputs", "Step.As", "Step.Type", "Window.Size", "Window.Every",
+	"Output.Name", "Expr.Type", "Expr.Step", "Expr.Field", "Expr.Value",
+}
+
+// fieldsOf adds the fields of t, and of this package's structs below it, as "Struct.Field".
+func fieldsOf(t reflect.Type, found map[string]bool) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		fieldsOf(t.Elem(), found)
+	case reflect.Struct:
+		for i := range t.NumField() {
+			name := t.Name() + "." + t.Field(i).Name
+			if t.PkgPath() == reflect.TypeFor[Rule]().PkgPath() && !found[name] {
+				found[name] = true
+				fieldsOf(t.Field(i).Type, found)
+			}
+		}
+	}
+}
+
+// clearField zeroes the named field wherever it occurs in v.
+func clearField(v reflect.Value, name string) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		clearField(v.Elem(), name)
+	case reflect.Slice:
+		for i := range v.Len() {
+			clearField(v.Index(i), name)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Type().Name()+"."+v.Type().Field(i).Name == name {
+				v.Field(i).SetZero()
+			}
+			clearField(v.Field(i), name)
+		}
+	}
+}
+
+func TestEveryFieldHasAFeature(t *testing.T) {
+	fields := map[string]bool{}
+	fieldsOf(reflect.TypeFor[Rule](), fields)
+	for name := range fields {
+		if slices.Contains(notFeatures, name) {
+			continue
+		}
+		sample, ok := fieldSamples[name]
+		if !ok {
+			t.Errorf("%s has no feature: report one in Rule.Features, and add a rule that sets the field to fieldSamples", name)
+			continue
+		}
+		r := mustParse(t, sample)
+		roundTrip(t, r) // an engine can refuse only what the neutral JSON shows it
+		with := r.Features()
+		clearField(reflect.ValueOf(r), name)
+		without := r.Features()
+		if !slices.ContainsFunc(with, func(f Feature) bool { return !slices.Contains(without, f) }) {
+			t.Errorf("%s adds nothing to the rule's features %q", name, without)
+		}
+	}
+}
+
+func TestFeatures(t *testing.T) {
+	for text, want := range map[string][]Feature{
+		"from: e":        {FeatureFrom},
+		"text: {x: a b}": nil,
+		filterSample:     {FeatureFrom, FeatureWhere, FeatureBy, FeatureEmitAll, Eq.Feature(), Ref.Feature(), Literal.Feature()},
+		windowSample:     {FeatureFrom, Last.Feature(), FeatureEmit, FeatureHaving, Count.Feature(), Gt.Feature(), Literal.Feature()},
+		allSample:        {FeatureAll, FeatureWithin, FeatureStepWhere, Eq.Feature(), Ref.Feature()},
+		sequenceSample:   {FeatureSequence, FeatureWithin, FeatureAbsentLast},
+	} {
+		slices.Sort(want)
+		if got := mustParse(t, text).Features(); !slices.Equal(got, want) {
+			t.Errorf("%s:\ngot  %q\nwant %q", text, got, want)
+		}
+	}
+}
