@@ -39,7 +39,7 @@ func (c *Catalog) Add(n *yamlfile.Node) {
 
 // define returns nil after a fault that leaves nothing to go on with.
 func (c *Catalog) define(n *yamlfile.Node) *Target {
-	before := n.File().Faults()
+	before := n.File().ErrorCount()
 	m := n.Map("base", "command", "exec", "url", "settings", "jvm_flags", "env", "token_env")
 	var ways []string
 	for _, key := range []string{"base", "command", "exec", "url"} {
@@ -48,7 +48,7 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 		}
 	}
 	if len(ways) != 1 {
-		if n.File().Faults() == before {
+		if n.File().ErrorCount() == before {
 			n.Errorf("an engine has exactly one of base, command, exec and url")
 		}
 		return nil

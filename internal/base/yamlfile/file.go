@@ -133,9 +133,9 @@ func (f *File) Errorf(line int, format string, args ...any) {
 	f.faults = append(f.faults, fault{line, fmt.Sprintf(format, args...)})
 }
 
-// Faults is the number of faults so far. Comparing it before and after a part is
+// ErrorCount is the number of errors so far. Comparing it before and after a part is
 // read tells whether that part was sound.
-func (f *File) Faults() int { return len(f.faults) }
+func (f *File) ErrorCount() int { return len(f.faults) }
 
 // Err returns nil, or every fault as `file:line: cause`, one a line, in line order.
 func (f *File) Err() error {

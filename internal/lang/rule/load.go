@@ -108,7 +108,7 @@ func (l *loader) yaml(f *yamlfile.File) {
 			}
 		}
 	}
-	if len(l.rules) == before && f.Faults() == 0 {
+	if len(l.rules) == before && f.ErrorCount() == 0 {
 		f.Errorf(0, "the file has no rules")
 	}
 	if err := f.Err(); err != nil {

@@ -139,7 +139,7 @@ func ParseNeutral(text string) (*Rule, error) {
 	c := checker{Rule: r, report: func(place, cause string) {
 		faults.Errorf(0, "%s", strings.TrimPrefix(place+": "+cause, ": "))
 	}}
-	if c.check(); faults.Faults() > 0 {
+	if c.check(); faults.ErrorCount() > 0 {
 		return nil, faults.Err()
 	}
 	return r, nil

@@ -25,12 +25,12 @@ func fromNode(n *yamlfile.Node, mayReadFiles bool) (*Rule, []string) {
 		n.Errorf("expected a rule, with keys such as name and from")
 		return nil, nil
 	}
-	before := n.File().Faults()
+	before := n.File().ErrorCount()
 	y := &yamlReader{file: n.File(), places: map[string]*yamlfile.Node{"": n}, faulty: map[string]bool{}, mayReadFiles: mayReadFiles}
 	c := y.rule(n)
 	c.report = y.report
 	c.check()
-	if n.File().Faults() > before {
+	if n.File().ErrorCount() > before {
 		return nil, y.texts
 	}
 	return c.Rule, y.texts
@@ -62,9 +62,9 @@ func (y *yamlReader) at(place string, n *yamlfile.Node, read func(*yamlfile.Node
 	if n == nil {
 		return
 	}
-	before := y.file.Faults()
+	before := y.file.ErrorCount()
 	read(n)
-	y.places[place], y.faulty[place] = n, y.file.Faults() > before
+	y.places[place], y.faulty[place] = n, y.file.ErrorCount() > before
 }
 
 func (y *yamlReader) rule(n *yamlfile.Node) *checker {

@@ -40,7 +40,7 @@ func (r *reader) readEngines(top yamlfile.Map) {
 		}
 	}
 	r.readReference(known, top.Get("reference"))
-	if len(r.Targets) == 0 && r.file.Faults() == 0 && errors.Join(r.errs...) == nil {
+	if len(r.Targets) == 0 && r.file.ErrorCount() == 0 && errors.Join(r.errs...) == nil {
 		r.file.Errorf(0, "the batch has no engine")
 	}
 }

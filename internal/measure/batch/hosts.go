@@ -62,7 +62,7 @@ func (r *reader) readHost(name string, at, definition *yamlfile.Node) *host {
 }
 
 func (r *reader) define(h *host, at, definition *yamlfile.Node) {
-	before := r.file.Faults()
+	before := r.file.ErrorCount()
 	m := definition.Map(append([]string{"engines", "ssh", "vagrant"}, sshKeys...)...)
 	h.engines = m.Get("engines")
 	switch ssh, vagrant := m.Get("ssh"), m.Get("vagrant"); {
@@ -72,7 +72,7 @@ func (r *reader) define(h *host, at, definition *yamlfile.Node) {
 		h.starter = r.readSSH(ssh, ssh.Text(), m)
 	case vagrant != nil:
 		h.starter = r.readPair(h.name, vagrant)
-	case !strings.EqualFold(h.name, localName) && r.file.Faults() == before:
+	case !strings.EqualFold(h.name, localName) && r.file.ErrorCount() == before:
 		at.Errorf("unknown host %q; this machine is called %s, and another needs `ssh` or `vagrant`", h.name, localName)
 	}
 	if i := slices.IndexFunc(sshKeys, func(key string) bool { return m.Get(key) != nil }); i >= 0 && m.Get("ssh") == nil {

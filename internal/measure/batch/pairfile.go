@@ -54,9 +54,9 @@ func (r *reader) readPair(name string, n *yamlfile.Node) *pair {
 }
 
 func (r *reader) readSource(n *yamlfile.Node) string {
-	before := r.file.Faults()
+	before := r.file.ErrorCount()
 	dir := r.ownFile(n)
-	if _, err := os.Stat(filepath.Join(dir, "cmd", "cepbench")); err != nil && r.file.Faults() == before {
+	if _, err := os.Stat(filepath.Join(dir, "cmd", "cepbench")); err != nil && r.file.ErrorCount() == before {
 		n.Errorf("%s is no checkout of cepbench: it has no folder cmd/cepbench", dir)
 	}
 	return dir

@@ -48,9 +48,9 @@ func (r *reader) readScenarios(top yamlfile.Map) {
 
 // loadScenario returns nil after a fault.
 func (r *reader) loadScenario(n *yamlfile.Node, s settings) *scenario.Scenario {
-	before := r.file.Faults()
+	before := r.file.ErrorCount()
 	name := n.Text()
-	if n == nil || r.file.Faults() > before {
+	if n == nil || r.file.ErrorCount() > before {
 		return nil
 	}
 	if builtins := scenario.BuiltinNames(); !slices.Contains(builtins, strings.ToLower(name)) {
@@ -108,13 +108,13 @@ func override[T any](o *scenario.Overrides, field **T, n *yamlfile.Node, read fu
 	if n == nil {
 		return
 	}
-	before := n.File().Faults()
+	before := n.File().ErrorCount()
 	*field = new(read(n))
-	if err := o.Check(); err != nil && n.File().Faults() == before {
+	if err := o.Check(); err != nil && n.File().ErrorCount() == before {
 		_, cause, _ := strings.Cut(err.Error(), ": ")
 		n.Errorf("%s", cause)
 	}
-	if n.File().Faults() > before {
+	if n.File().ErrorCount() > before {
 		*field = nil
 	}
 }

@@ -23,9 +23,9 @@ func (r *reader) readUnattended(top yamlfile.Map) {
 		r.fault(n, err)
 		r.Times = append(r.Times, e)
 	}
-	before := r.file.Faults()
+	before := r.file.ErrorCount()
 	if n := top.Get("retain"); n != nil {
-		if r.Retain = n.Duration(); r.Retain < 24*time.Hour && r.file.Faults() == before {
+		if r.Retain = n.Duration(); r.Retain < 24*time.Hour && r.file.ErrorCount() == before {
 			n.Errorf("keep runs for at least a day, as in 90d (m means minutes); without this key they are kept for ever")
 		}
 	}
@@ -44,9 +44,9 @@ func (r *reader) readHooks(m yamlfile.Map) {
 			n.Errorf("expected a URL that starts with http:// or https://")
 		}
 	}
-	before := r.file.Faults()
+	before := r.file.ErrorCount()
 	if n := m.Get("timeout"); n != nil {
-		if h.timeout = n.Duration(); h.timeout == 0 && r.file.Faults() == before {
+		if h.timeout = n.Duration(); h.timeout == 0 && r.file.ErrorCount() == before {
 			n.Errorf("it must be above 0")
 		}
 	}

@@ -89,12 +89,12 @@ func readDistribution(n *yamlfile.Node) plan.Distribution {
 		}
 		return plan.Fixed(value)
 	}
-	before := n.File().Faults()
+	before := n.File().ErrorCount()
 	kinds := []string{"constant", "uniform", "zipf", "choice"}
 	m := n.Map(append(kinds, "exponent")...)
 	kinds = present(m, kinds)
 	if len(kinds) != 1 {
-		if n.File().Faults() == before {
+		if n.File().ErrorCount() == before {
 			n.Errorf("expected exactly one of constant, uniform, zipf and choice")
 		}
 		return nil

@@ -125,7 +125,7 @@ func (d *draft) eventTypes() []cepws.EventType {
 }
 
 func (d *draft) checkSize() {
-	if d.loader.file.Faults() > 0 || d.loader.errs != nil {
+	if d.loader.file.ErrorCount() > 0 || d.loader.errs != nil {
 		return // the plan may lack a part
 	}
 	at := cmp.Or(d.entry.get("rate"), d.entry.get("exchanges_per_pair"), d.entry.node)

@@ -46,9 +46,9 @@ func bounded[T float64 | time.Duration](n *yamlfile.Node, read func(*yamlfile.No
 	if n == nil {
 		return least
 	}
-	before := n.File().Faults()
+	before := n.File().ErrorCount()
 	v := read(n)
-	if n.File().Faults() > before {
+	if n.File().ErrorCount() > before {
 		return least
 	}
 	if err := inRange(v, least, most); err != nil {
