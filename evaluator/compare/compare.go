@@ -30,7 +30,7 @@ type Options struct {
 // Defaults are the options unless the user gives others.
 var Defaults = Options{Alpha: 0.01, MinChange: 0.10}
 
-var usualFigures = []figure.Figure{figure.P50, figure.P99, figure.CPU, figure.RSS}
+var usualFigures = figure.For(figure.Headline)
 
 // Check reports options that make no sense.
 func (o Options) Check() error {
@@ -183,7 +183,7 @@ func (c *Change) decide(s shift, significant bool, tests int, o Options) {
 		c.Interval = &Interval{s.interval.Low - 1, s.interval.High - 1}
 		belowRise, aboveFall = c.Interval.High < o.MinChange, c.Interval.Low > -o.MinChange
 	}
-	higherIsBetter := c.figure.HigherIsBetter()
+	higherIsBetter := c.figure.HigherIsBetter
 	switch changed := significant && math.Abs(*c.Change) >= o.MinChange; {
 	case changed && (*c.Change > 0) == higherIsBetter:
 		c.Result = Better

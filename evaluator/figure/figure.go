@@ -1,9 +1,10 @@
-// Package figure names the numbers of a step, so that thresholds, comparisons and
-// reports all mean the same by "p99" and write it the same way.
+// Package figure lists the numbers that a step measures. Tables, charts, CSV, thresholds,
+// comparisons and the database's view of steps all read this list, so a new figure is one entry in it.
 package figure
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cepbench/evaluator/record"
@@ -11,41 +12,103 @@ import (
 
 // A Figure is one number that a step may have.
 type Figure struct {
-	Name  string // as users write it
-	Title string
-	Unit  Unit
+	Name    string // as users write it in thresholds and flags
+	Title   string // in sentences and charts
+	Heading string // above a table's column
+	Unit    Unit
+
+	// Column is its name in CSV and SQL, and Path is where a step's JSON holds it.
+	Column, Path string
 
 	// Of returns nil if the step did not measure it.
 	Of func(*record.Step) *float64
+
+	// Uses are the places that show it without being asked to.
+	Uses Use
+
+	// HigherIsBetter is false for costs, such as time, CPU and memory.
+	HigherIsBetter bool
+
+	// Peak marks a maximum. Its value over repeats is the largest, because a median would
+	// drop the sample that it is there to show.
+	Peak bool
 }
 
-// The figures. A latency without a stage in its name is from end to end.
-var (
-	P50  = Figure{"p50", "latency p50", Micros, percentile(latency, p50)}
-	P90  = Figure{"p90", "latency p90", Micros, percentile(latency, p90)}
-	P99  = Figure{"p99", "latency p99", Micros, percentile(latency, p99)}
-	P999 = Figure{"p999", "latency p99.9", Micros, percentile(latency, p999)}
-	Max  = Figure{"max", "latency max", Micros, percentile(latency, largest)}
+// A Use is a set of places that show a figure.
+type Use uint8
 
-	EngineP50  = Figure{"engine_p50", "engine p50", Micros, percentile(inEngine, p50)}
-	EngineP90  = Figure{"engine_p90", "engine p90", Micros, percentile(inEngine, p90)}
-	EngineP99  = Figure{"engine_p99", "engine p99", Micros, percentile(inEngine, p99)}
-	EngineP999 = Figure{"engine_p999", "engine p99.9", Micros, percentile(inEngine, p999)}
-	EngineMax  = Figure{"engine_max", "engine max", Micros, percentile(inEngine, largest)}
+// The uses.
+const (
+	// Headline figures are charted, compared by default, and given for each trial of a search.
+	Headline Use = 1 << iota
 
-	Achieved  = Figure{"rate", "achieved rate", Rate, func(s *record.Step) *float64 { return s.AchievedRate }}
-	Processed = Figure{"processed", "share processed", Percent, func(s *record.Step) *float64 { return s.ProcessedPercent }}
-	CPU       = Figure{"cpu", "CPU", Percent, func(s *record.Step) *float64 { return s.CPUPercent }}
-	RSS       = Figure{"rss", "resident memory", Bytes, func(s *record.Step) *float64 { return Float(s.RSSBytes) }}
-	Heap      = Figure{"heap", "live heap", Bytes, func(s *record.Step) *float64 { return Float(s.HeapBytes) }}
+	// InMainTable figures always have a column in a scenario's table.
+	InMainTable
 
-	Precision = Figure{"precision", "precision", Share, func(s *record.Step) *float64 { return quality(s).Precision }}
-	Recall    = Figure{"recall", "recall", Share, func(s *record.Step) *float64 { return quality(s).Recall }}
+	// InMainTableIfMeasured figures have one if some engine reports them.
+	InMainTableIfMeasured
+
+	// InLossTable figures have a column in the table of overload and loss.
+	InLossTable
 )
 
-var all = []Figure{
-	P50, P90, P99, P999, Max, EngineP50, EngineP90, EngineP99, EngineP999, EngineMax,
-	Achieved, Processed, CPU, RSS, Heap, Precision, Recall,
+// all is in the order of the tables' columns.
+var all = slices.Concat(
+	[]Figure{{
+		Name: "rate", Title: "achieved rate", Heading: "achieved", Unit: Rate, HigherIsBetter: true,
+		Column: "achieved_rate", Path: "achieved_rate", Of: func(s *record.Step) *float64 { return s.AchievedRate },
+	}},
+	latencies(EndToEnd, Figure{Title: "latency "}, map[string]Use{"p50": Headline | InMainTable, "p99": Headline | InMainTable, "max": InMainTable}),
+	latencies(InEngine, Figure{Name: "engine_", Title: "engine ", Heading: "eng "}, map[string]Use{"p50": InMainTable}),
+	[]Figure{{
+		Name: "cpu", Title: "CPU", Heading: "CPU", Unit: Percent, Uses: Headline | InMainTable,
+		Column: "cpu_percent", Path: "cpu_percent", Of: func(s *record.Step) *float64 { return s.CPUPercent },
+	}, {
+		Name: "compile", Title: "JIT compiler", Heading: "JIT", Unit: Percent, Uses: InMainTableIfMeasured,
+		Column: "compile_percent", Path: "compile_percent", Of: func(s *record.Step) *float64 { return s.CompilePercent },
+	}, {
+		Name: "rss", Title: "resident memory", Heading: "RSS", Unit: Bytes, Uses: Headline | InMainTable,
+		Column: "rss_bytes", Path: "rss_bytes", Of: func(s *record.Step) *float64 { return Float(s.RSSBytes) },
+	}, {
+		Name: "heap", Title: "live heap", Heading: "heap", Unit: Bytes, Uses: InMainTableIfMeasured,
+		Column: "heap_bytes", Path: "heap_bytes", Of: func(s *record.Step) *float64 { return Float(s.HeapBytes) },
+	}, {
+		Name: "processed", Title: "share processed", Heading: "processed", Unit: Percent, Uses: InLossTable, HigherIsBetter: true,
+		Column: "processed_percent", Path: "processed_percent", Of: func(s *record.Step) *float64 { return s.ProcessedPercent },
+	}, {
+		Name: "precision", Title: "precision", Heading: "precision", Unit: Share, Uses: InLossTable, HigherIsBetter: true,
+		Column: "precision", Path: "quality.precision", Of: func(s *record.Step) *float64 { return quality(s).Precision },
+	}, {
+		Name: "recall", Title: "recall", Heading: "recall", Unit: Share, Uses: InLossTable, HigherIsBetter: true,
+		Column: "recall", Path: "quality.recall", Of: func(s *record.Step) *float64 { return quality(s).Recall },
+	}, {
+		Name: "bench_cpu", Title: "the bench's CPU", Heading: "bench", Unit: Percent,
+		Column: "bench_cpu_percent", Path: "bench_cpu_percent", Of: func(s *record.Step) *float64 { return s.BenchCPUPercent },
+	}, {
+		Name: "other_cpu", Title: "other processes' CPU", Heading: "other", Unit: Percent,
+		Column: "other_cpu_percent", Path: "other_cpu_percent", Of: func(s *record.Step) *float64 { return s.OtherCPUPercent },
+	}, {
+		Name: "steal", Title: "CPU steal", Heading: "steal", Unit: Percent,
+		Column: "steal_percent", Path: "steal_percent", Of: func(s *record.Step) *float64 { return s.StealPercent },
+	}},
+)
+
+// The figures that code refers to by name. The latencies are from end to end.
+var (
+	P50      = mustFind("p50")
+	P99      = mustFind("p99")
+	Achieved = mustFind("rate")
+	CPU      = mustFind("cpu")
+	Compile  = mustFind("compile")
+	RSS      = mustFind("rss")
+)
+
+// All returns every figure.
+func All() []Figure { return slices.Clone(all) }
+
+// For returns the figures that have any of the uses.
+func For(uses Use) []Figure {
+	return slices.DeleteFunc(All(), func(f Figure) bool { return f.Uses&uses == 0 })
 }
 
 // Named finds a figure in any letter case. p99.9 is p999.
@@ -60,51 +123,12 @@ func Named(name string) (Figure, error) {
 	return Figure{}, fmt.Errorf("there is no figure %q; there are %s", name, strings.Join(names, ", "))
 }
 
-// RuleP50 is the median latency of one rule's results, or with "" of all.
-func RuleP50(rule string) Figure {
-	if rule == "" {
-		return P50
+func mustFind(name string) Figure {
+	f, err := Named(name)
+	if err != nil {
+		panic(err)
 	}
-	return Figure{P50.Name, P50.Title, Micros, percentile(func(s *record.Step) *record.Distribution {
-		if outcome := s.Rule(rule); outcome != nil {
-			return outcome.Latency
-		}
-		return nil
-	}, p50)}
-}
-
-// HigherIsBetter is false for costs: time, CPU and memory.
-func (f Figure) HigherIsBetter() bool {
-	return f.Unit == Rate || f.Unit == Share || f.Name == Processed.Name
-}
-
-// A Stage is one part of a result's way.
-type Stage struct {
-	Title string
-	Of    func(*record.Step) *record.Distribution
-}
-
-// Stages are in the order in which a result passes them.
-var Stages = []Stage{
-	{"send lag", func(s *record.Step) *record.Distribution { return s.SendLag }},
-	{"driver exchange", func(s *record.Step) *record.Distribution { return s.DriverLatency }},
-	{"transport and delivery", func(s *record.Step) *record.Distribution { return s.Transport }},
-	{"wait for completeThrough", func(s *record.Step) *record.Distribution { return s.WatermarkWait }},
-	{"engine", inEngine},
-}
-
-// EndToEnd is all the stages together.
-var EndToEnd = Stage{"end to end", latency}
-
-// Percentiles returns the stage's p50, p90, p99, p99.9 and max.
-func (s Stage) Percentiles() []Figure {
-	return []Figure{
-		{"p50", "p50", Micros, percentile(s.Of, p50)},
-		{"p90", "p90", Micros, percentile(s.Of, p90)},
-		{"p99", "p99", Micros, percentile(s.Of, p99)},
-		{"p999", "p99.9", Micros, percentile(s.Of, p999)},
-		{"max", "max", Micros, percentile(s.Of, largest)},
-	}
+	return f
 }
 
 // Float converts a count that may be missing.
@@ -120,22 +144,4 @@ func quality(s *record.Step) record.Quality {
 		return record.Quality{}
 	}
 	return *s.Quality
-}
-
-func latency(s *record.Step) *record.Distribution  { return s.Latency }
-func inEngine(s *record.Step) *record.Distribution { return s.EngineLatency }
-
-func p50(d *record.Distribution) *float64     { return d.P50 }
-func p90(d *record.Distribution) *float64     { return d.P90 }
-func p99(d *record.Distribution) *float64     { return d.P99 }
-func p999(d *record.Distribution) *float64    { return d.P999 }
-func largest(d *record.Distribution) *float64 { return d.Max }
-
-func percentile(of func(*record.Step) *record.Distribution, pick func(*record.Distribution) *float64) func(*record.Step) *float64 {
-	return func(s *record.Step) *float64 {
-		if d := of(s); d != nil {
-			return pick(d)
-		}
-		return nil
-	}
 }

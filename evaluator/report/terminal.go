@@ -53,7 +53,8 @@ func gridOf(table summary.Table) [][]string {
 	return grid
 }
 
-// table narrows the gaps if it must, and then makes headings of the first column.
+// table fits a table to the width: first by narrowing the gaps, and then by turning the first
+// column's cells into headings.
 func (t *terminal) table(table summary.Table) {
 	grid := gridOf(table)
 	head := len(grid) - len(table.Lines)

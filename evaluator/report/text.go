@@ -15,7 +15,7 @@ import (
 	"cepbench/evaluator/summary"
 )
 
-// How much evidence a terminal gets. The other formats have all that was kept.
+// These limit the evidence that is written to a terminal. The other formats have all that was kept.
 const (
 	shownMismatches = 3
 	shownEvents     = 6
@@ -53,7 +53,7 @@ func (t *terminal) scenario(s *summary.Scenario) {
 	}
 }
 
-// searches lists the trials only where no result speaks for them.
+// searches writes the result of `calibrate` or `capacity`, or the trials if there is no result.
 func (t *terminal) searches(run *record.Run) {
 	switch {
 	case run.Calibration != nil:

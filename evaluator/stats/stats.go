@@ -21,7 +21,7 @@ type Histogram struct {
 	max time.Duration
 
 	// spoilt is set by a negative sample, which only a bad clock gives. Leaving it out
-	// would flatter the rest, so the histogram then has no figures at all.
+	// would bias the other figures, so the histogram then has no figures at all.
 	spoilt bool
 }
 
@@ -36,7 +36,7 @@ func (h *Histogram) Add(d time.Duration) {
 	h.max = max(h.max, d)
 }
 
-// Spoilt reports whether a sample was impossible.
+// Spoilt reports whether a sample was negative or out of range.
 func (h *Histogram) Spoilt() bool { return h.spoilt }
 
 // Median is zero for an empty histogram.
@@ -83,11 +83,11 @@ func Micros(d time.Duration) *float64 { return new(math.Round(float64(d)/100) / 
 // Seconds returns d in seconds, to a millisecond.
 func Seconds(d time.Duration) *float64 { return new(d.Round(time.Millisecond).Seconds()) }
 
-// Round keeps two decimals, which is more than any rate or percentage here is worth.
+// Round keeps two decimals. No rate or percentage is measured more precisely.
 func Round(v float64) *float64 { return new(math.Round(v*100) / 100) }
 
 // A Sketch gives a median to within 1%, in a few kilobytes. A step has one for each
-// second, where a Histogram would take hundreds.
+// second, and a Histogram for each would take hundreds of kilobytes.
 type Sketch struct {
 	buckets map[int16]int32
 	Count   int64
@@ -109,7 +109,8 @@ func (s *Sketch) Add(d time.Duration) {
 func (s *Sketch) Median() time.Duration {
 	var below int64
 	for _, bucket := range slices.Sorted(maps.Keys(s.buckets)) {
-		if below += int64(s.buckets[bucket]); 2*below >= s.Count {
+		below += int64(s.buckets[bucket])
+		if 2*below >= s.Count {
 			return min(time.Duration(math.Expm1(float64(bucket)/bucketsPerE)), s.Max)
 		}
 	}

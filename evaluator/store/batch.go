@@ -6,7 +6,7 @@ import (
 	"cepbench/evaluator/record"
 )
 
-// began is true of the runs that are more than a note on a tick.
+// began is the SQL condition that leaves out the records of skipped and missed ticks.
 const began = "status NOT IN ('skipped', 'missed')"
 
 const ofBatch = "json_extract(record, '$.batch.name') = ?1"

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"cepbench/evaluator/figure"
+	"cepbench/internal/testkit/recordtest"
 	"cepbench/internal/testkit/testenv"
 )
 
@@ -21,7 +23,7 @@ func readFile(t *testing.T, path string) string {
 	return string(data)
 }
 
-// openFormat opens the database that the release with that format wrote.
+// openFormat opens, for reading, the database that the release with that format wrote.
 func openFormat(t *testing.T, version int) *Store {
 	path := filepath.Join(t.TempDir(), "old.db")
 	execSQL(t, path, readFile(t, fmt.Sprintf("testdata/format%d.sql", version)))
@@ -62,7 +64,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 	}
 	for version := 1; version <= len(migrations); version++ {
 		s := openFormat(t, version)
-		if schema(s) != schema(tempStore(t)) {
+		if schema(openAt(t, s.Path())) != schema(tempStore(t)) {
 			t.Errorf("format %d is not upgraded to a new database's schema; was a released migration edited?", version)
 		}
 		var runs []map[string]any
@@ -79,6 +81,28 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 	}
 }
 
+func TestTheViewOfStepsHasEveryFigure(t *testing.T) {
+	columns := func(s *Store) (names string) {
+		must(t, s.reads.QueryRow("SELECT group_concat(name) FROM pragma_table_info('steps')").Scan(&names))
+		return names
+	}
+	old := openFormat(t, 1)
+	released := columns(old)
+	s := openAt(t, old.Path())
+	if !strings.HasSuffix(released, ",json") || !strings.HasPrefix(columns(s), released+",") {
+		t.Errorf("the released columns %s became %s", released, columns(s))
+	}
+	step := recordtest.Complete(recordtest.Step("a", "alpha", 300))
+	add(t, s, recordtest.Run("new", step))
+	for _, f := range figure.All() {
+		var got float64
+		must(t, s.reads.QueryRow("SELECT "+f.Column+" FROM steps WHERE run = 'new'").Scan(&got))
+		if got != *f.Of(step) {
+			t.Errorf("%s is %v in SQL, and %v in the step", f.Column, got, *f.Of(step))
+		}
+	}
+}
+
 func TestAnUpgradeIsAllOrNothing(t *testing.T) {
 	old, released := openFormat(t, 1), migrations
 	defer func() { migrations = released }()
@@ -92,7 +116,8 @@ func TestAnUpgradeIsAllOrNothing(t *testing.T) {
 }
 
 func TestTheManualInTheShell(t *testing.T) {
-	shell, s, manual := testenv.Tool(t, "sqlite3"), openFormat(t, 1), readFile(t, "../../docs/database.md")
+	shell, s, manual := testenv.Tool(t, "sqlite3"), openAt(t, openFormat(t, 1).Path()), readFile(t, "../../docs/database.md")
+	add(t, s, recordtest.Run("complete", recordtest.Complete(recordtest.Step("a", "alpha", 300))))
 	ask := func(query string, flags ...string) string {
 		out, err := exec.Command(shell, append(flags, "-init", os.DevNull, "-batch", "-readonly", s.Path(), query)...).CombinedOutput()
 		if err != nil || len(out) == 0 {
@@ -110,8 +135,7 @@ func TestTheManualInTheShell(t *testing.T) {
 		columns := strings.Split(strings.ReplaceAll(view[2], "`", ""), ", ")
 		header, _, _ := strings.Cut(ask("SELECT * FROM "+view[1], "-header"), "\n")
 		wantSame(t, strings.Split(header, "|"), columns)
-		// A misspelt JSON path gives only nulls. The steps of the sample are too short for these.
-		for _, column := range slices.DeleteFunc(columns, func(c string) bool { return strings.Contains(c, "p99") && view[1] != "capacities" }) {
+		for _, column := range columns { // a misspelt JSON path gives only nulls
 			if count(t, s, fmt.Sprintf("%s WHERE %q IS NOT NULL", view[1], column)) == 0 {
 				t.Errorf("%s.%s is always null", view[1], column)
 			}

@@ -100,8 +100,9 @@ func (s *Store) StepsNamed(runIDs []string, scenario, name string) (map[string][
 	return steps, err
 }
 
-// LatestCalibration returns the newest calibration of a host with that largest batch, or
-// with any for 0. It is nil if there is none. One with its engine on another host does not count.
+// LatestCalibration returns a host's newest calibration with up to batch events in a message, or
+// with any number if batch is 0. It is nil if there is none. A calibration whose engine ran on
+// another host does not count.
 func (s *Store) LatestCalibration(host string, batch int) (*record.Calibration, error) {
 	var c *record.Calibration
 	err := s.read(func(tx *sql.Tx) error {

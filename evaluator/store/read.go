@@ -13,7 +13,7 @@ import (
 // ErrNotFound is wrapped by the error for a name that fits no run, or several.
 var ErrNotFound = errors.New("no such run")
 
-// Latest names the run that started last. A tick that was skipped or missed started none.
+// Latest names the run that started last. Skipped and missed ticks do not count.
 const Latest = "latest"
 
 const newestFirst = " ORDER BY started_us DESC, rowid DESC"

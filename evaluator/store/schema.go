@@ -36,10 +36,15 @@ func (s *Store) prepare(create bool) error {
 			return err
 		}
 	}
-	if version == len(migrations) {
-		return nil
+	if version < len(migrations) {
+		if err := transact(s.writes, migrate); err != nil {
+			return err
+		}
 	}
-	return transact(s.writes, migrate)
+	if !create {
+		return nil // a reader may have no right to write
+	}
+	return transact(s.writes, addFigureColumns)
 }
 
 // formatOf returns 0 for an empty database.

@@ -212,7 +212,8 @@ func TestSearchesAndCalibrations(t *testing.T) {
 	add(t, s, remote)
 	latest := func(host string, batch int) any {
 		c, err := s.LatestCalibration(host, batch)
-		if must(t, err); c == nil {
+		must(t, err)
+		if c == nil {
 			return nil
 		}
 		return c.Engine

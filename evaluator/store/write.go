@@ -116,8 +116,8 @@ func judged(run *record.Run) (n int) {
 	return n
 }
 
-// DeleteBefore deletes the runs of a batch that started before t, but for those that are running
-// and those with the IDs spared. It returns their IDs. Later runs reuse the space.
+// DeleteBefore deletes the runs of a batch that started before t, except those that are running
+// or listed in spared. It returns the IDs of the deleted runs. Later runs reuse the space.
 func (s *Store) DeleteBefore(batch string, t time.Time, spared ...string) ([]string, error) {
 	var ids []string
 	err := s.write(func(tx *sql.Tx) error {
@@ -160,7 +160,8 @@ func headOf(run *record.Run, status record.Status) *record.Run {
 	return &head
 }
 
-// ownOutcome is nil unless the run's searches decide it.
+// ownOutcome returns the outcome of a finished capacity search. It is nil for any other
+// run, whose outcome is the worst of its steps'.
 func ownOutcome(head *record.Run) *record.Outcome {
 	if len(head.Capacities) == 0 || head.Status != record.Finished {
 		return nil

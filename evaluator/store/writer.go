@@ -12,7 +12,7 @@ import (
 	"cepbench/evaluator/record"
 )
 
-// A writer is the process that means to finish a run. Its start time tells it from a
+// A writer is the process that is writing a run. Its start time tells it from a
 // later process with the same PID.
 type writer struct {
 	Host      string `json:"host"`
@@ -23,8 +23,8 @@ type writer struct {
 // Start times are worked out from the boot time, which is known only to a second.
 const startToleranceMS = 2000
 
-// self leaves out what the system will not tell. To others, its runs then read as
-// interrupted until they are finished.
+// self describes this process. If the system does not give its host name or start time,
+// other processes see its runs as interrupted until they are finished.
 var self = sync.OnceValue(func() writer {
 	w := writer{PID: int32(os.Getpid())}
 	w.Host, _ = os.Hostname()
@@ -48,7 +48,7 @@ func (w writer) alive() bool {
 	return !slices.Contains(states, process.Zombie)
 }
 
-// statusOf gives the status that a reader sees, from the two columns behind it.
+// statusOf returns Running if the run's writer is alive, and otherwise the stored status.
 func statusOf(stored record.Status, writerJSON sql.NullString) record.Status {
 	var w writer
 	if writerJSON.Valid && json.Unmarshal([]byte(writerJSON.String), &w) == nil && w.alive() {

@@ -26,14 +26,14 @@ func TrialsTable(run *record.Run) Table {
 		rows, t.Lines = append(rows, row), append(t.Lines, lineOf(row, s.Engine, s.Conditions["trial"], string(s.Verdict),
 			figure.Number(s.OfferedRate), figure.Rate.Bare(s.AchievedRate), CountsText(s.Results)))
 	}
-	t.addFigures(rows, figureColumn{"p50", figure.P50}, figureColumn{"p99", figure.P99}, figureColumn{"CPU", figure.CPU}, figureColumn{"RSS", figure.RSS})
+	t.addFigures(rows, figure.For(figure.Headline))
 	return t
 }
 
 func rowOf(s *record.Step) *Row { return &Row{s.Scenario, s.Name, s.Engine, []*record.Step{s}} }
 
-// TrialFindings has each engine's first trial that was wrong or failed, which no search
-// brings about on purpose.
+// TrialFindings has each engine's first trial that was wrong or failed. A search overloads
+// an engine on purpose, but these two verdicts are never expected.
 func TrialFindings(run *record.Run) []*Finding {
 	var findings []*Finding
 	for _, s := range Trials(run) {
@@ -44,7 +44,7 @@ func TrialFindings(run *record.Run) []*Finding {
 	return findings
 }
 
-// CapacityVerdict is ok for a rate that is the engine's own and may be ranked.
+// CapacityVerdict is ok if the search found the engine's own limit, so that the rate may be ranked.
 func CapacityVerdict(c record.Capacity) record.Verdict {
 	switch {
 	case c.LimitedBy == record.LimitWrong:

@@ -57,7 +57,7 @@ func (f *Finding) Heading() string {
 	return fmt.Sprintf("%s: %s%s at %s", f.Engine, f.Verdict, allowed, Some(f.Steps))
 }
 
-// Reasons gives the step's reason, and each rule's that adds to it.
+// Reasons returns the step's reason, and the reason of each rule that the step's does not cover.
 func Reasons(step *record.Step) []string {
 	var reasons []string
 	if step.Reason != "" {
@@ -135,7 +135,7 @@ func quoted(text string) string {
 func Caveats(run *record.Run) []string {
 	var texts []string
 	where := map[string][]*Row{}
-	// A row without figures needs no caveat, and should not make one look particular.
+	// Rows without figures are left out, so that a caveat on all other rows counts as general.
 	rows := slices.DeleteFunc(Rows(run), func(r *Row) bool { return r.Results() == nil && r.caveats() == nil })
 	for _, trial := range Trials(run) {
 		if trial.Conditions["trial"] != "search" { // a search's own figures are not reported

@@ -6,7 +6,7 @@ import (
 	"cepbench/evaluator/record"
 )
 
-// ByGravity lists the verdicts by what a reader must hear first.
+// ByGravity lists the verdicts from the worst to the best.
 var ByGravity = []record.Verdict{
 	record.Wrong, record.Failed, record.Unsupported, record.Overloaded, record.BenchLimited, record.Interrupted, record.Skipped, record.OK,
 }
@@ -27,8 +27,8 @@ func (r *Row) Rules() []string {
 	return names
 }
 
-// RuleVerdict is the gravest over the repeats. Where a repeat says nothing of the rule,
-// as of the name "", its own verdict stands in.
+// RuleVerdict is the rule's worst verdict over the repeats. For a repeat that has no outcome
+// for the rule, and for the name "", the repeat's own verdict is used.
 func (r *Row) RuleVerdict(name string) record.Verdict {
 	judged := r.Judged()
 	if len(judged) == 0 {

@@ -1,5 +1,5 @@
 // Package summary gathers a run's repeats into rows, and says what a reader must know
-// about them. Every report is laid out from it, so all tell the same story.
+// about them. Every report is laid out from it, so that the formats agree.
 package summary
 
 import (
@@ -111,7 +111,7 @@ func (s *Scenario) Row(step, engine string) *Row {
 	return nil
 }
 
-// Repeats is the most that any row has.
+// Repeats is the largest number of repeats in any row.
 func (s *Scenario) Repeats() (n int) {
 	for _, row := range s.Rows {
 		n = max(n, len(row.Repeats))
@@ -124,7 +124,7 @@ func (r *Row) Judged() []*record.Step {
 	return slices.DeleteFunc(slices.Clone(r.Repeats), func(s *record.Step) bool { return !s.Verdict.Judged() })
 }
 
-// Gravest is the repeat that speaks for the row. One that did not finish hides no other.
+// Gravest is the first repeat with the worst verdict. Repeats that did not finish count only if none did.
 func (r *Row) Gravest() *record.Step {
 	repeats := r.Judged()
 	if len(repeats) == 0 {
@@ -170,20 +170,19 @@ func (r *Row) Values(f figure.Figure) []float64 {
 	return values
 }
 
-// Value is the median over the repeats, or nil. A maximum is the largest of all, since
-// a median would drop the very sample that it is there to show.
+// Value is the median over the repeats, or the largest for a maximum. It is nil if no repeat has the figure.
 func (r *Row) Value(f figure.Figure) *float64 {
 	values := r.Values(f)
 	switch {
 	case len(values) == 0:
 		return nil
-	case f.Name == figure.Max.Name, f.Name == figure.EngineMax.Name:
+	case f.Peak:
 		return new(slices.Max(values))
 	}
 	return new(Median(values))
 }
 
-// Median is that of at least one value.
+// Median returns the median of values, which must not be empty.
 func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2

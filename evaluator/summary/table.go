@@ -38,21 +38,17 @@ type Line struct {
 
 func lineOf(row *Row, cells ...string) Line { return Line{cells, string(row.Verdict())} }
 
-type figureColumn struct {
-	name string
-	figure.Figure
-}
-
-func (t *Table) addFigures(rows []*Row, columns ...figureColumn) {
-	for _, c := range columns {
-		t.Columns = append(t.Columns, Column{c.name, c.Unit.Label()})
+// addFigures appends a column for each figure. The table has a line for each of rows.
+func (t *Table) addFigures(rows []*Row, figures []figure.Figure) {
+	for _, f := range figures {
+		t.Columns = append(t.Columns, Column{f.Heading, f.Unit.Label()})
 		for i, row := range rows {
-			t.Lines[i].Cells = append(t.Lines[i].Cells, c.Unit.Bare(row.Value(c.Figure)))
+			t.Lines[i].Cells = append(t.Lines[i].Cells, f.Unit.Bare(row.Value(f)))
 		}
 	}
 }
 
-// Tables returns the main table, then those of the others that have something to say.
+// Tables returns the main table, and then the other tables that have any lines.
 func (s *Scenario) Tables() []Table {
 	tables := []Table{s.MainTable(), s.FaultTable(), s.ThresholdTable(), s.LossTable()}
 	if len(s.Steps) == 1 {
@@ -68,11 +64,9 @@ func (s *Scenario) MainTable() Table {
 		t.Lines = append(t.Lines, lineOf(row, row.Step, row.Engine, row.VerdictText(),
 			figure.Number(row.Offered()), figure.Rate.Bare(row.Value(figure.Achieved)), CountsText(row.Results())))
 	}
-	t.addFigures(s.Rows, figureColumn{"p50", figure.P50}, figureColumn{"p99", figure.P99}, figureColumn{"max", figure.Max},
-		figureColumn{"eng p50", figure.EngineP50}, figureColumn{"CPU", figure.CPU}, figureColumn{"RSS", figure.RSS})
-	if slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.Value(figure.Heap) != nil }) {
-		t.addFigures(s.Rows, figureColumn{"heap", figure.Heap})
-	}
+	t.addFigures(s.Rows, slices.DeleteFunc(figure.For(figure.InMainTable|figure.InMainTableIfMeasured), func(f figure.Figure) bool {
+		return f.Uses&figure.InMainTable == 0 && !slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.Value(f) != nil })
+	}))
 	return t
 }
 
@@ -118,7 +112,8 @@ func (s *Scenario) thresholdLine(text, engine string) (Line, bool) {
 			if i < 0 || row.Engine != engine {
 				continue
 			}
-			if held++; !step.Thresholds[i].Met {
+			held++
+			if !step.Thresholds[i].Met {
 				missed, first = missed+1, cmp.Or(first, row.Step+": "+ThresholdValue(step.Thresholds[i]))
 			}
 		}
@@ -135,7 +130,7 @@ func ThresholdValue(t record.ThresholdOutcome) string {
 		return "not measured"
 	}
 	f, err := figure.Named(t.Figure)
-	if err != nil { // a later release's
+	if err != nil { // a later release added the figure
 		return figure.Number(*t.Value)
 	}
 	return f.Unit.Format(t.Value)
@@ -156,7 +151,7 @@ func (s *Scenario) LossTable() Table {
 		}
 		t.Lines = append(t.Lines, lineOf(row, append([]string{row.Step, row.Engine}, counts...)...))
 	}
-	t.addFigures(rows, figureColumn{"processed", figure.Processed}, figureColumn{"precision", figure.Precision}, figureColumn{"recall", figure.Recall})
+	t.addFigures(rows, figure.For(figure.InLossTable))
 	return t
 }
 

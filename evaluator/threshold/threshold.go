@@ -1,4 +1,4 @@
-// Package threshold reads bounds such as "p99 < 5ms", and holds steps to them.
+// Package threshold reads bounds such as "p99 < 5ms", and checks steps against them.
 package threshold
 
 import (
@@ -23,8 +23,8 @@ type Threshold struct {
 
 var syntax = regexp.MustCompile(`^([^\s<>=]+) ?(<=|>=|<|>) ?([0-9]+\.?[0-9]*|\.[0-9]+) ?([^\s\d.,]*)$`)
 
-// scales take a number with a unit to the recorded unit. Where "" is no key, a bare
-// number would be a guess.
+// scales holds the factor from each unit that users may write to the recorded unit.
+// A number without a unit is accepted only where the map has the key "".
 var scales = map[figure.Unit]map[string]float64{
 	figure.Micros:  {"ns": 1e-3, "us": 1, "µs": 1, "μs": 1, "ms": 1e3, "s": 1e6},
 	figure.Bytes:   {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30},
@@ -38,7 +38,7 @@ func Parse(text string) (Threshold, error) {
 	text = strings.Join(strings.Fields(text), " ")
 	m := syntax.FindStringSubmatch(strings.NewReplacer("≤", "<=", "≥", ">=").Replace(text))
 	if m == nil {
-		return Threshold{}, fmt.Errorf("%q is no threshold; write a figure, one of < <= > >=, and a number with a decimal point if any, as in `p99 < 2.5ms`", text)
+		return Threshold{}, fmt.Errorf("%q is not a threshold; write a figure, one of < <= > >=, and a number with a decimal point if any, as in `p99 < 2.5ms`", text)
 	}
 	f, err := figure.Named(m[1])
 	if err != nil {
@@ -53,7 +53,7 @@ func Parse(text string) (Threshold, error) {
 	if err != nil {
 		return Threshold{}, fmt.Errorf("%q: the number is too large", text)
 	}
-	// Rounding undoes the error of the product, which would decide a value just at the bound.
+	// Round away the product's floating-point error, which would misjudge a value exactly at the bound.
 	bound, _ := strconv.ParseFloat(strconv.FormatFloat(number*scale, 'g', 15, 64), 64)
 	if f.Unit == figure.Share && bound > 1 {
 		return Threshold{}, fmt.Errorf("%q: %s is a share from 0 to 1, or a percentage such as 99%%", text, f.Name)
@@ -68,7 +68,7 @@ func (t Threshold) holds(v float64) bool {
 	return (v < t.bound) == strings.HasPrefix(t.op, "<")
 }
 
-// Apply records on a judged step how it stands to each threshold. A figure that the
+// Apply records on a judged step whether it meets each threshold. A figure that the
 // step lacks misses its threshold.
 func Apply(thresholds []Threshold, step *record.Step) {
 	step.Thresholds = nil

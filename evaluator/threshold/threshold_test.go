@@ -26,7 +26,8 @@ func TestBounds(t *testing.T) {
 			t.Errorf("%s: %+v gives outcome %v; want met = %v", text, step.Thresholds, step.Outcome(), want)
 		}
 		planned := recordtest.Planned("a", "alpha")
-		if Apply([]Threshold{threshold}, planned); planned.Outcome() != record.Undecided {
+		Apply([]Threshold{threshold}, planned)
+		if planned.Outcome() != record.Undecided {
 			t.Errorf("%s decided a step that never ran", text)
 		}
 	}
@@ -35,7 +36,7 @@ func TestBounds(t *testing.T) {
 func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"p99 < 5": "ms ns s us", "p99 < 5MB": "unit of p99", "p95 < 5ms": "p50, p90, p99", "p99 = 5ms": "<=", "": "p99 < 2.5ms",
-		"p99 < 2,5ms": "decimal point", "p99 < -1ms": "no threshold", "recall > 99": "from 0 to 1", "cpu < 0.5": "%",
+		"p99 < 2,5ms": "decimal point", "p99 < -1ms": "not a threshold", "recall > 99": "from 0 to 1", "cpu < 0.5": "%",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -12,30 +12,34 @@ import (
 
 	"cepbench/evaluator/figure"
 	"cepbench/evaluator/record"
+	"cepbench/evaluator/summary"
 )
+
+// firstColumns are the columns of the first release, which keep their places. Any other figure follows them.
+var firstColumns = strings.Fields(`run label scenario step engine repeat verdict reason steady started duration_s engine_version
+	input_digest events offered_rate achieved_rate processed_percent expected correct missing duplicate spurious precision recall
+	p50_us p90_us p99_us p999_us max_us engine_p50_us engine_p99_us cpu_percent rss_bytes heap_bytes missed_thresholds conditions notes`)
 
 // CSV writes a line for each repeat of each step. What was not measured is empty.
 func CSV(w io.Writer, run *record.Run) error {
-	out := csv.NewWriter(w)
-	var header []string
-	for _, c := range cells(run, &record.Step{}) {
-		header = append(header, c.name)
+	header := slices.Clone(firstColumns)
+	for _, f := range figure.All() {
+		header = summary.AppendNew(header, f.Column)
 	}
 	lines := [][]string{header}
 	for _, step := range run.Steps {
+		byColumn := cells(run, step)
 		var line []string
-		for _, c := range cells(run, step) {
-			line = append(line, c.value)
+		for _, column := range header {
+			line = append(line, byColumn[column])
 		}
 		lines = append(lines, line)
 	}
-	return out.WriteAll(lines)
+	return csv.NewWriter(w).WriteAll(lines)
 }
 
-type cell struct{ name, value string }
-
-// cells names its columns as the database's view of steps does. New ones go at the end.
-func cells(run *record.Run, s *record.Step) []cell {
+// cells returns a step's values by column. Columns are named as in the database's view of steps.
+func cells(run *record.Run, s *record.Step) map[string]string {
 	var started, version string
 	if s.Started != nil {
 		started = s.Started.UTC().Format(time.RFC3339)
@@ -56,34 +60,33 @@ func cells(run *record.Run, s *record.Step) []cell {
 			missed = append(missed, t.Threshold)
 		}
 	}
-	of := func(name string, f figure.Figure) cell { return number(name, f.Of(s)) }
-	return []cell{
-		text("run", run.ID), text("label", run.Label), text("scenario", s.Scenario), text("step", s.Name), text("engine", s.Engine),
-		{"repeat", strconv.Itoa(s.Repeat)}, text("verdict", string(s.Verdict)), text("reason", s.Reason), {"steady", strconv.FormatBool(s.Steady)},
-		{"started", started}, number("duration_s", &s.DurationSeconds), text("engine_version", version), text("input_digest", s.InputDigest),
-		count("events", s.Events), number("offered_rate", &s.OfferedRate), of("achieved_rate", figure.Achieved), of("processed_percent", figure.Processed),
-		count("expected", counts[0]), count("correct", counts[1]), count("missing", counts[2]), count("duplicate", counts[3]), count("spurious", counts[4]),
-		of("precision", figure.Precision), of("recall", figure.Recall),
-		of("p50_us", figure.P50), of("p90_us", figure.P90), of("p99_us", figure.P99), of("p999_us", figure.P999), of("max_us", figure.Max),
-		of("engine_p50_us", figure.EngineP50), of("engine_p99_us", figure.EngineP99),
-		of("cpu_percent", figure.CPU), count("rss_bytes", s.RSSBytes), count("heap_bytes", s.HeapBytes),
-		text("missed_thresholds", strings.Join(missed, " | ")), text("conditions", strings.Join(conditions, " | ")), text("notes", strings.Join(s.Notes, " | ")),
+	values := map[string]string{
+		"run": text(run.ID), "label": text(run.Label), "scenario": text(s.Scenario), "step": text(s.Name), "engine": text(s.Engine),
+		"repeat": strconv.Itoa(s.Repeat), "verdict": text(string(s.Verdict)), "reason": text(s.Reason), "steady": strconv.FormatBool(s.Steady),
+		"started": started, "duration_s": number(&s.DurationSeconds), "engine_version": text(version), "input_digest": text(s.InputDigest),
+		"events": count(s.Events), "offered_rate": number(&s.OfferedRate),
+		"expected": count(counts[0]), "correct": count(counts[1]), "missing": count(counts[2]), "duplicate": count(counts[3]), "spurious": count(counts[4]),
+		"missed_thresholds": text(strings.Join(missed, " | ")), "conditions": text(strings.Join(conditions, " | ")), "notes": text(strings.Join(s.Notes, " | ")),
 	}
+	for _, f := range figure.All() {
+		values[f.Column] = number(f.Of(s))
+	}
+	return values
 }
 
 // text puts an apostrophe before what a spreadsheet would take for a formula.
-func text(name, value string) cell {
+func text(value string) string {
 	if strings.IndexAny(strings.TrimLeftFunc(value, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
-		value = "'" + value
+		return "'" + value
 	}
-	return cell{name, value}
+	return value
 }
 
-func number(name string, v *float64) cell {
+func number(v *float64) string {
 	if v == nil {
-		return cell{name: name}
+		return ""
 	}
-	return cell{name, strconv.FormatFloat(*v, 'f', -1, 64)}
+	return strconv.FormatFloat(*v, 'f', -1, 64)
 }
 
-func count(name string, n *int64) cell { return number(name, figure.Float(n)) }
+func count(n *int64) string { return number(figure.Float(n)) }

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"cepbench/evaluator/compare"
+	"cepbench/evaluator/figure"
 	"cepbench/evaluator/record"
 	"cepbench/internal/testkit/recordtest"
 	"cepbench/internal/testkit/testenv"
@@ -77,6 +78,12 @@ func TestCSV(t *testing.T) {
 	} {
 		if got := [2]string{lines[0][column], lines[1][column]}; got != want {
 			t.Errorf("%s is %q, want %q", column, got, want)
+		}
+	}
+	measured := recordtest.Run("r1", recordtest.Complete(recordtest.Step("a", "x", 300)))
+	for _, f := range figure.All() {
+		if got, want := csvLines(t, measured)[0][f.Column], number(f.Of(measured.Steps[0])); got != want || got == "" {
+			t.Errorf("%s is %q, want %q", f.Column, got, want)
 		}
 	}
 	for _, text := range hostile {
@@ -175,15 +182,15 @@ func TestReadRun(t *testing.T) {
 	must(t, JSON(&b, run))
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(b.String())
 	must(t, err)
-	for content, fault := range map[string]string{
+	for content, problem := range map[string]string{
 		b.String(): "", "\ufeff" + strings.ReplaceAll(b.String(), "\n", "\r\n"): "", utf16: "",
 		"": "empty", "{\n\n  nonsense": "line 3", b.String()[:500]: "unexpected EOF", b.String() + b.String(): "more follows",
 		`{"engines": []}`: `lacks "run"`, `{"run": "r", "steps": [null]}`: `lacks "run" or "steps"`,
 	} {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
 		got, err := ReadRun(path)
-		if fault == "" && !reflect.DeepEqual(got, run) || fault != "" && (err == nil || !strings.Contains(err.Error(), fault)) {
-			t.Errorf("%.20q: got %v, want %q", content, err, fault)
+		if problem == "" && !reflect.DeepEqual(got, run) || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("%.20q: got %v, want %q", content, err, problem)
 		}
 	}
 }

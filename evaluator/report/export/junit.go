@@ -123,7 +123,7 @@ func rowCase(row *summary.Row) testCase {
 		}
 	}
 	c := testCase{Name: row.Step + " on " + row.Engine, Class: row.Scenario, Seconds: fmt.Sprintf("%.3f", seconds)}
-	for _, f := range []figure.Figure{figure.Achieved, figure.P50, figure.P99, figure.Max, figure.CPU, figure.RSS} {
+	for _, f := range append([]figure.Figure{figure.Achieved}, figure.For(figure.InMainTable)...) {
 		c.Output += fmt.Sprintf("%s: %s\n", f.Title, f.Unit.Format(row.Value(f)))
 	}
 	var causes []string

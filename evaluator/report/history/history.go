@@ -107,7 +107,8 @@ func (q *request) front(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if h.Scenario = q.query.Get("scenario"); s != nil {
+	h.Scenario = q.query.Get("scenario")
+	if s != nil {
 		h.Scenario, h.Steps, h.Step = s.Name, s.Steps, cmp.Or(q.query.Get("step"), s.Steps[len(s.Steps)-1])
 		if h.Trend, err = q.db.StepsNamed(q.trendRuns(h.Scenario, h.Skip), h.Scenario, h.Step); err != nil {
 			return err

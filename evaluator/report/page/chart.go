@@ -103,7 +103,7 @@ func (p *Palette) rowSeries(row *summary.Row) series {
 	return s
 }
 
-var chartedFigures = []figure.Figure{figure.P50, figure.P99, figure.CPU, figure.RSS}
+var chartedFigures = figure.For(figure.Headline)
 
 // stepCharts show latency, CPU and memory over a scenario's steps.
 func (p *Palette) stepCharts(s *summary.Scenario) []chart {
@@ -132,8 +132,8 @@ func (p *Palette) stepCharts(s *summary.Scenario) []chart {
 	return drawable(charts...)
 }
 
-// withGapsNamed tells of points that are neither ok nor measured. Drawn anywhere, they
-// would be read as a value.
+// withGapsNamed adds a note on the points that are not ok and have no value. They are not
+// drawn, because any position would be read as a value.
 func (c chart) withGapsNamed() chart {
 	var gaps []string
 	for _, s := range c.Series {

@@ -79,7 +79,7 @@ func (p *Palette) trendChart(h History, f figure.Figure) chart {
 	return c.withGapsNamed()
 }
 
-// Problem writes a page that says why there is no other.
+// Problem writes an error page.
 func Problem(w io.Writer, message string, site Site) error {
 	return render(w, "problem.html", site.frame(message))
 }
