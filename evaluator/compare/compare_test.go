@@ -87,7 +87,7 @@ func TestAMissingFigureNeverPasses(t *testing.T) {
 		s.CPUPercent = nil
 	}
 	asked := Defaults
-	asked.Figures = []figure.Figure{figure.P50, figure.P999}
+	asked.Figures = []figure.Figure{figure.P50, named(t, "p999")}
 	got := []Result{runs(whole, lacking, Defaults).Result, runs(whole, whole, asked).Result}
 	if !slices.Equal(got, []Result{Worse, Inconclusive}) {
 		t.Errorf("got %v", got)
@@ -161,4 +161,12 @@ func TestAnswers(t *testing.T) {
 			}
 		}
 	}
+}
+
+func named(t *testing.T, name string) figure.Figure {
+	f, err := figure.Named(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
 }

@@ -31,7 +31,8 @@ func TestNoSampleIsClampedOrDropped(t *testing.T) {
 	if d := h.Distribution(); *d.Max != 25*3600e6 || *d.P50 != *d.Max {
 		t.Errorf("%+v", d)
 	}
-	if h.Add(-1); h.Distribution() != nil {
+	h.Add(-1)
+	if h.Distribution() != nil {
 		t.Error("a histogram that lost a sample still has figures")
 	}
 }
