@@ -2,17 +2,15 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
 	"cepbench/evaluator/record"
-	"cepbench/internal/base/errkind"
-	"cepbench/internal/measure/bench"
+	"cepbench/evaluator/report/document"
 	"cepbench/internal/measure/capacity"
-	"cepbench/internal/measure/scenario"
 )
 
 func (a *app) calibrateCommand() *cobra.Command {
@@ -35,40 +33,24 @@ Later runs with the same --db and --batch use it to tell bench-limited from over
 }
 
 func (a *app) calibrate(ctx context.Context, f *measureFlags) error {
-	hold, overrides := time.Duration(f.duration), f.overrides()
-	overrides.Duration = new(min(hold, 2*time.Second))
-	if overrides.Warmup == nil {
-		overrides.Warmup = new(500 * time.Millisecond)
-	}
-	s, scenarioErr := scenario.Load("passthrough", overrides)
-	b, targets, err := f.bench(ctx)
-	if len(targets) > 1 {
-		err = errors.New("calibrate takes one --engine")
-	}
-	if err := errors.Join(scenarioErr, err); err != nil {
-		return errkind.BadInput(err)
-	}
-	search := &capacity.Search{Scenario: s.Name, Step: s.Steps[0], Target: targets[0], KeepEngine: s.KeepEngine, Bound: defaultBound, Confirm: hold}
-	if err := search.Check(b); err != nil {
-		return errkind.BadInput(err)
-	}
-
-	run := bench.NewRun(f.label, a.commandLine(), []*scenario.Scenario{s}, nil)
-	db, err := a.measuring(ctx, b, f.db, targets, 0, func() error {
-		return b.Within(run, func() error { return search.Calibrate(ctx, b, run) })
-	})
-	if db == nil {
+	setup, err := f.setup(ctx)
+	if err != nil {
 		return err
 	}
-	defer db.Close()
-	if err != nil || !f.asJSON {
-		return a.concludeRun(db, run, f, err)
+	r := a.runner(f)
+	if f.asJSON {
+		r.Format.Write = a.printCalibration
 	}
-	if err := a.printJSON(struct {
+	return exitAfter(capacity.Calibrate(ctx, r, setup, f.overrides(), time.Duration(f.duration)))
+}
+
+// printCalibration prints the calibration alone, or the whole run if it ended before it had one.
+func (a *app) printCalibration(w io.Writer, d document.Document) error {
+	if d.Run.Calibration == nil {
+		return document.JSON.Write(w, d)
+	}
+	return a.printJSON(struct {
 		Run string `json:"run"`
 		*record.Calibration
-	}{run.ID, run.Calibration}); err != nil {
-		return err
-	}
-	return exitFor(run.Outcome())
+	}{d.Run.ID, d.Run.Calibration})
 }

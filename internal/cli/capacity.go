@@ -3,22 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/internal/base/errkind"
-	"cepbench/internal/base/yamlfile"
-	"cepbench/internal/measure/bench"
 	"cepbench/internal/measure/capacity"
-	"cepbench/internal/measure/scenario"
 )
-
-// defaultBound is the p99 within which a rate counts as held.
-const defaultBound = 50 * time.Millisecond
 
 type capacityFlags struct {
 	measureFlags
@@ -27,7 +18,7 @@ type capacityFlags struct {
 }
 
 func (a *app) capacityCommand() *cobra.Command {
-	f := &capacityFlags{bound: durationFlag(defaultBound)}
+	f := &capacityFlags{bound: durationFlag(capacity.DefaultBound)}
 	cmd := &cobra.Command{
 		Use:   "capacity SCENARIO",
 		Short: "Find the highest rate that stays correct and within a latency bound",
@@ -50,66 +41,12 @@ after the step's warm-up, which must be at least the rule's window.`,
 }
 
 func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error {
-	overrides := f.overrides()
-	if overrides.Duration == nil {
-		overrides.Duration = new(3 * time.Second)
-	}
-	s, scenarioErr := scenario.Load(name, overrides)
-	b, targets, err := f.bench(ctx)
-	if err := errors.Join(scenarioErr, err); err != nil {
-		return errkind.BadInput(err)
-	}
-	steps, err := f.chooseSteps(s)
-	if err != nil {
-		return errkind.BadInput(err)
-	}
-	var searches []*capacity.Search
-	for _, step := range steps {
-		for _, t := range targets {
-			search := &capacity.Search{
-				Scenario: s.Name, Step: step, Target: t, KeepEngine: s.KeepEngine,
-				Bound: time.Duration(f.bound), Confirm: time.Duration(f.confirm),
-			}
-			if !f.set.Changed("confirm") {
-				search.Confirm = 4 * step.Duration
-			}
-			if err := search.Check(b); err != nil {
-				return errkind.BadInput(err)
-			}
-			searches = append(searches, search)
-		}
-	}
-
-	run := bench.NewRun(f.label, a.commandLine(), []*scenario.Scenario{s}, nil)
-	db, err := a.measuring(ctx, b, f.db, targets, 0, func() error {
-		return b.Within(run, func() (err error) {
-			for i := 0; i < len(searches) && err == nil; i++ {
-				err = searches[i].Run(ctx, b, run)
-			}
-			return err
-		})
-	})
-	if db == nil {
+	s, scenarioErr := capacity.LoadScenario(name, f.overrides())
+	setup, setupErr := f.setup(ctx)
+	if err := errors.Join(scenarioErr, setupErr); err != nil {
 		return err
 	}
-	defer db.Close()
-	return a.concludeRun(db, run, &f.measureFlags, err)
-}
-
-func (f *capacityFlags) chooseSteps(s *scenario.Scenario) (steps []scenario.Step, err error) {
-	if f.steps == nil {
-		return s.Steps[:1], nil
-	}
-	names := make([]string, len(s.Steps))
-	for i, step := range s.Steps {
-		names[i] = step.Name
-	}
-	for _, name := range f.steps {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("scenario %s has no step %q; %s", s.Name, name, yamlfile.Suggest(name, names))
-		}
-		steps = append(steps, s.Steps[i])
-	}
-	return steps, nil
+	return exitAfter(capacity.Find(ctx, a.runner(&f.measureFlags), setup, capacity.Request{
+		Scenario: s, Steps: f.steps, Bound: time.Duration(f.bound), Confirm: ifGiven(f.set, "confirm", time.Duration(f.confirm)),
+	}))
 }

@@ -11,9 +11,8 @@ import (
 
 	"cepbench/evaluator/compare"
 	"cepbench/evaluator/figure"
-	"cepbench/evaluator/record"
-	"cepbench/evaluator/store"
-	"cepbench/evaluator/summary"
+	"cepbench/evaluator/report/document"
+	"cepbench/evaluator/runs"
 	"cepbench/internal/base/errkind"
 )
 
@@ -34,14 +33,15 @@ func (f *evidenceFlags) add(cmd *cobra.Command) {
 func (f *evidenceFlags) options() (compare.Options, error) {
 	number, marked := strings.CutSuffix(strings.TrimSpace(f.minChange), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if err != nil || !marked && percent <= 1 { // 0.1 may be meant as a share
+	if err != nil || !marked && percent <= 1 { // 0.1 may be meant as a fraction
 		return compare.Options{}, errkind.BadInput(fmt.Errorf("--min-change %s: write a percentage, such as 10%% or 0.5%%", f.minChange))
 	}
 	o := compare.Options{Alpha: f.alpha, MinChange: percent / 100}
 	err = o.Check()
 	for _, name := range f.figures {
-		named, fault := figure.Named(name)
-		if err = errors.Join(err, fault); !slices.ContainsFunc(o.Figures, func(f figure.Figure) bool { return f.Name == named.Name }) {
+		named, nameErr := figure.Named(name)
+		err = errors.Join(err, nameErr)
+		if !slices.ContainsFunc(o.Figures, func(f figure.Figure) bool { return f.Name == named.Name }) {
 			o.Figures = append(o.Figures, named)
 		}
 	}
@@ -52,9 +52,6 @@ func (f *evidenceFlags) options() (compare.Options, error) {
 type baselineFlags struct {
 	evidence evidenceFlags
 	baseline string
-
-	loaded  *record.Run
-	options compare.Options
 }
 
 func (f *baselineFlags) add(cmd *cobra.Command) {
@@ -62,35 +59,18 @@ func (f *baselineFlags) add(cmd *cobra.Command) {
 	f.evidence.add(cmd)
 }
 
-// loadBaseline comes before a new run is stored, so that "latest" or a label that the new
-// run shares means the one before it.
-func (f *baselineFlags) loadBaseline(dbPath string) (err error) {
-	if f.baseline == "" {
-		return nil
+func (f *baselineFlags) loadBaseline(dbPath string) (runs.Baseline, error) {
+	options, err := f.evidence.options()
+	if err != nil {
+		return runs.Baseline{}, err
 	}
-	if f.options, err = f.evidence.options(); err != nil {
-		return err
-	}
-	runs := runSource{path: dbPath}
-	defer runs.close()
-	if f.loaded, err = runs.load(f.baseline); err != nil {
-		return fmt.Errorf("--baseline: %w", err)
-	}
-	return nil
-}
-
-// against returns the run with its comparison against the baseline, if one was loaded.
-func (f *baselineFlags) against(run *record.Run) subject {
-	if f.loaded == nil {
-		return subject{run: run}
-	}
-	return subject{run: run, comparison: compare.Sides(compare.Side{Run: f.loaded}, compare.Side{Run: run}, f.options)}
+	return runs.LoadBaseline(dbPath, f.baseline, options)
 }
 
 type compareFlags struct {
 	outputFlags
 	evidence evidenceFlags
-	runs     runSource
+	source   runs.Source
 	run      string
 	engines  []string
 }
@@ -112,11 +92,11 @@ Exit codes: 0 no regression; 1 B is worse; 4 undecided.`,
   cepbench compare old-engine new-engine --run nightly -o comparison.html`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			defer f.runs.close()
-			return a.compare(args, f)
+			defer f.source.Close()
+			return a.compare([2]string(args), f)
 		},
 	}
-	f.runs.add(cmd)
+	addSourceFlag(cmd, &f.source)
 	f.add(cmd, true)
 	f.evidence.add(cmd)
 	cmd.Flags().StringVar(&f.run, "run", "", "the `RUN` whose engines A and B are (default the latest that has both)")
@@ -125,61 +105,32 @@ Exit codes: 0 no regression; 1 B is worse; 4 undecided.`,
 	return cmd
 }
 
-func (a *app) compare(names []string, f *compareFlags) error {
+func (a *app) compare(names [2]string, f *compareFlags) error {
 	format, formatErr := f.format(true)
 	options, err := f.evidence.options()
 	if err := errors.Join(formatErr, err); err != nil {
 		return err
 	}
-	runs, engines, err := f.resolve(names)
+	pair, err := f.pair(names)
 	if err != nil {
 		return err
 	}
-	var sides [2]compare.Side
-	for i := range sides {
-		if i == 1 && runs[1] == runs[0] {
-			sides[1].Run = sides[0].Run // a pipe can be read only once
-		} else if sides[i].Run, err = f.runs.load(runs[i]); err != nil {
-			return err
-		}
-		sides[i].Engine = engines[i]
-		if has := summary.Engines(sides[i].Run); engines[i] != "" && !slices.Contains(has, engines[i]) {
-			return errkind.BadInput(fmt.Errorf("run %s has no engine %q; it has %s", runs[i], engines[i], strings.Join(has, ", ")))
-		}
-	}
-	c := compare.Sides(sides[0], sides[1], options)
-	if err := a.deliver(subject{comparison: c}, format, f.path, f.runs.path, runs[0], runs[1]); err != nil {
+	c, err := f.source.Compare(pair, options)
+	if err != nil {
 		return err
 	}
-	return exitFor(c.Outcome())
+	return exitAfter(c.Outcome(), a.deliver(document.Document{Comparison: c}, format, f.path, f.source.Path, pair.Runs[0], pair.Runs[1]))
 }
 
-// resolve gives each side's run and engine. Two names are engines if one run has both,
-// unless they are labels too.
-func (f *compareFlags) resolve(names []string) (runs, engines [2]string, err error) {
+// pair reads the two names as --engine or --run says. Without either, the stored runs decide.
+func (f *compareFlags) pair(names [2]string) (runs.Pair, error) {
 	switch n := len(f.engines); {
 	case n > 2:
-		return runs, engines, errkind.BadInput(errors.New("--engine takes one name for both runs, or one for each"))
+		return runs.Pair{}, errkind.BadInputf("--engine takes one name for both runs, or one for each")
 	case n > 0:
-		return [2]string(names), [2]string{f.engines[0], f.engines[n-1]}, nil
+		return runs.Pair{Runs: names, Engines: [2]string{f.engines[0], f.engines[n-1]}}, nil
 	case f.run != "":
-		return [2]string{f.run, f.run}, [2]string(names), nil
-	case isExport(names[0]) || isExport(names[1]):
-		return [2]string(names), engines, nil
+		return runs.Pair{Runs: [2]string{f.run, f.run}, Engines: names}, nil
 	}
-	db, err := f.runs.open()
-	if err != nil {
-		return runs, engines, err
-	}
-	entries, err := db.List()
-	labelled := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e *store.Entry) bool { return e.Label == name })
-	}
-	i := slices.IndexFunc(entries, func(e *store.Entry) bool {
-		return slices.Contains(e.Engines, names[0]) && slices.Contains(e.Engines, names[1])
-	})
-	if i < 0 || labelled(names[0]) && labelled(names[1]) {
-		return [2]string(names), engines, err
-	}
-	return [2]string{entries[i].ID, entries[i].ID}, [2]string(names), nil
+	return f.source.Resolve(names)
 }

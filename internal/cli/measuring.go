@@ -2,12 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,16 +10,13 @@ import (
 
 	"cepbench/engines"
 	"cepbench/engines/catalog"
-	"cepbench/evaluator/judge"
 	"cepbench/evaluator/record"
-	"cepbench/evaluator/store"
-	"cepbench/internal/base/errkind"
+	"cepbench/evaluator/report/document"
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/cli/progress"
 	"cepbench/internal/measure/bench"
-	"cepbench/internal/measure/machine"
+	"cepbench/internal/measure/runner"
 	"cepbench/internal/measure/scenario"
-	"cepbench/vm"
 )
 
 // measureFlags are those of the commands that measure.
@@ -34,15 +26,15 @@ type measureFlags struct {
 	remote remoteFlags
 	set    *pflag.FlagSet
 
-	db, label           string
-	asJSON              bool
-	duration, warmup    durationFlag
-	repeat, batch       int
-	rate                float64
-	seed                uint64
-	reference           string
-	fields              []string
-	pinBench, pinEngine []int
+	db, label        string
+	asJSON           bool
+	duration, warmup durationFlag
+	repeat, batch    int
+	rate             float64
+	seed             uint64
+	reference        string
+	fields           []string
+	cores            runner.Cores
 }
 
 // A durationFlag takes the spellings of a YAML file.
@@ -74,8 +66,8 @@ func (f *measureFlags) add(cmd *cobra.Command, defaultEngine string) {
 	f.set.IntVar(&f.batch, "batch", 0, "the most events in one message")
 	f.set.Float64Var(&f.rate, "rate", 0, "events a second, noise included")
 	f.set.Uint64Var(&f.seed, "seed", 0, "seed of the generated events")
-	f.set.IntSliceVar(&f.pinBench, "pin-bench", nil, "`CORES` for the bench, such as 0,1 (Linux)")
-	f.set.IntSliceVar(&f.pinEngine, "pin-engine", nil, "`CORES` for the engine, such as 2,3 (Linux)")
+	f.set.IntSliceVar(&f.cores.Bench, "pin-bench", nil, "`CORES` for the bench, such as 0,1 (Linux)")
+	f.set.IntSliceVar(&f.cores.Engine, "pin-engine", nil, "`CORES` for the engine, such as 2,3 (Linux)")
 }
 
 func (f *measureFlags) addReference() {
@@ -98,110 +90,44 @@ func (f *measureFlags) overrides() scenario.Overrides {
 	}
 }
 
-// bench returns a bench that still lacks its store, and the engines to measure.
-func (f *measureFlags) bench(ctx context.Context) (*bench.Bench, []*catalog.Target, error) {
+// setup finds the engines, and places and pins them.
+func (f *measureFlags) setup(ctx context.Context) (runner.Setup, error) {
 	targets, err := f.targets(f.names...)
 	if err != nil {
-		return nil, nil, err
+		return runner.Setup{}, err
 	}
-	baseline, err := f.targets(engines.Passthrough)
-	if err != nil {
-		return nil, nil, err
+	b := &bench.Bench{Fields: f.fields, Conditions: map[string]string{}}
+	if b.Passthrough, err = f.target(engines.Passthrough); err != nil {
+		return runner.Setup{}, err
 	}
-	b := &bench.Bench{Passthrough: baseline[0], Fields: f.fields, Conditions: map[string]string{}}
 	if f.reference != "" {
-		reference, err := f.targets(f.reference)
-		if err != nil {
-			return nil, nil, err
+		if b.Reference, err = f.target(f.reference); err != nil {
+			return runner.Setup{}, err
 		}
-		b.Reference = reference[0]
 	}
 	if err := f.remote.place(ctx, b, targets); err != nil {
-		return nil, nil, errkind.BadInput(err)
+		return runner.Setup{}, err
 	}
-	return b, targets, errkind.BadInput(f.pin(b, targets))
+	return runner.Setup{Bench: b, Targets: targets, DB: f.db, Label: f.label}, f.cores.Pin(b, targets)
 }
 
-func (f *measureFlags) pin(b *bench.Bench, targets []*catalog.Target) error {
-	if f.pinBench == nil && f.pinEngine == nil {
-		return nil
-	}
-	if f.pinBench == nil || f.pinEngine == nil {
-		return errors.New("--pin-bench and --pin-engine go together, or the one would share its cores with the other")
-	}
-	_, missing := exec.LookPath("taskset")
-	if err := errors.Join(machine.CheckCores(f.pinBench), missing); err != nil {
-		return err
-	}
-	list := func(cores []int) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(cores), "[]"), " ", ",") }
-	b.Conditions["bench_cores"], b.Conditions["engine_cores"] = list(f.pinBench), list(f.pinEngine)
-	for _, t := range targets {
-		if t.Attached() {
-			return fmt.Errorf("the engine %s is already running, so it cannot be pinned from here", t.Name)
-		}
-		if t.Host == nil {
-			if err := machine.CheckCores(f.pinEngine); err != nil {
-				return err
-			}
-			t.Host = vm.Local{}
-		}
-		t.Host = vm.Pinned{Host: t.Host, Cores: list(f.pinEngine)}
-	}
-	return machine.Pin(f.pinBench)
-}
-
-// measuring waits for the machine, gives the bench its store and display, builds the engines,
-// and does the work. It returns the open store, which is nil only beside an error.
-func (a *app) measuring(ctx context.Context, b *bench.Bench, dbPath string, targets []*catalog.Target, steps int, work func() error) (*store.Store, error) {
-	db, err := openStore(dbPath)
+func (f *measureFlags) target(name string) (*catalog.Target, error) {
+	targets, err := f.targets(name)
 	if err != nil {
 		return nil, err
 	}
-	release, err := a.takeMachine(ctx)
-	if err != nil {
-		db.Close()
-		return nil, err
-	}
-	defer release()
-	// Building now keeps a compiler from running between two measurements. If it fails, each
-	// of the engine's steps says why.
-	for _, t := range targets {
-		if !t.Attached() && !t.Status().Ready {
-			a.build(ctx, t)
-		}
-	}
-	display := progress.New(a.stderr, steps)
-	defer display.Close()
-	host, _ := os.Hostname()
-	b.Store, b.Progress = db, display
-	b.Ceiling = func(batch int) float64 {
-		if c, err := db.LatestCalibration(host, batch); err == nil && c != nil && c.CeilingRate != nil {
-			return *c.CeilingRate
-		}
-		return 0
-	}
-	if err = work(); errors.As(err, new(*judge.TruthError)) {
-		err = errkind.BadInput(err)
-	}
-	return db, err
+	return targets[0], nil
 }
 
-func (a *app) build(ctx context.Context, t *catalog.Target) {
-	const limit = 30 * time.Minute
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the build was not over after %v", limit))
-	defer cancel()
-	if _, err := t.Command(ctx, a.stderr); err != nil {
-		t.Fail(errors.Join(context.Cause(ctx), err))
+func (a *app) runner(f *measureFlags) *runner.Runner {
+	r := &runner.Runner{
+		Command: a.commandLine(), Lock: a.lock, Out: a.stdout, Format: document.Text, Log: a.stderr,
+		Display: func(steps int) runner.Display { return progress.New(a.stderr, steps) },
 	}
-}
-
-// openStore takes any fault but a full disk to be in the file's name.
-func openStore(path string) (*store.Store, error) {
-	db, err := store.Open(path)
-	if errors.Is(err, store.ErrFull) {
-		return nil, err
+	if f.asJSON {
+		r.Format = document.JSON
 	}
-	return db, errkind.BadInput(err)
+	return r
 }
 
 // commandLine is the command for the record, without the passwords of URLs.
@@ -215,6 +141,10 @@ func (a *app) commandLine() []string {
 
 var credentials = regexp.MustCompile(`://[^/]*@`)
 
-func exitFor(outcome record.Outcome) error {
+// exitAfter returns err or, if there is none, the exit code of the outcome.
+func exitAfter(outcome record.Outcome, err error) error {
+	if err != nil {
+		return err
+	}
 	return exitWith(map[record.Outcome]int{record.Passed: exitPassed, record.Undecided: exitUndecided, record.NotPassed: exitEngine}[outcome])
 }

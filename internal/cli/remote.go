@@ -2,16 +2,15 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
 	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/measure/batch"
 	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/runner"
 	"cepbench/vm"
 )
 
@@ -30,31 +29,18 @@ func (f *remoteFlags) add(cmd *cobra.Command) {
 	set.StringVar(&f.ssh.Cepbench, "host-cepbench", "", "`PATH` of a cepbench on --host, to use in place of a copy")
 }
 
-// place puts the targets on the host. It logs in, so that a wrong host stores no run of failures.
+// place puts the targets on the host, if there is one.
 func (f *remoteFlags) place(ctx context.Context, b *bench.Bench, targets []*catalog.Target) error {
 	if f.destination == "" {
 		if f.ssh != (vm.SSHOptions{}) {
-			return errors.New("the flags --host-... go with --host")
+			return errkind.BadInputf("the flags --host-... go with --host")
 		}
 		return nil
 	}
 	if err := f.ssh.SetDestination(f.destination); err != nil {
-		return fmt.Errorf("--host: %w", err)
+		return errkind.BadInputf("--host: %w", err)
 	}
-	for _, file := range []string{f.ssh.Identity, f.ssh.KnownHosts} {
-		if _, err := os.Stat(file); err != nil && file != "" {
-			return err
-		}
-	}
-	host := vm.NewSSH(f.ssh)
-	for _, t := range targets {
-		if t.Attached() {
-			return fmt.Errorf("the engine %s is already running, so it cannot be started on %s", t.Name, host)
-		}
-		t.Host = host
-	}
-	b.Conditions["host"] = host.String()
-	return host.Check(ctx)
+	return runner.StartOn(ctx, f.ssh, b, targets)
 }
 
 func (a *app) guestCommand() *cobra.Command {

@@ -5,17 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"cepbench/evaluator/record"
 	"cepbench/evaluator/report"
-	"cepbench/evaluator/report/export"
+	"cepbench/evaluator/report/document"
 	"cepbench/evaluator/report/history"
+	"cepbench/evaluator/runs"
 	"cepbench/evaluator/store"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/wire/contract"
@@ -25,7 +23,7 @@ import (
 type reportFlags struct {
 	outputFlags
 	baselineFlags
-	runs        runSource
+	source      runs.Source
 	list, serve bool
 	listen      string
 }
@@ -46,7 +44,7 @@ The exit code is 0 whatever the run found.`,
   cepbench report --serve`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			defer f.runs.close()
+			defer f.source.Close()
 			switch {
 			case len(args) > 0 && (f.list || f.serve):
 				return errkind.BadInput(errors.New("--list and --serve show all runs, and take no RUN"))
@@ -60,7 +58,7 @@ The exit code is 0 whatever the run found.`,
 			return a.report(append(args, store.Latest)[0], f)
 		},
 	}
-	f.runs.add(cmd)
+	addSourceFlag(cmd, &f.source)
 	f.outputFlags.add(cmd, false)
 	f.baselineFlags.add(cmd)
 	flags := cmd.Flags()
@@ -79,29 +77,28 @@ func (a *app) report(name string, f *reportFlags) error {
 	if err != nil {
 		return err
 	}
-	run, err := f.runs.load(name)
+	run, err := f.source.Load(name)
 	if err != nil {
 		return err
 	}
-	if err := f.loadBaseline(f.runs.path); err != nil {
+	baseline, err := f.loadBaseline(f.source.Path)
+	if err != nil {
 		return err
 	}
-	s := f.against(run)
-	if format.name == "html" {
-		if f.runs.db != nil {
-			if s.floor, err = f.runs.db.LatestCalibration(run.Machine.Host, 0); err != nil {
-				return err
-			}
+	d := document.Document{Run: run, Comparison: baseline.Compare(run)}
+	if format.Name == document.HTML.Name {
+		if d.Floor, err = f.source.Calibration(run); err != nil {
+			return err
 		}
 		if out, ok := a.stdout.(*os.File); ok && f.path == "" && term.IsTerminal(int(out.Fd())) {
-			f.path = pagePath(f.runs.path, run)
+			f.path = document.PagePath(f.source.Path, run.ID)
 		}
 	}
-	return a.deliver(s, format, f.path, f.runs.path, name, f.baseline)
+	return a.deliver(d, format, f.path, f.source.Path, name, f.baseline)
 }
 
 func (a *app) listRuns(f *reportFlags) error {
-	db, err := f.runs.open()
+	db, err := f.source.Open()
 	if err != nil {
 		return err
 	}
@@ -116,7 +113,7 @@ func (a *app) listRuns(f *reportFlags) error {
 }
 
 func (a *app) serveHistory(ctx context.Context, f *reportFlags) error {
-	db, err := f.runs.open()
+	db, err := f.source.Open()
 	if err != nil {
 		return err
 	}
@@ -131,51 +128,6 @@ func (a *app) serveHistory(ctx context.Context, f *reportFlags) error {
 	return nil
 }
 
-// A runSource finds runs in exported files, and opens the database only for other names.
-type runSource struct {
-	path string
-	db   *store.Store
-}
-
-func (r *runSource) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.path, "db", "cepbench.db", "SQLite `FILE` that keeps the runs")
-}
-
-func (r *runSource) open() (_ *store.Store, err error) {
-	if r.db == nil {
-		r.db, err = store.OpenExisting(r.path)
-	}
-	return r.db, errkind.BadInput(err)
-}
-
-func (r *runSource) close() {
-	if r.db != nil {
-		r.db.Close()
-	}
-}
-
-// isExport takes a name that ends in .json for a file even if there is none, so that a
-// mistyped path is reported as one.
-func isExport(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && !info.IsDir() || strings.EqualFold(filepath.Ext(name), ".json")
-}
-
-func (r *runSource) load(name string) (*record.Run, error) {
-	if isExport(name) {
-		run, err := export.ReadRun(name)
-		return run, errkind.BadInput(err)
-	}
-	db, err := r.open()
-	if err != nil {
-		return nil, err
-	}
-	id, err := db.Find(name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, errkind.BadInput(err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return db.Load(id, true)
+func addSourceFlag(cmd *cobra.Command, source *runs.Source) {
+	cmd.Flags().StringVar(&source.Path, "db", "cepbench.db", "SQLite `FILE` that keeps the runs")
 }

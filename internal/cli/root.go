@@ -10,12 +10,12 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/base/version"
+	"cepbench/internal/measure/lock"
 )
 
 // An app is what every command works with. Results go to stdout, progress to stderr.
@@ -24,9 +24,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	// Only of a command that measures.
-	command string
-	wait    *time.Duration // nil for no limit
+	lock lock.Request // set only for a command that measures
 }
 
 // Process runs the process's own command line, and returns its exit code.

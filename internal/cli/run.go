@@ -9,10 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/engines"
-	"cepbench/evaluator/record"
-	"cepbench/evaluator/store"
-	"cepbench/internal/base/errkind"
-	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/runner"
 	"cepbench/internal/measure/scenario"
 )
 
@@ -49,51 +46,13 @@ func builtinList() string {
 	return strings.TrimRight(list.String(), "\n")
 }
 
-func loadScenarios(names []string, overrides scenario.Overrides) (scenarios []*scenario.Scenario, err error) {
-	if len(names) == 0 {
-		return scenario.Tour(overrides)
-	}
-	for _, name := range names {
-		s, fault := scenario.Load(name, overrides)
-		scenarios, err = append(scenarios, s), errors.Join(err, fault)
-	}
-	return scenarios, err
-}
-
 func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
-	scenarios, scenarioErr := loadScenarios(names, f.overrides())
-	b, targets, err := f.bench(ctx)
-	if err := errors.Join(scenarioErr, err, f.loadBaseline(f.db)); err != nil {
-		return errkind.BadInput(err)
-	}
-	jobs, err := b.Jobs(scenarios, targets)
-	if err != nil {
-		return errkind.BadInput(err)
-	}
-	for _, s := range scenarios {
-		for _, note := range s.Notes {
-			fmt.Fprintf(a.stderr, "note: %s\n", note)
-		}
-	}
-	run := bench.NewRun(f.label, a.commandLine(), scenarios, jobs)
-	db, err := a.measuring(ctx, b, f.db, targets, len(jobs), func() error { return b.Run(ctx, run, jobs) })
-	if db == nil {
+	scenarios, scenarioErr := runner.LoadScenarios(names, f.overrides())
+	setup, setupErr := f.setup(ctx)
+	baseline, baselineErr := f.loadBaseline(f.db)
+	if err := errors.Join(scenarioErr, setupErr, baselineErr); err != nil {
 		return err
 	}
-	defer db.Close()
-	return a.concludeRun(db, run, f, err)
-}
-
-// concludeRun prints a run, also one that ended in err, and returns what the command does.
-func (a *app) concludeRun(db *store.Store, run *record.Run, f *measureFlags, err error) error {
-	s, show := f.against(run), subject.text
-	if f.asJSON {
-		show = subject.json
-	}
-	printErr := show(s, a.stdout)
-	a.writePage(db, s)
-	if err := errors.Join(err, printErr); err != nil {
-		return err
-	}
-	return exitFor(s.outcome())
+	setup.Baseline = baseline
+	return exitAfter(a.runner(f).Run(ctx, setup, scenarios))
 }

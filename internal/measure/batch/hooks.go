@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"cepbench/evaluator/record"
+	"cepbench/evaluator/report/document"
 	"cepbench/evaluator/summary"
 )
 
@@ -41,19 +42,22 @@ type Ending struct {
 	Text string `json:"text"`
 }
 
-// Ending describes a run of the batch.
-func (b *Batch) Ending(run *record.Run) Ending {
+func (b *Batch) ending(run *record.Run) Ending {
 	e := Ending{Batch: b.Name, Run: run.ID, Label: run.Label, Status: run.Status, Verdicts: map[record.Verdict]int{}, Text: summary.Conclusion(run)}
 	e.DB, _ = filepath.Abs(b.DB) // it fails only where the database could not be opened either
+	page := document.PagePath(e.DB, run.ID)
+	if _, err := os.Stat(page); err == nil {
+		e.Report = page
+	}
 	for _, step := range run.Steps {
 		e.Verdicts[step.Verdict]++
 	}
 	return e
 }
 
-// Tell runs the batch's command, whose output goes to log, and calls its webhook. It does so
+// callHooks runs the batch's command, whose output goes to log, and calls its webhook. It does so
 // also after an interruption, so only the time-out ends it.
-func (b *Batch) Tell(e Ending, log io.Writer) error {
+func (b *Batch) callHooks(e Ending, log io.Writer) error {
 	body, err := json.Marshal(e)
 	if err != nil {
 		return err

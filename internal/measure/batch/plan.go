@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cepbench/evaluator/record"
+	"cepbench/evaluator/runs"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/measure/bench"
 )
@@ -24,7 +25,8 @@ type Plan struct {
 	// Run holds the jobs' records.
 	Run *record.Run
 
-	resumed bool
+	baseline runs.Baseline
+	resumed  bool
 }
 
 // Plan starts nothing and writes nothing. Its errors are bad input.

@@ -1,13 +1,10 @@
 package batch
 
 import (
-	"errors"
 	"net/url"
-	"os"
 	"slices"
 	"time"
 
-	"cepbench/evaluator/store"
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/measure/schedule"
 )
@@ -51,19 +48,4 @@ func (r *reader) readHooks(m yamlfile.Map) {
 		}
 	}
 	r.hooks = h
-}
-
-// Prune deletes the batch's runs that are older than Retain, with the file that page names
-// for each, and returns how many they were. The runs with the IDs spared stay.
-func (b *Batch) Prune(db *store.Store, spared []string, page func(runID string) string) (int, error) {
-	if b.Retain == 0 {
-		return 0, nil
-	}
-	ids, err := db.DeleteBefore(b.Name, time.Now().Add(-b.Retain), spared...)
-	for _, id := range ids {
-		if fault := os.Remove(page(id)); !errors.Is(fault, os.ErrNotExist) {
-			err = errors.Join(err, fault)
-		}
-	}
-	return len(ids), err
 }

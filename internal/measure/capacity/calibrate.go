@@ -5,7 +5,10 @@ import (
 	"time"
 
 	"cepbench/evaluator/record"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/runner"
+	"cepbench/internal/measure/scenario"
 )
 
 // The floor is measured at a rate at which nothing queues, for long enough to give a p99.
@@ -14,9 +17,32 @@ const (
 	floorDuration = 5 * time.Second
 )
 
-// Calibrate measures the floor, searches for the ceiling, and adds both to the run. The
-// search's engine should be one that does no matching.
-func (s *Search) Calibrate(ctx context.Context, b *bench.Bench, run *record.Run) error {
+// Calibrate measures the bench's own floor and ceiling through the setup's one engine, which
+// should do no matching. The ceiling must hold for the given time.
+func Calibrate(ctx context.Context, r *runner.Runner, setup runner.Setup, o scenario.Overrides, hold time.Duration) (record.Outcome, error) {
+	if len(setup.Targets) > 1 {
+		return 0, errkind.BadInputf("calibrate takes one --engine")
+	}
+	o.Duration = new(min(hold, 2*time.Second))
+	if o.Warmup == nil {
+		o.Warmup = new(500 * time.Millisecond)
+	}
+	s, err := LoadScenario("passthrough", o)
+	if err != nil {
+		return 0, err
+	}
+	searches, err := Request{Scenario: s, Bound: DefaultBound, Confirm: &hold}.searches(setup)
+	if err != nil {
+		return 0, err
+	}
+	run := bench.NewRun(setup.Label, r.Command, []*scenario.Scenario{s}, nil)
+	return r.MeasureAndReport(ctx, setup, run, func() error {
+		return setup.Bench.Within(run, func() error { return searches[0].calibrate(ctx, setup.Bench, run) })
+	})
+}
+
+// calibrate measures the floor, searches for the ceiling, and adds both to the run.
+func (s *Search) calibrate(ctx context.Context, b *bench.Bench, run *record.Run) error {
 	alone := *b // the ceiling is what is being measured, so no trial is held against one
 	alone.Passthrough, alone.Ceiling = nil, nil
 	floor, err := s.measure(ctx, &alone, run, floorRate, min(floorDuration, s.Confirm), "floor")
