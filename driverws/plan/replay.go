@@ -15,10 +15,17 @@ import (
 // file, one event to an arrival; without, it keeps the file's gaps over speed.
 type replay struct {
 	file        *eventfile.File
+	times       []int64 // of the file's events, rising
 	speed, rate float64
 }
 
-func (s Spec) replay() replay { return replay{s.File, s.Speed, s.Rate} }
+func (s Spec) replay() replay {
+	r := replay{file: s.File, speed: s.Speed, rate: s.Rate}
+	if s.File != nil {
+		r.times, _ = s.File.Times() // check reports the error
+	}
+	return r
+}
 
 // horizon is later than the end of any step, and far from overflow.
 const horizon = 1 << 53 * time.Nanosecond
@@ -27,6 +34,9 @@ func (r replay) check(length time.Duration) error {
 	switch {
 	case r.file == nil || r.file.Len() == 0:
 		return errors.New("source file needs a file with events")
+	case r.times == nil:
+		_, err := r.file.Times()
+		return err
 	case r.rate == 0 && !(r.speed > 0):
 		return errors.New("source file needs a speed or a rate")
 	case r.eventTime(length) > cepws.MaxTime:
@@ -39,9 +49,9 @@ func (r replay) check(length time.Duration) error {
 // the last after the file's mean gap. A time past cepws.MaxTime may be inexact.
 func (r replay) time(n int64) int64 {
 	size := int64(r.file.Len())
-	span := r.file.Time(int(size-1)) - r.file.Time(0)
+	span := r.file.Last - r.file.First
 	period := span + max(span/max(size-1, 1), 1)
-	return r.file.Time(int(n%size)) + min(n/size, cepws.MaxTime/period+1)*period
+	return r.times[n%size] + min(n/size, cepws.MaxTime/period+1)*period
 }
 
 // due returns when event n is due.
@@ -56,7 +66,7 @@ func (r replay) eventTime(due time.Duration) int64 {
 	due = min(max(due, 0), horizon-1)
 	if r.rate == 0 {
 		// The latest time that was due by then, whatever the rounding in dueAt.
-		t := r.file.Time(0) + int64(min(float64(due)*r.speed/1e6, 1<<53))
+		t := r.file.First + int64(min(float64(due)*r.speed/1e6, 1<<53))
 		for t <= cepws.MaxTime && r.dueAt(t) < due {
 			t++
 		}
@@ -64,7 +74,7 @@ func (r replay) eventTime(due time.Duration) int64 {
 			t--
 		}
 		// At a great speed many times share one due moment; the first of them holds.
-		for t <= cepws.MaxTime && t > r.file.Time(0) && r.dueAt(t-1) == due {
+		for t <= cepws.MaxTime && t > r.file.First && r.dueAt(t-1) == due {
 			t--
 		}
 		return t
@@ -83,7 +93,7 @@ func (r replay) eventTime(due time.Duration) int64 {
 
 func (r replay) dueAt(eventTime int64) time.Duration {
 	if r.rate == 0 {
-		return time.Duration(min(math.Ceil(float64(eventTime-r.file.Time(0))*1e6/r.speed), float64(horizon)))
+		return time.Duration(min(math.Ceil(float64(eventTime-r.file.First)*1e6/r.speed), float64(horizon)))
 	}
 	// Find the arrival first and then the moment before it: two short searches.
 	n := int64(1)
@@ -103,6 +113,8 @@ func (r replay) dueAt(eventTime int64) time.Duration {
 // A replayer produces a file's events.
 type replayer struct {
 	replay
+	cursor *eventfile.Cursor
+	err    error // of the cursor; it ends the stream
 	length time.Duration
 	n      int64
 	text   text
@@ -114,7 +126,9 @@ func (p *replayer) next(it *Item) bool {
 	if due >= p.length || p.rate == 0 && p.n == size {
 		return false
 	}
-	p.file.Event(int(p.n%size), &it.Event)
+	if p.err = p.cursor.Event(int(p.n%size), &it.Event); p.err != nil {
+		return false
+	}
 	it.Due, it.Event.Time = due, p.time(p.n)
 	if p.rate > 0 && it.Event.ID != "" {
 		// The first loop has a suffix too, or a later one could repeat an ID of the file.

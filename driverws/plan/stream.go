@@ -41,6 +41,7 @@ type Stream struct {
 	from producer // nil after the end
 	item Item
 	seq  int64
+	err  error
 }
 
 // Open starts a pass over the plan.
@@ -52,7 +53,7 @@ func (s Spec) Open() (*Stream, error) {
 	case Generated:
 		return &Stream{from: newGenerator(s)}, nil
 	case File:
-		return &Stream{from: &replayer{replay: s.replay(), length: s.Length}}, nil
+		return &Stream{from: &replayer{replay: s.replay(), cursor: s.File.Cursor(), length: s.Length}}, nil
 	}
 	return &Stream{from: newExchanger(s)}, nil
 }
@@ -61,6 +62,9 @@ func (s Spec) Open() (*Stream, error) {
 // are valid until the next call; its strings never change.
 func (s *Stream) Next() *Item {
 	if s.from == nil || !s.from.next(&s.item) {
+		if p, ok := s.from.(*replayer); ok {
+			s.err = p.err
+		}
 		s.from = nil
 		return nil
 	}
@@ -69,10 +73,10 @@ func (s *Stream) Next() *Item {
 	return &s.item
 }
 
-// Close ends the pass. Every source is in memory, so the error is always nil.
+// Close ends the pass. The error says why a file's events ended early.
 func (s *Stream) Close() error {
 	s.from = nil
-	return nil
+	return s.err
 }
 
 // A Summary is what can be known of a step before it runs.

@@ -114,7 +114,7 @@ func (r *rig) want(t *testing.T, events ...string) {
 	t.Helper()
 	r.stop()
 	var got []string
-	for e, err := range must(eventfile.Open(r.record, eventfile.Options{})).All() {
+	for e, err := range must(eventfile.Open(context.Background(), eventfile.Options{}, r.record)).All() {
 		text := must(e, err).Type
 		for _, name := range []string{"operation", "customer", "status", "fault"} {
 			text = strings.TrimSpace(text + " " + cepws.Lookup(e.Fields, name))

@@ -114,7 +114,7 @@ func TestARecordTornAnywhereCanBeAppendedTo(t *testing.T) {
 		r := must(openRecorder(path, func(error) {}))
 		r.emit(event)
 		r.close(t.Context())
-		file, err := eventfile.Open(path, eventfile.Options{})
+		file, err := eventfile.Open(t.Context(), eventfile.Options{}, path)
 		if want := (size+1)/len(line) + 1; err != nil || file.Len() != want || must(os.Stat(path)).Size() < int64(size+len(line)) {
 			t.Fatalf("cut at %d: %v\n%s", size, err, must(os.ReadFile(path)))
 		}
@@ -145,7 +145,7 @@ func TestRecordingGoesOnAfterAFullDisk(t *testing.T) {
 		}
 	}
 	r.close(t.Context())
-	if file, err := eventfile.Open(path, eventfile.Options{}); err != nil || file.Len() != 2 || r.lost.Load() != 1 {
+	if file, err := eventfile.Open(t.Context(), eventfile.Options{}, path); err != nil || file.Len() != 2 || r.lost.Load() != 1 {
 		t.Errorf("%v, %d lost\n%s", err, r.lost.Load(), must(os.ReadFile(path)))
 	}
 }

@@ -149,13 +149,14 @@ func TestZeepAndTheServiceSeeTheSameBytes(t *testing.T) {
 	if string(transcript) != wantTranscript {
 		t.Errorf("zeep printed\n%s", transcript)
 	}
-	file, err := eventfile.Open(record, eventfile.Options{})
+	file, err := eventfile.Open(t.Context(), eventfile.Options{}, record)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i := range file.Len() {
-		var e cepws.Event
-		file.Event(i, &e)
+	for e, err := range file.All() {
+		if err != nil {
+			t.Fatal(err)
+		}
 		events += e.Type
 		for _, name := range []string{"operation", "customer", "status", "fault", "price"} {
 			events += " " + cepws.Lookup(e.Fields, name)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -72,7 +73,7 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 	if args[1] == "-" {
 		in.events, err = eventfile.Read("stdin", a.stdin, options)
 	} else {
-		in.events, err = eventfile.Open(args[1], options)
+		in.events, err = eventfile.Open(context.Background(), options, args[1])
 	}
 	if err == nil {
 		err = in.declare(options.Fields)
@@ -180,8 +181,11 @@ func (in *input) notes() (notes []string) {
 	if in.until == nil && slices.ContainsFunc(in.rules, (*rule.Rule).TextOnly) && replay.Span(in.rules...) == replay.TextSpan {
 		notes = append(notes, "the windows of your own texts are not known, so time ends one day after the last event; --until sets another end")
 	}
-	if in.until != nil && n > 0 && in.events.Time(n-1) > *in.until {
-		kept := sort.Search(n, func(i int) bool { return in.events.Time(i) > *in.until })
+	if in.until != nil && n > 0 && in.events.Last > *in.until {
+		var e cepws.Event
+		cursor := in.events.Cursor()
+		// An error in reading the events comes up again when they are replayed.
+		kept := sort.Search(n, func(i int) bool { return cursor.Event(i, &e) != nil || e.Time > *in.until })
 		notes = append(notes, fmt.Sprintf("%d of %d events are after --until, and left out", n-kept, n))
 	}
 	return notes

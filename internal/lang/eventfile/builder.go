@@ -2,10 +2,12 @@ package eventfile
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"cepbench/cepws"
 )
@@ -16,6 +18,10 @@ type builder struct {
 	options Options
 	isTable bool
 	file    *File
+	ctx     context.Context
+	parts   []*part
+	rows    int
+	broken  error
 
 	faults  []fault
 	stopped bool
@@ -28,7 +34,7 @@ type builder struct {
 
 	times   timeReader
 	numbers numberReader
-	packed  []packedField
+	packed  []byte
 }
 
 // A position is a line, from 1, and a column's index and name. Zero values stand
@@ -58,8 +64,8 @@ type seenField struct {
 	hasValue bool
 }
 
-func newBuilder(name string, o Options) (*builder, error) {
-	b := &builder{name: name, options: o, file: &File{}, nameIndexes: map[string]int{}, types: map[string]*seenType{}}
+func newBuilder(ctx context.Context, name string, o Options) (*builder, error) {
+	b := &builder{name: name, options: o, ctx: ctx, file: &File{spool: &spool{sizes: defaultSizes}}, nameIndexes: map[string]int{}, types: map[string]*seenType{}}
 	if o.TimeFormat != "" {
 		i := findColumn(TimeFormats, o.TimeFormat)
 		if i < 0 {
@@ -115,12 +121,12 @@ func (b *builder) addRow(line int, l *layout, cells []string) {
 	}
 	t := b.seenType(cell(l.typ))
 	text, at := cell(l.time)
-	time, err := b.times.read(text, at, b.file.Len())
+	time, err := b.times.read(text, at)
 	if err != nil {
 		b.fail(at, "%v", err)
 	}
 	id, _ := cell(l.id)
-	b.hasID, b.packed = b.hasID || id != "", b.packed[:0]
+	b.hasID, b.packed = b.hasID || id != "", appendHead(b.packed[:0], time, t.index, id)
 	for _, c := range l.fields {
 		text, at := cell(c.index)
 		b.addField(b.seenField(t, c.name), c.name, text, at)
@@ -128,10 +134,12 @@ func (b *builder) addRow(line int, l *layout, cells []string) {
 	switch {
 	case size > maxEventBytes:
 		b.fail(position{line: line}, "the event is larger than the limit of 1 MiB")
-	case b.file.Len() == maxEvents:
+	case b.rows == maxEvents:
 		b.refuse(line, "there are more events than the limit of 100,000,000")
 	case b.faults == nil:
-		b.file.add(time, t.index, id, b.packed)
+		b.rows++
+		b.broken = cmp.Or(b.parts[len(b.parts)-1].rows.add(record(b.packed)), b.ctx.Err())
+		b.stopped = b.stopped || b.broken != nil
 	}
 }
 
@@ -152,7 +160,7 @@ func (b *builder) addField(f *seenField, name int, text string, at position) {
 		text, unsettled = value, flag
 	}
 	if text != "" {
-		f.hasValue, b.packed = true, append(b.packed, packedField{name<<tagBits | unsettled, text})
+		f.hasValue, b.packed = true, appendField(b.packed, name<<tagBits|unsettled, text)
 	}
 }
 
@@ -197,9 +205,9 @@ func (b *builder) seenField(t *seenType, name int) *seenField {
 }
 
 func (b *builder) finish() (*File, error) {
-	b.times.settle(b.file.rows, b.fail)
+	b.file.clock = b.times.settle(b.fail)
 	b.file.decimalMark = b.numbers.settle(b.fail)
-	if b.options.IDColumn != "" && !b.hasID && b.file.Len() > 0 {
+	if b.options.IDColumn != "" && !b.hasID && b.rows > 0 {
 		b.fail(position{}, "no event has an ID under %q", b.options.IDColumn)
 	}
 	if b.faults != nil {
@@ -214,9 +222,13 @@ func (b *builder) finish() (*File, error) {
 		}
 		b.file.Types = append(b.file.Types, found)
 	}
+	if err := b.arrange(); err != nil {
+		b.file.Close()
+		return nil, err
+	}
+	b.file.times = sync.OnceValues(b.file.readTimes)
 	b.noteOrder()
 	b.noteAbsences()
-	b.file.sort()
 	return b.file, nil
 }
 

@@ -2,16 +2,8 @@
 package eventfile
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
 	"iter"
-	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"strings"
 
 	"cepbench/cepws"
 )
@@ -42,89 +34,102 @@ type Options struct {
 	Fields []cepws.FieldDecl
 }
 
-// A File holds a checked file's events, sorted stably by time. It never changes,
-// so any number of goroutines may read it.
+// A File is the checked events of one or more event files. It keeps them packed, beyond
+// a few megabytes in a temporary file, so its memory does not grow with their number. It
+// never changes, and any number of goroutines may read it any number of times.
 type File struct {
 	// Types lists the types that occur, in order of first appearance, with their
 	// fields. A field has its declared type, or else the narrowest that fits.
 	Types []cepws.EventType
 
-	// Notes are what the user should be told though it is no fault: rows out of
+	// Notes are what the user should be told though it is no error: rows out of
 	// order, and declared types or fields that never occur.
 	Notes []string
 
-	store
+	// First and Last are the earliest and the latest time, or zero without events.
+	First, Last int64
+
+	Disorder Disorder
+
+	codec
+	spool           *spool
+	arrived, sorted *table // the same if the rows are in time order
+	times           func() ([]int64, error)
 }
 
-// Open reads the file at path, or stdin for "-". The error lists the faults, one
-// a line.
-func Open(path string, o Options) (*File, error) {
-	if path == "-" {
-		return Read("stdin", os.Stdin, o)
-	}
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	return Read(path, in, o)
-}
+// Len is the number of events.
+func (f *File) Len() int { return f.arrived.len }
 
-// Read is Open for any reader; name is for messages.
-func Read(name string, in io.Reader, o Options) (*File, error) {
-	b, err := newBuilder(name, o)
-	if err != nil {
-		return nil, err
-	}
-	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxEventBytes)
-	head, err := peek(text)
-	if lines := bytes.TrimSpace(head); err == nil && bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') {
-		text = bufio.NewReaderSize(macLines{text}, maxEventBytes)
-		head, err = peek(text)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	switch start := bytes.TrimSpace(head); {
-	case len(start) == 0 && len(head) < maxEventBytes:
-	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
-		b.fail(position{}, "this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8")
-	case jsonStart.Match(start):
-		b.readJSON(text)
-	default:
-		b.readCSV(text, head)
-	}
-	return b.finish()
-}
+// Close frees the temporary file. A File that is never closed frees it when it is
+// garbage collected, or when the process ends.
+func (f *File) Close() { f.spool.close() }
 
-// peek returns as much of the file as the buffer holds.
-func peek(in *bufio.Reader) ([]byte, error) {
-	head, err := in.Peek(in.Size())
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return head, err
-}
+// All yields the events in time order, numbered from 1 in that order. An event and its
+// Fields slice are valid until the next; its strings never change. An error ends the
+// stream, and means that the temporary file could not be read.
+func (f *File) All() iter.Seq2[*cepws.Event, error] { return f.stream(f.sorted) }
 
-// macLines reads a file whose lines end in a bare carriage return, as Excel's
-// "CSV (Macintosh)" does.
-type macLines struct{ io.Reader }
+// AsArrived is like All, but in the file's own order: an event's Seq is its place in the
+// file, and Time may decrease. Several files each keep their order, and are interleaved
+// by taking the earliest of their next rows.
+func (f *File) AsArrived() iter.Seq2[*cepws.Event, error] { return f.stream(f.arrived) }
 
-func (m macLines) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	return n, err
-}
-
-// All yields the events in order. An event and its Fields are valid until the
-// next; the error is always nil.
-func (f *File) All() iter.Seq2[*cepws.Event, error] {
+func (f *File) stream(t *table) iter.Seq2[*cepws.Event, error] {
 	return func(yield func(*cepws.Event, error) bool) {
 		var e cepws.Event
-		for i := range f.Len() {
-			if f.Event(i, &e); !yield(&e, nil) {
+		rows := tableReader{table: t}
+		for i := range t.len {
+			r, err := rows.at(i)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			// Without the copy, a rule that keeps one ID would keep its whole block in memory.
+			f.unpack(record(strings.Clone(string(r))), &e)
+			e.Seq = int64(i) + 1
+			if !yield(&e, nil) {
 				return
 			}
 		}
 	}
+}
+
+// A Cursor reads events by their index, for one goroutine. It holds one block of about
+// 64 kB, so reading on from the last event is quick, and a jump costs one read from disk.
+type Cursor struct {
+	file *File
+	rows tableReader
+}
+
+// Cursor returns a cursor on the order of All.
+func (f *File) Cursor() *Cursor { return &Cursor{f, tableReader{table: f.sorted}} }
+
+// CursorAsArrived returns a cursor on the order of AsArrived.
+func (f *File) CursorAsArrived() *Cursor { return &Cursor{f, tableReader{table: f.arrived}} }
+
+// Event sets e to event i, counted from 0, whose Seq is i+1. It reuses e.Fields. The
+// strings never change, but share memory with their block.
+func (c *Cursor) Event(i int, e *cepws.Event) error {
+	r, err := c.rows.at(i)
+	if err == nil {
+		c.file.unpack(r, e)
+		e.Seq = int64(i) + 1
+	}
+	return err
+}
+
+// Times returns the times of all events in rising order, for a caller that must search
+// them. The first call reads them, and the File then keeps them: 8 bytes an event.
+func (f *File) Times() ([]int64, error) { return f.times() }
+
+func (f *File) readTimes() ([]int64, error) {
+	times, rows := make([]int64, f.Len()), tableReader{table: f.sorted}
+	for i := range times {
+		r, err := rows.at(i)
+		if err != nil {
+			return nil, err
+		}
+		times[i] = f.time(r).whole
+	}
+	return times, nil
 }

@@ -2,6 +2,7 @@ package eventfile
 
 import (
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,9 +17,11 @@ var orders = Options{Types: []cepws.EventType{{Name: "order", Fields: []cepws.Fi
 	{Name: "size", Type: cepws.Int}, {Name: "price", Type: cepws.Float},
 }}}}
 
-func events(f *File) []cepws.Event {
+func events(f *File) []cepws.Event { return collect(f.All()) }
+
+func collect(stream iter.Seq2[*cepws.Event, error]) []cepws.Event {
 	var all []cepws.Event
-	for e, err := range f.All() {
+	for e, err := range stream {
 		if err != nil {
 			panic(err)
 		}
@@ -168,7 +171,7 @@ func FuzzWrittenEventsReadBack(f *testing.F) {
 			t.Fatal(err)
 		}
 		var got cepws.Event
-		if file.Event(0, &got); !reflect.DeepEqual(got, want) {
+		if got = events(file)[0]; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %#v, want %#v", got, want)
 		}
 	})

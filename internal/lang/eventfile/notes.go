@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"cepbench/cepws"
 )
 
 func (b *builder) note(format string, args ...any) {
@@ -16,14 +14,7 @@ func (b *builder) note(format string, args ...any) {
 
 // noteOrder counts the rows that are earlier than one above them, before sorting.
 func (b *builder) noteOrder() {
-	var late int
-	least, latest, worst := cepws.MaxTime, int64(0), int64(0)
-	for _, r := range b.file.rows {
-		if r.time < latest {
-			late, worst = late+1, max(worst, latest-r.time)
-		}
-		least, latest = min(least, r.time), max(latest, r.time)
-	}
+	late, worst, least, latest := b.file.Disorder.Rows, b.file.Disorder.Max, b.file.First, b.file.Last
 	if late > 0 {
 		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time", late, b.file.Len(), span(worst))
 	}

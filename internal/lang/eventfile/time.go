@@ -1,6 +1,8 @@
 package eventfile
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -31,16 +33,54 @@ type timeReader struct {
 
 	// The first date that can only be day first, only month first, or either.
 	day, month, either sighting
-	swaps              []swap
 }
 
-// A swap is the month-first time of a row.
-type swap struct {
-	row  int
-	time int64
+type instant struct{ whole, fraction int64 }
+
+func (a instant) compare(b instant) int {
+	return cmp.Or(cmp.Compare(a.whole, b.whole), cmp.Compare(a.fraction, b.fraction))
 }
 
-func (t *timeReader) read(text string, at position, row int) (int64, error) {
+type stampKind byte
+
+const (
+	settled stampKind = iota
+	eitherOrder
+)
+
+type stamp struct {
+	kind             stampKind
+	time, monthFirst instant
+}
+
+type clock struct{ monthFirst bool }
+
+func (c *clock) resolve(s stamp) instant {
+	if s.kind == eitherOrder && c.monthFirst {
+		return s.monthFirst
+	}
+	return s.time
+}
+
+// ParseTime reads one time as a file's time column is read.
+func ParseTime(text, format string) (int64, error) {
+	b, err := newBuilder(context.Background(), "", Options{TimeFormat: format})
+	if err != nil {
+		return 0, err
+	}
+	s, err := b.times.read(text, position{line: 1})
+	if err == nil {
+		b.times.settle(func(_ position, format string, args ...any) { err = fmt.Errorf(format, args...) })
+	}
+	return s.time.whole, err
+}
+
+func (t *timeReader) read(text string, at position) (s stamp, err error) {
+	s.time.whole, err = t.readMillis(text, at, &s)
+	return s, err
+}
+
+func (t *timeReader) readMillis(text string, at position, row *stamp) (int64, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return 0, errors.New("the time is empty")
 	}
@@ -81,7 +121,7 @@ func (t *timeReader) readNumber(text string) (ms int64, isNumber bool, err error
 	return ms, true, nil
 }
 
-func (t *timeReader) readDate(s sighting, row int) (int64, error) {
+func (t *timeReader) readDate(s sighting, row *stamp) (int64, error) {
 	d, err := t.dates.read(s.text)
 	switch {
 	case err != nil || !d.ordered:
@@ -101,7 +141,7 @@ func (t *timeReader) readDate(s sighting, row int) (int64, error) {
 		if !d.dotted { // nobody writes the month first with dots, unless the file shows it
 			t.either.keepFirst(s)
 		}
-		t.swaps = append(t.swaps, swap{row, d.monthFirst})
+		row.kind, row.monthFirst.whole = eitherOrder, d.monthFirst
 		return d.dayFirst, checkBoth(d)
 	}
 	return d.dayFirst, nil
@@ -121,17 +161,14 @@ func (s *sighting) keepFirst(next sighting) {
 }
 
 // settle decides the order of day and month for the whole file.
-func (t *timeReader) settle(rows []row, fail func(position, string, ...any)) {
+func (t *timeReader) settle(fail func(position, string, ...any)) clock {
 	switch {
 	case t.day.line > 0 && t.month.line > 0:
 		fail(t.month.position, "%s has the month first, but %s on line %d has the day first", quote(t.month.text), quote(t.day.text), t.day.line)
 	case t.month.line > 0:
-		for _, s := range t.swaps {
-			if s.row < len(rows) { // after a fault no more rows are kept
-				rows[s.row].time = s.time
-			}
-		}
+		return clock{monthFirst: true}
 	case t.day.line == 0 && t.either.line > 0:
 		fail(t.either.position, "%s is ambiguous, and no other row shows which is the day; use --time-format %s or %s", quote(t.either.text), dayFirst, monthFirst)
 	}
+	return clock{}
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"time"
@@ -69,11 +70,16 @@ func (l *loader) eventFile(path string, o eventfile.Options) *eventfile.File {
 	if f, done := l.files[key]; done {
 		return f
 	}
-	f, err := eventfile.Open(path, o)
-	if l.files[key] = f; err != nil {
+	f, err := eventfile.Open(context.Background(), o, path)
+	if err == nil {
+		_, err = f.Times() // the plan searches them
+	}
+	if err != nil {
+		l.files[key] = nil
 		l.fail(err)
 		return nil
 	}
+	l.files[key] = f
 	for _, note := range f.Notes {
 		l.note(note)
 	}
@@ -87,7 +93,7 @@ func (d *draft) fitToFile() {
 	if d.entry.get("warmup") == nil && o.Warmup == nil {
 		d.Warmup = 0
 	}
-	whole := d.Plan.DueAt(d.Plan.File.Time(d.Plan.File.Len()-1)).Truncate(time.Millisecond) + time.Millisecond
+	whole := d.Plan.DueAt(d.Plan.File.Last).Truncate(time.Millisecond) + time.Millisecond
 	given, rest := d.entry.get("duration") != nil || o.Duration != nil, whole-d.Warmup
 	at := cmp.Or(d.entry.get("speed"), d.entry.get("file"))
 	switch {
