@@ -25,16 +25,19 @@ type Subscription struct {
 	Sink     Sink
 }
 
-// A Sink is a subscriber, in its own protocol. Calls never overlap.
+// A Sink delivers results to one subscriber. It takes them as values, and encodes them in the
+// subscriber's protocol. Its methods are never called concurrently.
 type Sink interface {
-	// Check refuses addresses that the subscriber may not have called.
+	// Check returns an error if results may not be sent to the subscriber's address.
 	Check(ctx context.Context) error
 
-	// Compose appends the message for canonical result elements, numbered from first.
-	// It appends nothing if the subscriber wants none of them. An error ends delivery.
-	Compose(b []byte, first int64, results []string) ([]byte, error)
+	// Encode appends one message that holds the results, which are numbered from first. It appends
+	// nothing if the subscriber wants none of them. The results' slices are reused afterwards. An
+	// error ends delivery.
+	Encode(b []byte, first int64, results []contract.Result) ([]byte, error)
 
-	// Post returns nil if the subscriber accepted the message.
+	// Post sends a message, and returns nil if the subscriber accepted it. After an error, it is
+	// called again with the same message.
 	Post(ctx context.Context, message []byte) error
 
 	Close()
@@ -120,10 +123,7 @@ func (h *Hub) Send(r *contract.Result) {
 	if !slices.ContainsFunc(h.current(), func(q *Queue) bool { return q.wants(r.Rule) }) {
 		return
 	}
-	// Queues hold text of its own: the result's strings may be slices of a whole
-	// Publish, which they would keep in memory.
-	var scratch [512]byte
-	element := string(r.Append(scratch[:0]))
+	result, size := pack(r), r.Size()
 
 	h.sending.Lock()
 	defer h.sending.Unlock()
@@ -133,7 +133,7 @@ func (h *Hub) Send(r *contract.Result) {
 	}
 	for _, q := range queues {
 		if q.wants(r.Rule) {
-			q.enqueue(q.chain.grow(element))
+			q.enqueue(q.chain.grow(result, size))
 		}
 	}
 }

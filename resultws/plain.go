@@ -60,10 +60,7 @@ type plainSink struct {
 	instance, id string
 }
 
-func (p *plainSink) Compose(b []byte, first int64, results []string) ([]byte, error) {
-	b = contract.AppendNotifyHead(b, p.instance, p.id, first)
-	for _, element := range results {
-		b = append(b, element...)
-	}
-	return append(b, contract.NotifyClose...), nil
+func (p *plainSink) Encode(b []byte, first int64, results []contract.Result) ([]byte, error) {
+	notify := contract.Notify{Instance: p.instance, Subscription: p.id, First: first, Results: results}
+	return notify.Append(b), nil
 }

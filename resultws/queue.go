@@ -19,7 +19,9 @@ type limits struct {
 var contractLimits = limits{results: 65_536, bytes: 64 << 20, patience: 30 * time.Second}
 
 const (
-	notifyBytes   = 4 << 20
+	// notifyBytes leaves room in a message for text that escaping makes five times as long.
+	notifyBytes = 2 << 20
+
 	notifyTimeout = 10 * time.Second
 )
 
@@ -32,21 +34,22 @@ type chain struct {
 }
 
 type link struct {
-	element string
-	next    *link
+	result packed
+	size   int // as contract.Result.Size estimates it
+	next   *link
 }
 
-func (c *chain) grow(element string) *link {
+func (c *chain) grow(result packed, size int) *link {
 	if c.grown {
 		return c.tail
 	}
-	if len(element) > 4096 {
+	if size > 4096 {
 		c.spare = make([]link, 1) // links allocated together keep each other's text alive
 	} else if len(c.spare) == 0 {
 		c.spare = make([]link, 64)
 	}
 	l := &c.spare[0]
-	l.element = element
+	l.result, l.size = result, size
 	if c.tail != nil {
 		c.tail.next = l
 	}
@@ -134,32 +137,37 @@ func (q *Queue) enqueue(l *link) {
 		q.head = l
 	}
 	q.queued++
-	q.queuedBytes += len(l.element)
+	q.queuedBytes += l.size
 	q.last++
 	q.work.Signal()
 }
 
-func (q *Queue) pop() string {
+func (q *Queue) pop() packed {
 	l := q.head
-	q.queuedBytes -= len(l.element)
+	q.queuedBytes -= l.size
 	if q.queued--; q.queued > 0 {
 		q.head = l.next
 	} else {
 		q.head = nil // Send may be writing l.next
 	}
-	return l.element
+	return l.result
 }
 
 func (q *Queue) deliver(ctx context.Context) {
 	defer q.terms.Sink.Close()
 	var message []byte
+	var buffer resultBuffer
 	for first, batch := q.next(nil); batch != nil; first, batch = q.next(batch[:0]) {
+		for _, result := range batch {
+			buffer.add(result)
+		}
 		var err error
-		if message, err = q.terms.Sink.Compose(message[:0], first, batch); err != nil {
+		if message, err = q.terms.Sink.Encode(message[:0], first, buffer.results); err != nil {
 			q.update(func() { q.failure, q.broken = err, true })
 			return
 		}
 		clear(batch)
+		buffer.reset()
 		sent := 0
 		if len(message) > 0 {
 			if !q.persist(ctx, message) {
@@ -168,7 +176,7 @@ func (q *Queue) deliver(ctx context.Context) {
 			sent = len(batch)
 		}
 		if cap(message) > 1<<20 {
-			message = nil // or each subscriber would keep its largest for ever
+			message, buffer = nil, resultBuffer{} // otherwise each subscriber would keep its largest buffers for ever
 		}
 		q.update(func() {
 			q.delivered += int64(sent)
@@ -203,7 +211,7 @@ func (q *Queue) post(ctx context.Context, message []byte) error {
 
 // next waits for results and appends a message's worth to batch. It returns nil once
 // the subscription has ended.
-func (q *Queue) next(batch []string) (first int64, _ []string) {
+func (q *Queue) next(batch []packed) (first int64, _ []packed) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.queued == 0 && !q.ended {
@@ -213,7 +221,11 @@ func (q *Queue) next(batch []string) (first int64, _ []string) {
 		return 0, nil
 	}
 	q.firstFlying = q.last - int64(q.queued) + 1
-	for before := q.queuedBytes; q.queued > 0 && len(batch) < q.terms.MaxBatch && before-q.queuedBytes < notifyBytes; {
+	for size := 0; q.queued > 0 && len(batch) < q.terms.MaxBatch; {
+		size += q.head.size
+		if size > notifyBytes && len(batch) > 0 {
+			break
+		}
 		batch = append(batch, q.pop())
 	}
 	q.inFlight = len(batch)

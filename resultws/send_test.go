@@ -3,9 +3,15 @@ package resultws
 import (
 	"context"
 	"fmt"
+	"math/rand"
+	"net/http/httptest"
+	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+	"testing/quick"
+	"time"
 
 	"cepbench/cepws"
 	"cepbench/internal/wire/contract"
@@ -17,8 +23,10 @@ type notebook struct {
 	results []string
 }
 
-func (n *notebook) Compose(b []byte, _ int64, results []string) ([]byte, error) {
-	n.results = append(n.results, results...)
+func (n *notebook) Encode(b []byte, _ int64, results []contract.Result) ([]byte, error) {
+	for _, r := range results {
+		n.results = append(n.results, fmt.Sprintf("%#v", r))
+	}
 	return b, nil
 }
 
@@ -53,5 +61,49 @@ func TestQueuesThatShareAChainGetEachResultOnce(t *testing.T) {
 	}
 	if !slices.Equal(late.results, all.results[8000-len(late.results):]) {
 		t.Error("a late subscriber did not get the end of the stream")
+	}
+}
+
+// Random values fill every field of the struct, so one that pack forgets fails this test.
+func TestASinkGetsTheValuesThatWereSent(t *testing.T) {
+	h, n := NewHub("instance", nil), new(notebook)
+	defer h.Reset()
+	if _, err := h.Add(Subscription{ID: "id", MaxBatch: 7, Sink: n}); err != nil {
+		t.Fatal(err)
+	}
+	var want []string
+	random := rand.New(rand.NewSource(1))
+	for range 100 {
+		value, _ := quick.Value(reflect.TypeFor[contract.Result](), random)
+		r := value.Interface().(contract.Result)
+		r.Events, r.Fields = append([]int64(nil), r.Events...), append([]cepws.Field(nil), r.Fields...) // empty becomes nil
+		want = append(want, fmt.Sprintf("%#v", r))
+		h.Send(&r)
+		clear(r.Events) // the sender may reuse its slices
+		clear(r.Fields)
+	}
+	h.Drain(t.Context())
+	if !slices.Equal(n.results, want) {
+		t.Errorf("got %v\nwant %v", n.results, want)
+	}
+}
+
+func TestEscapingNeverMakesANotifyTooLarge(t *testing.T) {
+	release := make(chan struct{})
+	receiver := NewReceiver(func([]contract.Result, time.Time) error { <-release; return nil })
+	server := httptest.NewServer(receiver)
+	defer server.Close()
+	h := NewHub("instance", nil)
+	defer h.Reset()
+	out, err := h.subscribe(from("127.0.0.1:1"), &contract.Subscribe{Callback: server.URL, Lossless: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 9 { // 22 MiB once escaped
+		h.Send(&contract.Result{Result: cepws.Result{Rule: "r", Key: strings.Repeat("&", 500<<10)}})
+	}
+	close(release)
+	if flushed, err := h.Flush(t.Context(), out.Subscription, time.Minute); err != nil || !flushed.Complete || receiver.Tally().Results != 9 {
+		t.Errorf("%+v, %v, %+v", flushed, err, receiver.Tally())
 	}
 }

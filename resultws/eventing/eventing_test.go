@@ -9,6 +9,8 @@ import (
 
 	"github.com/beevik/etree"
 
+	"cepbench/cepws"
+	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/soap"
 )
 
@@ -73,13 +75,13 @@ func filter(t testing.TB, dialect, expression string) (Filter, error) {
 	return readFilter(element(t, `<Filter xmlns="`+Namespace+`" xmlns:c="urn:cepbench:v1" xmlns:o="urn:other" Dialect="`+dialect+`">`+soap.Text(expression)+`</Filter>`))
 }
 
-func event(rule, key string, size int) string {
-	return fmt.Sprintf(`<result xmlns="urn:cepbench:v1"><rule>%s</rule><version>1</version><key>%s</key><field><name>port</name><value>80</value></field>`+
-		`<field><name>size</name><value>%d</value></field></result>`, rule, soap.Text(key), size)
+func event(rule, key string, size int) *contract.Result {
+	fields := []cepws.Field{{Name: "port", Value: "80"}, {Name: "size", Value: fmt.Sprint(size)}}
+	return &contract.Result{Version: 1, Result: cepws.Result{Rule: rule, Time: cepws.NoTime, Key: key, Fields: fields}}
 }
 
 func TestXPath(t *testing.T) {
-	events := []string{event("big", "a<b", 900), event("small", "", 5), event("big", "replace(", 70), event("small", "é", 1000)}
+	events := []*contract.Result{event("big", "a<b", 900), event("small", "", 5), event("big", "replace(", 70), event("small", "é", 1000)}
 	for expression, want := range map[string]string{
 		"rule = 'big'":                    "x.x.",
 		"c:rule = 'big'":                  "x.x.",

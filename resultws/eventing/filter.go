@@ -9,6 +9,7 @@ import (
 	"github.com/antchfx/xpath"
 	"github.com/beevik/etree"
 
+	"cepbench/cepws"
 	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/xpaths"
 )
@@ -68,8 +69,9 @@ func readTopic(expression string, concrete bool, namespaces map[string]string) (
 	return m[2] + m[3], nil
 }
 
-const sampleResult = `<result xmlns="` + contract.Namespace + `"><rule>r</rule><version>1</version><time>1</time><key>k</key><events>1</events>` +
-	`<field><name>a</name><value>1</value></field><field><name>b</name><value>text</value></field><clock>1</clock></result>`
+var sampleResult = &contract.Result{Version: 1, Clock: 1, Result: cepws.Result{
+	Rule: "r", Time: 1, Key: "k", Events: []int64{1}, Fields: []cepws.Field{{Name: "a", Value: "1"}, {Name: "b", Value: "text"}},
+}}
 
 // try refuses at Subscribe what would fail on nearly any result.
 func (f Filter) try() error {
@@ -91,17 +93,10 @@ func (f Filter) compile() (*xpath.Expr, error) {
 	return xpaths.Compile("boolean("+f.XPath+")", f.Namespaces)
 }
 
-// passes evaluates a filter with the event's element as the context node.
-func passes(test *xpath.Expr, event string) (passed bool, err error) {
-	document, err := xmlquery.Parse(strings.NewReader(event))
-	if err != nil {
-		return false, err
-	}
-	// The parser adds a declaration, which XPath would see as a node.
-	result := document.LastChild
-	document.FirstChild, result.PrevSibling = result, nil
-	at := xmlquery.CreateXPathNavigator(document)
+// passes evaluates a filter with the result's element as the context node.
+func passes(test *xpath.Expr, r *contract.Result) (passed bool, err error) {
+	at := xmlquery.CreateXPathNavigator(resultTree(r))
 	at.MoveToChild()
-	value, _, err := xpaths.Evaluate(test, at, len(event))
+	value, _, err := xpaths.Evaluate(test, at, r.Size())
 	return value == true, err
 }

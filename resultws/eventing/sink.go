@@ -94,20 +94,28 @@ func (s *sink) Check(ctx context.Context) error {
 	return nil
 }
 
-func (s *sink) Compose(b []byte, number int64, results []string) ([]byte, error) {
-	event := `<result xmlns="` + contract.Namespace + `">` + strings.TrimPrefix(results[0], "<result>")
-	if wanted, err := s.wants(event); err != nil {
+func (s *sink) Encode(b []byte, number int64, results []contract.Result) ([]byte, error) {
+	result := &results[0] // MaxBatch is 1
+	wanted, err := s.wants(result)
+	if err != nil {
 		return nil, fmt.Errorf("the filter cannot be processed: %w", err)
-	} else if !wanted {
+	}
+	if !wanted {
 		return b, nil
 	}
+	event := resultElement(result)
 	if s.terms.Wrap {
 		event = `<wse:Notify xmlns:wse="` + Namespace + `" actionURI="` + actionResult + `">` + event + `</wse:Notify>`
 	}
 	return s.Version.AppendEnvelope(b, s.header+ours("Number", strconv.FormatInt(number, 10))+messageID(), event), nil
 }
 
-func (s *sink) wants(event string) (_ bool, err error) {
+// resultElement returns the result's XML with its namespace declared, as no Notify surrounds it.
+func resultElement(r *contract.Result) string {
+	return `<result xmlns="` + contract.Namespace + `">` + strings.TrimPrefix(string(r.Append(nil)), "<result>")
+}
+
+func (s *sink) wants(r *contract.Result) (_ bool, err error) {
 	if s.terms.Filter.XPath == "" {
 		return true, nil
 	}
@@ -116,5 +124,5 @@ func (s *sink) wants(event string) (_ bool, err error) {
 			return false, err
 		}
 	}
-	return passes(s.test, event)
+	return passes(s.test, r)
 }

@@ -27,11 +27,8 @@ func notification() ([]byte, []Result) {
 		{Version: 2, Clock: 9, Result: cepws.Result{Rule: "r&", Output: "o", Time: 0, Key: "k", Events: []int64{2, 1}, Fields: awkward}},
 		{Version: 1, Result: cepws.Result{Rule: "r", Time: cepws.NoTime}},
 	}
-	message := AppendNotifyHead(nil, "instance", "subscription", 3)
-	for _, r := range results {
-		message = r.Append(message)
-	}
-	return append(message, NotifyClose...), results
+	notify := Notify{Instance: "instance", Subscription: "subscription", First: 3, Results: results}
+	return notify.Append(nil), results
 }
 
 // If the fast decoder gave up on what we write, all would still work, only slowly.

@@ -27,20 +27,32 @@ type Notify struct {
 	events []int64
 }
 
-const notifyOpen = soap.Open + `<Notify xmlns="` + Namespace + `">`
-
-// NotifyClose ends a message begun by AppendNotifyHead.
-const NotifyClose = `</Notify>` + soap.Close
+const (
+	notifyOpen  = soap.Open + `<Notify xmlns="` + Namespace + `">`
+	notifyClose = `</Notify>` + soap.Close
+)
 
 // Notified is the whole response to Notify.
 const Notified = soap.Open + `<NotifyResponse xmlns="` + Namespace + `"></NotifyResponse>` + soap.Close
 
-// AppendNotifyHead starts a Notify in canonical form. Results and NotifyClose
-// follow; they are apart so that a result is encoded once for all subscribers.
-func AppendNotifyHead(b []byte, instance, subscription string, first int64) []byte {
-	b = appendText(append(b, notifyOpen...), "<instance>", instance, "</instance>")
-	b = appendText(b, "<subscription>", subscription, "</subscription>")
-	return appendNumber(b, "<first>", first, "</first>")
+// Append appends the whole message in canonical form.
+func (n *Notify) Append(b []byte) []byte {
+	b = appendText(append(b, notifyOpen...), "<instance>", n.Instance, "</instance>")
+	b = appendText(b, "<subscription>", n.Subscription, "</subscription>")
+	b = appendNumber(b, "<first>", n.First, "</first>")
+	for i := range n.Results {
+		b = n.Results[i].Append(b)
+	}
+	return append(b, notifyClose...)
+}
+
+// Size is about the number of bytes that r takes in a message, before escaping.
+func (r *Result) Size() int {
+	size := 128 + len(r.Rule) + len(r.Output) + len(r.Key) + 24*len(r.Events)
+	for i := range r.Fields {
+		size += 48 + len(r.Fields[i].Name) + len(r.Fields[i].Value)
+	}
+	return size
 }
 
 // Append appends the result's element in canonical form.
@@ -82,7 +94,7 @@ func (n *Notify) Scan(message []byte) bool {
 		n.Results = append(n.Results, Result{Result: cepws.Result{Time: cepws.NoTime}})
 		n.scanResult(&s, &n.Results[len(n.Results)-1])
 	}
-	s.need(NotifyClose)
+	s.need(notifyClose)
 	return s.done()
 }
 

@@ -3,6 +3,7 @@ package soap
 import (
 	"bytes"
 	"encoding/xml"
+	"strings"
 )
 
 // Plain marks the bytes that stand for themselves in canonical XML text.
@@ -24,6 +25,17 @@ func AppendText(b []byte, s string) []byte {
 		}
 	}
 	return append(b, s...)
+}
+
+// ValidText returns s as the reader of AppendText's output gets it: with U+FFFD for each character
+// that XML cannot carry.
+func ValidText(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+			return 0xFFFD
+		}
+		return r
+	}, s)
 }
 
 // Text returns s as XML text.
