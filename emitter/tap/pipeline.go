@@ -12,6 +12,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/emitter/internal/inspect"
 	"cepbench/emitter/internal/publisher"
+	"cepbench/internal/base/dropqueue"
 )
 
 const (
@@ -82,15 +83,13 @@ type pipeline struct {
 	publisher *publisher.Publisher // may be nil
 	recorder  *recorder            // may be nil
 
-	room          room
-	queue         chan job
-	closing, done chan struct{}
+	room  room
+	queue *dropqueue.Queue[job]
 
 	calls, unanswered atomic.Int64
 	uninspected       atomic.Int64 // bodies
 	whyUninspected    atomic.Pointer[error]
-	dropped           atomic.Int64 // events that reached no output
-	pending           atomic.Int64 // events of the jobs that are queued or waiting
+	skipped           atomic.Int64 // responses that were not queued, because their request was dropped
 
 	// Only run uses these.
 	waiting []job
@@ -99,7 +98,7 @@ type pipeline struct {
 }
 
 func newPipeline(s side, f fields) *pipeline {
-	return &pipeline{side: s, fields: f, queue: make(chan job, queueSize), closing: make(chan struct{}), done: make(chan struct{})}
+	return &pipeline{side: s, fields: f, queue: dropqueue.New[job](queueSize)}
 }
 
 // begin takes a request's header. The ID must be forwarded before the body has been seen, so
@@ -107,8 +106,9 @@ func newPipeline(s side, f fields) *pipeline {
 func (p *pipeline) begin(h http.Header) *call {
 	p.calls.Add(1)
 	c := &call{Exchange: inspect.Exchange{ID: inspect.ID(h.Get(inspect.IDHeader)), Began: time.Now()}, request: p.room.sample(h)}
-	if c.queued = p.offer(job{c, false}); !c.queued {
-		p.drop(c.request)
+	c.queued = p.queue.Put(job{c, false})
+	if !c.queued {
+		c.request.take()
 	}
 	return c
 }
@@ -117,10 +117,13 @@ func (p *pipeline) begin(h http.Header) *call {
 func (p *pipeline) end(c *call) {
 	c.ended = time.Now()
 	c.request.seal()
-	if !c.queued || !p.offer(job{c, true}) {
-		c.request.abandon()
-		p.drop(c.response)
+	if !c.queued {
+		p.skipped.Add(1)
+	} else if p.queue.Put(job{c, true}) {
+		return
 	}
+	c.request.abandon()
+	c.response.take()
 }
 
 // leave says that the call is over, with or without an end.
@@ -134,36 +137,23 @@ func (p *pipeline) leave(c *call) {
 	}
 }
 
-func (p *pipeline) eventsOfJob() int64 { return int64(len(p.side.request)) }
-
-func (p *pipeline) offer(j job) bool {
-	select {
-	case p.queue <- j:
-		p.pending.Add(p.eventsOfJob())
-		return true
-	default:
-		return false
-	}
+// dropped counts the events that reached no output, because their jobs were lost.
+func (p *pipeline) dropped() int64 {
+	return (p.queue.Lost() + p.skipped.Load()) * int64(len(p.side.request))
 }
 
-func (p *pipeline) drop(s *sample) {
-	s.take()
-	p.dropped.Add(p.eventsOfJob())
-}
+func (p *pipeline) start() { p.queue.Start(p.run) }
 
 func (p *pipeline) run() {
-	defer close(p.done)
 	for last := false; !last; {
 		if len(p.waiting)+len(p.held) == 0 {
-			select {
-			case j := <-p.queue:
+			if j, ok := p.queue.Take(); ok {
 				p.waiting = append(p.waiting, j)
-			case <-p.closing:
 			}
 		}
 		select {
 		case <-time.After(round):
-		case <-p.closing:
+		case <-p.queue.Closing():
 			last = true
 		}
 		p.work(last)
@@ -173,9 +163,7 @@ func (p *pipeline) run() {
 // work does one round. The last waits for nothing.
 func (p *pipeline) work(last bool) {
 	p.parsed = 0
-	for range len(p.queue) {
-		p.waiting = append(p.waiting, <-p.queue)
-	}
+	p.waiting = slices.AppendSeq(p.waiting, p.queue.Ready())
 	p.waiting = slices.DeleteFunc(p.waiting, func(j job) bool {
 		switch {
 		case j.isResponse:
@@ -254,20 +242,15 @@ func (p *pipeline) emit(kinds []eventKind, event cepws.Event, picked []cepws.Fie
 			p.held = append(p.held, heldEvent{event, time.Now().Add(kind.hold)})
 		}
 	}
-	p.pending.Add(-p.eventsOfJob())
+	p.queue.Settle(1, 0)
 }
 
 // close counts as lost whatever has not left by the end of ctx.
 func (p *pipeline) close(ctx context.Context) {
-	close(p.closing)
-	select {
-	case <-p.done:
-	case <-ctx.Done():
-	}
-	p.dropped.Add(p.pending.Load())
+	_ = p.queue.Close(ctx) // a timeout shows in Lost
 	var outputs sync.WaitGroup
 	if p.publisher != nil {
-		outputs.Go(func() { _ = p.publisher.Close(ctx) }) // Lost tells the same
+		outputs.Go(func() { _ = p.publisher.Close(ctx) }) // likewise
 	}
 	if p.recorder != nil {
 		outputs.Go(func() { p.recorder.close(ctx) })

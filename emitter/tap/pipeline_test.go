@@ -35,7 +35,7 @@ func TestCallsGoOnWhileTheEngineAndTheDiskAreStuck(t *testing.T) {
 	tap := start(t, Options{Upstream: service(t, echo)})
 	must(0, events.open(Options{Publish: "http://" + silent.Addr().String(), Log: tap.log}, nil))
 	events.recorder = startRecorder(disk, "", func(error) {})
-	go events.run()
+	events.start()
 	stuck := &Tap{proxy: newProxy(tap.upstream, "", events)}
 
 	const calls = queueSize/2 + 5000
@@ -48,7 +48,7 @@ func TestCallsGoOnWhileTheEngineAndTheDiskAreStuck(t *testing.T) {
 	if got := send(service(t, stuck.ServeHTTP), strings.NewReader(order)); got.body != order {
 		t.Errorf("got %v", got)
 	}
-	eventually(t, "inspection", func() bool { return events.pending.Load() == 0 })
+	eventually(t, "inspection", func() bool { return events.queue.Pending() == 0 })
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
 	events.close(ctx)
@@ -66,7 +66,7 @@ func TestAStalledPipelineHasBoundedMemory(t *testing.T) {
 	}
 	used := events.room.used.Load()
 	events.work(true)
-	if refused, dropped := events.uninspected.Load(), events.dropped.Load(); used != 64<<20 || refused != 6 || dropped != 20 {
+	if refused, dropped := events.uninspected.Load(), events.dropped(); used != 64<<20 || refused != 6 || dropped != 20 {
 		t.Errorf("%d bytes kept, %d bodies refused, %d events dropped", used, refused, dropped)
 	}
 }
@@ -145,8 +145,8 @@ func TestRecordingGoesOnAfterAFullDisk(t *testing.T) {
 		}
 	}
 	r.close(t.Context())
-	if file, err := eventfile.Open(t.Context(), eventfile.Options{}, path); err != nil || file.Len() != 2 || r.lost.Load() != 1 {
-		t.Errorf("%v, %d lost\n%s", err, r.lost.Load(), must(os.ReadFile(path)))
+	if file, err := eventfile.Open(t.Context(), eventfile.Options{}, path); err != nil || file.Len() != 2 || r.queue.Lost() != 1 {
+		t.Errorf("%v, %d lost\n%s", err, r.queue.Lost(), must(os.ReadFile(path)))
 	}
 }
 

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync/atomic"
 
 	"cepbench/cepws"
+	"cepbench/internal/base/dropqueue"
 	"cepbench/internal/lang/eventfile"
 )
 
@@ -26,10 +26,7 @@ type recorder struct {
 	path   string
 	report func(error)
 	torn   bool // the last write failed, perhaps inside a line
-
-	queue         chan cepws.Event
-	closing, done chan struct{}
-	pending, lost atomic.Int64
+	queue  *dropqueue.Queue[cepws.Event]
 }
 
 func openRecorder(path string, report func(error)) (*recorder, error) {
@@ -45,11 +42,8 @@ func openRecorder(path string, report func(error)) (*recorder, error) {
 }
 
 func startRecorder(out io.WriteCloser, path string, report func(error)) *recorder {
-	r := &recorder{
-		out: out, path: path, report: report,
-		queue: make(chan cepws.Event, queueSize), closing: make(chan struct{}), done: make(chan struct{}),
-	}
-	go r.run()
+	r := &recorder{out: out, path: path, report: report, queue: dropqueue.New[cepws.Event](queueSize)}
+	r.queue.Start(r.run)
 	return r
 }
 
@@ -90,34 +84,22 @@ func mend(path string) error {
 }
 
 // emit never blocks.
-func (r *recorder) emit(event cepws.Event) {
-	select {
-	case r.queue <- event:
-		r.pending.Add(1)
-	default:
-		r.lost.Add(1)
-	}
-}
+func (r *recorder) emit(event cepws.Event) { r.queue.Put(event) }
 
 func (r *recorder) run() {
-	defer close(r.done)
 	var lines []byte
-	for {
-		select {
-		case first := <-r.queue:
-			lines = eventfile.AppendJSON(lines[:0], &first)
-		case <-r.closing:
-			if lines = lines[:0]; len(r.queue) == 0 {
-				if err := r.out.Close(); err != nil {
-					r.report(err)
-				}
-				return
+	for first, ok := r.queue.Take(); ok; first, ok = r.queue.Take() {
+		lines = eventfile.AppendJSON(lines[:0], &first)
+		for event := range r.queue.Ready() {
+			lines = eventfile.AppendJSON(lines, &event)
+			if len(lines) >= writeSize {
+				break
 			}
 		}
-		for len(r.queue) > 0 && len(lines) < writeSize {
-			lines = eventfile.AppendJSON(lines, new(<-r.queue))
-		}
 		r.write(lines)
+	}
+	if err := r.out.Close(); err != nil {
+		r.report(err)
 	}
 }
 
@@ -132,17 +114,9 @@ func (r *recorder) write(lines []byte) {
 	}
 	r.torn = err != nil
 	newline := []byte("\n")
-	r.lost.Add(int64(bytes.Count(lines[written:], newline)))
-	r.pending.Add(-int64(bytes.Count(lines, newline)))
+	r.queue.Settle(int64(bytes.Count(lines, newline)), int64(bytes.Count(lines[written:], newline)))
 	r.report(err)
 }
 
 // close counts as lost what is not written by the end of ctx.
-func (r *recorder) close(ctx context.Context) {
-	close(r.closing)
-	select {
-	case <-r.done:
-	case <-ctx.Done():
-	}
-	r.lost.Add(r.pending.Load())
-}
+func (r *recorder) close(ctx context.Context) { _ = r.queue.Close(ctx) }

@@ -66,7 +66,7 @@ func New(o Options) (*Tap, error) {
 	if err := events.open(o, errors.Join(problems...)); err != nil {
 		return nil, err
 	}
-	go events.run()
+	events.start()
 
 	ctx, stop := context.WithCancel(context.Background())
 	t := &Tap{proxy: newProxy(upstream, o.UpstreamToken, events), log: o.Log, stopReports: stop}
@@ -134,10 +134,10 @@ func (t *Tap) counts() counts {
 	p := t.events
 	c := counts{calls: p.calls.Load(), unanswered: p.unanswered.Load(), losses: losses{uninspected: p.uninspected.Load()}}
 	if p.publisher != nil {
-		c.unpublished = p.dropped.Load() + p.publisher.Lost()
+		c.unpublished = p.dropped() + p.publisher.Lost()
 	}
 	if p.recorder != nil {
-		c.unrecorded = p.dropped.Load() + p.recorder.lost.Load()
+		c.unrecorded = p.dropped() + p.recorder.queue.Lost()
 	}
 	return c
 }

@@ -3,14 +3,13 @@ package publisher
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 
 	"cepbench/cepws"
 	"cepbench/cepws/client"
+	"cepbench/internal/base/dropqueue"
 	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/soap"
 )
@@ -26,16 +25,9 @@ const (
 // event is applied twice. While 65,536 events are waiting, new ones are lost, and counted.
 type Publisher struct {
 	client *client.Client
-	queue  chan cepws.Event
-	lost   atomic.Int64
+	queue  *dropqueue.Queue[cepws.Event]
 	report func(error)
-
-	batcher contract.Batcher
-	next    *cepws.Event // taken from the queue, and too much for the last message
-
-	closing, done chan struct{}
-	close         sync.Once
-	abort         context.CancelFunc
+	abort  context.CancelFunc // ends the attempts to publish
 }
 
 // New returns a publisher for the CEP web service at url, which need not be running yet.
@@ -46,85 +38,51 @@ func New(url, token string, report func(error)) (*Publisher, error) {
 		return nil, err
 	}
 	ctx, abort := context.WithCancel(context.Background())
-	p := &Publisher{
-		client: client, queue: make(chan cepws.Event, queueSize), report: report, batcher: contract.Batcher{Limit: batchSize},
-		closing: make(chan struct{}), done: make(chan struct{}), abort: abort,
-	}
-	go p.run(ctx)
+	p := &Publisher{client: client, queue: dropqueue.New[cepws.Event](queueSize), report: report, abort: abort}
+	p.queue.Start(func() { p.run(ctx) })
 	return p, nil
 }
 
 // Emit queues an event, and never blocks. The service assigns its Time and Seq.
 func (p *Publisher) Emit(event cepws.Event) {
 	event.Time, event.Seq = cepws.NoTime, 0
-	select {
-	case p.queue <- event:
-	default:
-		p.lost.Add(1)
-	}
+	p.queue.Put(event)
 }
 
 // Lost counts the events that did not fit the queue, that the service refused or found
 // late, or that were unsent at Close.
-func (p *Publisher) Lost() int64 {
-	select {
-	case <-p.done:
-		return p.lost.Load() + int64(len(p.queue))
-	default:
-		return p.lost.Load()
-	}
-}
+func (p *Publisher) Lost() int64 { return p.queue.Lost() }
 
 // Close sends what is waiting and stops. If ctx ends first, it returns ctx's error.
 func (p *Publisher) Close(ctx context.Context) error {
-	p.close.Do(func() { close(p.closing) })
 	defer p.abort()
-	stop := context.AfterFunc(ctx, p.abort)
-	<-p.done
-	if !stop() {
-		return ctx.Err()
-	}
-	return nil
+	return p.queue.Close(ctx)
 }
 
 func (p *Publisher) run(ctx context.Context) {
-	defer close(p.done)
 	defer p.client.Close()
-	defer func() {
-		if p.next != nil {
-			p.lost.Add(1)
-		}
-	}()
+	batch := contract.Batcher{Limit: batchSize}
 	message := contract.Publish{Publisher: uuid.NewString(), CompleteThrough: cepws.NoTime}
-	for ctx.Err() == nil {
-		if message.Events = p.take(); len(message.Events) == 0 {
-			return
-		}
+	send := func() {
 		message.Batch++
-		p.lost.Add(int64(len(message.Events)) - p.publish(ctx, &message))
+		message.Events = batch.Events
+		sent := int64(len(batch.Events))
+		p.queue.Settle(sent, sent-p.publish(ctx, &message))
+		batch.Clear()
+	}
+	for first, ok := p.queue.Take(); ok; first, ok = p.queue.Take() {
+		batch.Add(&first)
+		for event := range p.queue.Ready() {
+			if !batch.Add(&event) {
+				send()
+				batch.Add(&event)
+			}
+		}
+		send()
 	}
 }
 
-// take waits for events. It returns none once the publisher is closing and has none.
-func (p *Publisher) take() []cepws.Event {
-	p.batcher.Clear()
-	if p.next == nil {
-		select {
-		case first := <-p.queue:
-			p.next = &first
-		case <-p.closing:
-		}
-	}
-	for p.next == nil || p.batcher.Add(p.next) {
-		if len(p.queue) == 0 {
-			p.next = nil
-			break
-		}
-		p.next = new(<-p.queue)
-	}
-	return p.batcher.Events
-}
-
+// publish sends the message until the service accepts or refuses it, or ctx ends.
 func (p *Publisher) publish(ctx context.Context, message *contract.Publish) (accepted int64) {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		attempt, cancel := context.WithTimeout(ctx, publishTimeout)
