@@ -69,12 +69,12 @@ const NeutralLanguage = "neutral"
 
 // Features that change how an engine is measured.
 const (
-	// FeatureWatermark says that the engine holds an event back until its time
-	// is complete. The bench shows that wait apart from the engine's own work.
+	// FeatureWatermark says that the engine holds an event back until the watermark reaches its
+	// time. The bench reports that wait separately from the engine's own work.
 	FeatureWatermark = "watermark"
 
-	// FeatureJIT says that the engine is slow until its code has run for a
-	// while. The bench primes it before each step.
+	// FeatureJIT says that the engine is slow until its code has run for a while. The bench warms it
+	// up before each step.
 	FeatureJIT = "jit"
 )
 

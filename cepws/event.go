@@ -51,9 +51,9 @@ type Event struct {
 type Batch struct {
 	Events []Event
 
-	// CompleteThrough is the highest promise so far that no later event has this
-	// time or less, or NoTime before the first. Deadlines up to and including it
-	// are due. It may be below the time of the last event.
+	// CompleteThrough is the watermark: no later event has this time or less. It never decreases,
+	// and is NoTime until a publisher has sent one. Deadlines up to and including it are due. It may
+	// be below the time of the last event.
 	CompleteThrough int64
 
 	// Received is when the host had read the message. An engine that sheds load

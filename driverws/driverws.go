@@ -1,5 +1,7 @@
-// Package driverws is the application under observation: a SOAP service and its
-// clients, with a message inspector on each side.
+// Package driverws is the application under observation: a SOAP service and its clients, with a
+// message inspector on each side.
+//
+// This package and those below it are not supported API: they may change in any release.
 package driverws
 
 import (

@@ -7,9 +7,9 @@ import (
 	"cepbench/emitter/internal/publisher"
 )
 
-// An Emitter is a Sink that publishes events in the order in which they came. It sends
-// what it has at once, and repeats a message until the service answers, so that no
-// event is applied twice. While 65,536 events are waiting, new ones are lost, and counted.
+// An Emitter is a Sink that publishes events in order, without waiting to fill a message. It retries
+// a message until the service answers; messages are numbered, so a retry is never applied twice.
+// While 65,536 events are waiting, new ones are dropped and counted.
 type Emitter struct {
 	out *publisher.Publisher
 }

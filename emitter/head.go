@@ -8,11 +8,11 @@ import (
 	"cepbench/emitter/internal/inspect"
 )
 
-// headSize is how much of a message is looked at. What the inspectors need stands
-// before the body's content.
+// headSize is how much of a message the inspectors read. They need only the SOAP header and the name
+// of the body's first element.
 const headSize = 64 << 10
 
-// A head is the start of a message that is passing by.
+// A head is a copy of the first headSize bytes of a message.
 type head []byte
 
 func (h *head) keep(p []byte) { *h = append(*h, p[:min(len(p), headSize-len(*h))]...) }

@@ -45,8 +45,8 @@ type exchange struct {
 	sink Sink
 }
 
-// begin emits the request's event. r must be the caller's own copy: it gets a body
-// that replays what was read, and the ID header.
+// begin emits the request's event. r must be a clone, because begin sets its ID header and replaces
+// its body with one that replays the bytes already read.
 func (in *Inspector) begin(eventType string, r *http.Request) *exchange {
 	var start head
 	if r.Body != nil {
@@ -70,7 +70,7 @@ func (x *exchange) emit(event cepws.Event) {
 	x.sink.Emit(event)
 }
 
-// Transport returns next with the client's inspector before it. e4 is emitted when the
+// Transport wraps next with the client's inspector, which emits e1 and e4. e4 is emitted when the
 // response's body has been read to its end, or is closed.
 func (in *Inspector) Transport(next http.RoundTripper) http.RoundTripper {
 	return &transport{in, next}
@@ -116,7 +116,7 @@ func (b *watchedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// Handler returns next with the service's inspector before it. e3 is emitted when next
+// Handler wraps next with the service's inspector, which emits e2 and e3. e3 is emitted when next
 // returns.
 func (in *Inspector) Handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -1,5 +1,6 @@
-// Package engines lists the engines that cepbench knows. No code outside this folder
-// names one.
+// Package engines lists the engines that cepbench knows. No code outside this folder names one.
+//
+// This package and those below it are not supported API: they may change in any release.
 package engines
 
 import (

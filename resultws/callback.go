@@ -14,7 +14,8 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// A Guard says where a callback may lead: to whoever asked for it, or to an allowed host.
+// A Guard restricts where a callback may point: to the address that subscribed, or to an allowed
+// host.
 type Guard struct {
 	Sender  netip.Addr
 	Allowed []string
@@ -26,13 +27,14 @@ func Sender(r *http.Request) netip.Addr {
 	return remote.Addr().Unmap()
 }
 
-// A Callback is an address that a subscriber gave. Nothing is sent there until it has
-// passed its guard. Calls must not overlap.
+// A Callback is a subscriber's address. Nothing is sent to it until it has passed its Guard. It is
+// not safe for concurrent use.
 type Callback struct {
 	URL, Token string
 	Guard      Guard
 
-	// Action and Version are those of its messages, unless these are the plain Notify.
+	// Action and Version are the SOAP action and version of its messages. They are zero for the
+	// plain Notify.
 	Action  string
 	Version soap.Version
 
@@ -57,10 +59,12 @@ func (c *Callback) Check(ctx context.Context) error {
 	if target.User != nil {
 		return soap.Refuse("the callback has a user or password, which would never be sent; use a token, or a reference parameter")
 	}
-	if client.Addresses, err = c.Guard.addresses(ctx, target.Hostname()); err == nil {
-		c.client = client
+	client.Addresses, err = c.Guard.addresses(ctx, target.Hostname())
+	if err != nil {
+		return err
 	}
-	return err
+	c.client = client
+	return nil
 }
 
 // Post sends a message, and returns nil if it was accepted.
@@ -78,7 +82,8 @@ func (c *Callback) Close() {
 	}
 }
 
-// addresses returns those of the host that may be called, or nil if it is allowed by name.
+// addresses resolves the host, and returns those of its addresses that may be called. It returns nil
+// if the host is allowed by name.
 func (g Guard) addresses(ctx context.Context, host string) (passed []string, err error) {
 	if g.allows(host) {
 		return nil, nil
@@ -88,7 +93,8 @@ func (g Guard) addresses(ctx context.Context, host string) (passed []string, err
 		return nil, soap.Refuse("the callback: %v", err)
 	}
 	for _, a := range addresses {
-		if a = a.Unmap(); a == g.Sender || a.IsLoopback() && g.Sender.IsLoopback() || g.allows(a.String()) {
+		a = a.Unmap()
+		if a == g.Sender || a.IsLoopback() && g.Sender.IsLoopback() || g.allows(a.String()) {
 			passed = append(passed, a.String())
 		}
 	}

@@ -1,5 +1,7 @@
-// Package resultws is the result interface: subscriptions and delivery on the
-// engine's side, and the receiver on a subscriber's.
+// Package resultws is the result interface. On the engine's side, a Hub keeps the subscriptions and
+// delivers results to them. On a subscriber's side, a Receiver takes the results in.
+//
+// This package and those below it are not supported API: they may change in any release.
 package resultws
 
 import (
@@ -49,11 +51,11 @@ type Hub struct {
 	allowed  []string
 	limits   limits
 
-	sending sync.Mutex // held while a result joins the queues, so that all see one order
+	sending sync.Mutex // held while a result joins the queues, so that all queues have the same order
 
 	mu          sync.Mutex
-	queues      atomic.Pointer[[]*Queue] // replaced whole under mu, so Send can range over it without
-	lostByEnded int64
+	queues      atomic.Pointer[[]*Queue] // replaced whole under mu, so that Send can read it without the lock
+	lostByEnded int64                    // results that ended subscriptions never accepted
 }
 
 // NewHub returns a hub whose callbacks may go to the subscriber's own address and
@@ -66,8 +68,8 @@ func NewHub(instance string, allowedHosts []string) *Hub {
 
 func (h *Hub) current() []*Queue { return *h.queues.Load() }
 
-// Room returns a Client fault if the hub has its limit of subscriptions.
-func (h *Hub) Room() error {
+// CheckLimit returns a Client fault if the hub cannot take another subscription.
+func (h *Hub) CheckLimit() error {
 	if len(h.current()) >= maxSubscriptions {
 		return soap.Refuse("Subscribe: the service has its limit of 1,000 subscriptions")
 	}
@@ -79,12 +81,12 @@ func (h *Hub) Add(s Subscription) (*Queue, error) {
 	s.Rules = slices.Compact(slices.Sorted(slices.Values(s.Rules)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := h.Room(); err != nil {
+	if err := h.CheckLimit(); err != nil {
 		return nil, err
 	}
 	queues := h.current()
-	q := &Queue{terms: s, limits: h.limits, last: s.Last, chain: new(chain)}
-	if i := slices.IndexFunc(queues, func(other *Queue) bool { return slices.Equal(other.terms.Rules, s.Rules) }); i >= 0 {
+	q := &Queue{subscription: s, limits: h.limits, last: s.Last, chain: new(chain)}
+	if i := slices.IndexFunc(queues, func(other *Queue) bool { return slices.Equal(other.subscription.Rules, s.Rules) }); i >= 0 {
 		q.chain = queues[i].chain
 	}
 	q.start()
@@ -92,7 +94,7 @@ func (h *Hub) Add(s Subscription) (*Queue, error) {
 	return q, nil
 }
 
-// Remove ends a subscription at once; what was waiting for it is lost.
+// Remove ends a subscription at once. The results that were waiting for it count as lost.
 func (h *Hub) Remove(id string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -107,7 +109,7 @@ func (h *Hub) Remove(id string) error {
 
 func (h *Hub) find(id string) (*Queue, error) {
 	for _, q := range h.current() {
-		if q.terms.ID == id {
+		if q.subscription.ID == id {
 			return q, nil
 		}
 	}
@@ -117,7 +119,7 @@ func (h *Hub) find(id string) (*Queue, error) {
 // Unknown is the fault for an ID that names no subscription.
 func Unknown(id string) error { return soap.Refuse("unknown subscription %q", id) }
 
-// Send queues a result for those who want it. It waits while a lossless
+// Send queues a copy of the result for each subscription to its rule. It blocks while a lossless
 // subscriber's queue is full.
 func (h *Hub) Send(r *contract.Result) {
 	if !slices.ContainsFunc(h.current(), func(q *Queue) bool { return q.wants(r.Rule) }) {
@@ -129,7 +131,7 @@ func (h *Hub) Send(r *contract.Result) {
 	defer h.sending.Unlock()
 	queues := h.current()
 	for _, q := range queues {
-		q.chain.grown = false
+		q.chain.hasCurrent = false
 	}
 	for _, q := range queues {
 		if q.wants(r.Rule) {
@@ -156,8 +158,8 @@ func (h *Hub) Drain(ctx context.Context) {
 	}
 }
 
-// Counts returns the results that subscribers have not accepted, and how many of
-// those they never will.
+// Counts returns the number of results that subscribers have not accepted, and how many of those are
+// lost for good.
 func (h *Hub) Counts() (undelivered, lost int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

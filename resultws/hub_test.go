@@ -74,7 +74,7 @@ func (f *fixture) want(t *testing.T, lost int64, times ...int64) {
 }
 
 func TestOverflowDropsTheOldest(t *testing.T) {
-	f := newFixture(t, limits{results: 3, bytes: 1 << 20, patience: time.Hour}, false)
+	f := newFixture(t, limits{results: 3, bytes: 1 << 20, losslessTimeout: time.Hour}, false)
 	f.send(1, 10, "")
 	if undelivered, lost := f.Counts(); undelivered != 10 || lost != 6 {
 		t.Errorf("%d undelivered, %d lost", undelivered, lost)
@@ -83,13 +83,13 @@ func TestOverflowDropsTheOldest(t *testing.T) {
 }
 
 func TestQueueIsBoundedInBytes(t *testing.T) {
-	f := newFixture(t, limits{results: 100, bytes: 2000, patience: time.Hour}, false)
+	f := newFixture(t, limits{results: 100, bytes: 2000, losslessTimeout: time.Hour}, false)
 	f.send(1, 10, strings.Repeat("k", 1000))
 	f.want(t, 7, 1, 9, 10)
 }
 
 func TestLosslessSubscriberHoldsTheEngine(t *testing.T) {
-	f, sent := newFixture(t, limits{results: 2, bytes: 1 << 20, patience: time.Hour}, true), make(chan struct{})
+	f, sent := newFixture(t, limits{results: 2, bytes: 1 << 20, losslessTimeout: time.Hour}, true), make(chan struct{})
 	go func() { f.send(1, 6, ""); close(sent) }()
 	select {
 	case <-sent:
@@ -101,8 +101,8 @@ func TestLosslessSubscriberHoldsTheEngine(t *testing.T) {
 	f.want(t, 0, 1, 2, 3, 4, 5, 6)
 }
 
-func TestPatienceEndsAndReturns(t *testing.T) {
-	f := newFixture(t, limits{results: 2, bytes: 1 << 20, patience: 30 * time.Millisecond}, true)
+func TestTheLosslessTimeoutEndsWithTheNextDelivery(t *testing.T) {
+	f := newFixture(t, limits{results: 2, bytes: 1 << 20, losslessTimeout: 30 * time.Millisecond}, true)
 	f.send(1, 6, "")
 	f.want(t, 3, 1, 5, 6)
 	f.send(7, 14, "")
@@ -110,7 +110,7 @@ func TestPatienceEndsAndReturns(t *testing.T) {
 }
 
 func TestResetFreesTheEngine(t *testing.T) {
-	f := newFixture(t, limits{results: 1, bytes: 1 << 20, patience: time.Hour}, true)
+	f := newFixture(t, limits{results: 1, bytes: 1 << 20, losslessTimeout: time.Hour}, true)
 	f.send(1, 2, "")
 	time.AfterFunc(10*time.Millisecond, f.Reset)
 	f.send(3, 3, "")

@@ -12,7 +12,8 @@ import (
 // Service answers Subscribe and Unsubscribe.
 func (h *Hub) Service() *soap.Service { return Service(h.subscribe, h.unsubscribe) }
 
-// Service is the service of results.wsdl, for a caller that keeps its own records.
+// Service serves results.wsdl with the given operations. It is for a caller that keeps its own
+// record of the subscriptions.
 func Service(
 	subscribe func(*http.Request, *contract.Subscribe) (*contract.Subscribed, error),
 	unsubscribe func(*http.Request, *contract.Unsubscribe) (*contract.Done, error),
@@ -41,7 +42,8 @@ func (h *Hub) unsubscribe(_ *http.Request, in *contract.Unsubscribe) (*contract.
 	return &contract.Done{}, h.Remove(in.Subscription)
 }
 
-// Plain returns the subscription that a Subscribe asks for. It is not yet checked or added.
+// Plain returns the subscription that a Subscribe request describes. The caller must still check its
+// sink, and add it to the hub.
 func (h *Hub) Plain(id string, in *contract.Subscribe, guard Guard) (Subscription, error) {
 	maxBatch := int64(1000)
 	if in.MaxBatch != nil {

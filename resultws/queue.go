@@ -9,14 +9,14 @@ import (
 	"cepbench/internal/wire/contract"
 )
 
-// limits are variables so that tests can reach them quickly.
+// limits are not constants, so that tests can lower them.
 type limits struct {
-	results  int           // in one queue
-	bytes    int           // in one queue
-	patience time.Duration // with a lossless subscriber that accepts nothing
+	results         int           // in one queue
+	bytes           int           // in one queue
+	losslessTimeout time.Duration // how long Send waits for a lossless subscriber that accepts nothing
 }
 
-var contractLimits = limits{results: 65_536, bytes: 64 << 20, patience: 30 * time.Second}
+var contractLimits = limits{results: 65_536, bytes: 64 << 20, losslessTimeout: 30 * time.Second}
 
 const (
 	// notifyBytes leaves room in a message for text that escaping makes five times as long.
@@ -25,12 +25,13 @@ const (
 	notifyTimeout = 10 * time.Second
 )
 
-// A chain links the results of one choice of rules. Each queue with that choice is a
-// stretch of it, so a thousand full queues take the memory of one.
+// A chain is a linked list of the results of one set of rules. All queues that subscribe to that set
+// share the chain, and each points at its own part of it. So a thousand full queues take the memory
+// of one.
 type chain struct {
-	tail  *link
-	grown bool   // by the result that Send is at
-	spare []link // allocated together, since Send is on the engine's path
+	tail       *link
+	hasCurrent bool   // tail is already the result that Send is adding
+	spare      []link // links are allocated in blocks, because Send is on the engine's path
 }
 
 type link struct {
@@ -39,12 +40,13 @@ type link struct {
 	next   *link
 }
 
+// grow appends the result that Send is adding, unless another queue has done so, and returns its link.
 func (c *chain) grow(result packed, size int) *link {
-	if c.grown {
+	if c.hasCurrent {
 		return c.tail
 	}
 	if size > 4096 {
-		c.spare = make([]link, 1) // links allocated together keep each other's text alive
+		c.spare = make([]link, 1) // in a block, the other links would keep this large result in memory
 	} else if len(c.spare) == 0 {
 		c.spare = make([]link, 64)
 	}
@@ -53,47 +55,47 @@ func (c *chain) grow(result packed, size int) *link {
 	if c.tail != nil {
 		c.tail.next = l
 	}
-	c.tail, c.grown, c.spare = l, true, c.spare[1:]
+	c.tail, c.hasCurrent, c.spare = l, true, c.spare[1:]
 	return l
 }
 
-// A Queue delivers one subscription's results on its own goroutine, so that it holds
-// up no other.
+// A Queue delivers one subscription's results on its own goroutine, so that a slow subscriber does
+// not delay the others.
 type Queue struct {
-	terms  Subscription // its rules are sorted
-	chain  *chain       // under Hub.sending
-	limits limits
-	cancel context.CancelFunc
+	subscription Subscription // its rules are sorted
+	chain        *chain       // guarded by Hub.sending
+	limits       limits
+	cancel       context.CancelFunc
 
 	mu      sync.Mutex
 	work    sync.Cond // the queue is no longer empty, or the subscription ended
-	settled sync.Cond // results left the queue, or waiting for that is pointless
+	settled sync.Cond // results left the queue, or delivery failed or ended
 
-	head        *link // the first of `queued` links; the last has the number `last`
-	queued      int
-	queuedBytes int
-	inFlight    int   // results in the message under way
-	firstFlying int64 // the number of its first
-	last        int64
-	delivered   int64
-	lost        int64
-	failure     error
-	failingFor  time.Duration
-	broken      bool
-	ended       bool
+	head          *link // the first of `queued` links; the last has the number `last`
+	queued        int
+	queuedBytes   int
+	inFlight      int   // results in the message under way
+	firstInFlight int64 // the number of the first of those
+	last          int64
+	delivered     int64
+	lost          int64
+	failure       error
+	failingFor    time.Duration
+	broken        bool
+	ended         bool
 }
 
-// Progress is how a subscription stands.
+// Progress is the state of a subscription's delivery.
 type Progress struct {
 	Last                     int64 // the number of its latest result
 	Delivered, Waiting, Lost int64
 
 	Failure    error         // why the message under way was not accepted, or nil
 	FailingFor time.Duration // from its first attempt to its latest failure
-	Broken     bool          // Failure is the sink's own, and nothing more is sent
+	Broken     bool          // the sink could not encode a result, and delivery has stopped
 }
 
-// Progress stays readable after the subscription has ended.
+// Progress returns the current state. It may also be called after the subscription has ended.
 func (q *Queue) Progress() Progress {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -111,19 +113,20 @@ func (q *Queue) start() {
 }
 
 func (q *Queue) wants(rule string) bool {
-	_, found := slices.BinarySearch(q.terms.Rules, rule)
-	return found || len(q.terms.Rules) == 0
+	_, found := slices.BinarySearch(q.subscription.Rules, rule)
+	return found || len(q.subscription.Rules) == 0
 }
 
 func (q *Queue) full() bool {
 	return q.queued >= q.limits.results || q.queuedBytes >= q.limits.bytes
 }
 
-// enqueue must be given every link of the chain, in order.
+// enqueue adds a result. If the queue is full, it waits for a lossless subscriber, and otherwise
+// drops the oldest results. It must be given every link of the chain, in order.
 func (q *Queue) enqueue(l *link) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.full() && q.terms.Lossless && q.failingFor < q.limits.patience && !q.ended {
+	for q.full() && q.subscription.Lossless && q.failingFor < q.limits.losslessTimeout && !q.ended {
 		q.settled.Wait()
 	}
 	if q.ended {
@@ -145,7 +148,8 @@ func (q *Queue) enqueue(l *link) {
 func (q *Queue) pop() packed {
 	l := q.head
 	q.queuedBytes -= l.size
-	if q.queued--; q.queued > 0 {
+	q.queued--
+	if q.queued > 0 {
 		q.head = l.next
 	} else {
 		q.head = nil // Send may be writing l.next
@@ -154,7 +158,7 @@ func (q *Queue) pop() packed {
 }
 
 func (q *Queue) deliver(ctx context.Context) {
-	defer q.terms.Sink.Close()
+	defer q.subscription.Sink.Close()
 	var message []byte
 	var buffer resultBuffer
 	for first, batch := q.next(nil); batch != nil; first, batch = q.next(batch[:0]) {
@@ -162,7 +166,7 @@ func (q *Queue) deliver(ctx context.Context) {
 			buffer.add(result)
 		}
 		var err error
-		if message, err = q.terms.Sink.Encode(message[:0], first, buffer.results); err != nil {
+		if message, err = q.subscription.Sink.Encode(message[:0], first, buffer.results); err != nil {
 			q.update(func() { q.failure, q.broken = err, true })
 			return
 		}
@@ -170,7 +174,7 @@ func (q *Queue) deliver(ctx context.Context) {
 		buffer.reset()
 		sent := 0
 		if len(message) > 0 {
-			if !q.persist(ctx, message) {
+			if !q.postUntilAccepted(ctx, message) {
 				return
 			}
 			sent = len(batch)
@@ -185,9 +189,9 @@ func (q *Queue) deliver(ctx context.Context) {
 	}
 }
 
-// persist sends the message until it is accepted, and reports false if the
+// postUntilAccepted sends the message until it is accepted, and reports false if the
 // subscription ends first.
-func (q *Queue) persist(ctx context.Context, message []byte) bool {
+func (q *Queue) postUntilAccepted(ctx context.Context, message []byte) bool {
 	began := time.Now()
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := q.post(ctx, message)
@@ -206,11 +210,11 @@ func (q *Queue) persist(ctx context.Context, message []byte) bool {
 func (q *Queue) post(ctx context.Context, message []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	return q.terms.Sink.Post(ctx, message)
+	return q.subscription.Sink.Post(ctx, message)
 }
 
-// next waits for results and appends a message's worth to batch. It returns nil once
-// the subscription has ended.
+// next waits for results, and appends as many to batch as fit in one message. first is the number of
+// the first. It returns a nil batch once the subscription has ended.
 func (q *Queue) next(batch []packed) (first int64, _ []packed) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -220,8 +224,8 @@ func (q *Queue) next(batch []packed) (first int64, _ []packed) {
 	if q.ended {
 		return 0, nil
 	}
-	q.firstFlying = q.last - int64(q.queued) + 1
-	for size := 0; q.queued > 0 && len(batch) < q.terms.MaxBatch; {
+	q.firstInFlight = q.last - int64(q.queued) + 1
+	for size := 0; q.queued > 0 && len(batch) < q.subscription.MaxBatch; {
 		size += q.head.size
 		if size > notifyBytes && len(batch) > 0 {
 			break
@@ -230,10 +234,10 @@ func (q *Queue) next(batch []packed) (first int64, _ []packed) {
 	}
 	q.inFlight = len(batch)
 	q.settled.Broadcast()
-	return q.firstFlying, batch
+	return q.firstInFlight, batch
 }
 
-// update makes a change that those who wait on settled must look at.
+// update makes a change under the lock, and wakes the goroutines that wait on settled.
 func (q *Queue) update(change func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -244,7 +248,7 @@ func (q *Queue) update(change func()) {
 // oldestWaiting is the number of the first result that is neither accepted nor lost.
 func (q *Queue) oldestWaiting() int64 {
 	if q.inFlight > 0 {
-		return q.firstFlying
+		return q.firstInFlight
 	}
 	return q.last - int64(q.queued) + 1
 }
@@ -267,7 +271,7 @@ func (q *Queue) end() (lost int64) {
 	q.cancel()
 	q.update(func() {
 		q.ended, lost = true, q.undelivered()
-		q.head = nil // or whoever keeps q would keep all that the chain gets from now on
+		q.head = nil // otherwise a reference to q would keep every later link of the chain in memory
 		q.work.Signal()
 	})
 	return lost

@@ -26,11 +26,11 @@ type Receiver struct {
 	tally   Tally
 }
 
-// A Tally is what a receiver has seen.
+// A Tally counts what a receiver has seen.
 type Tally struct {
-	Results int64         // handed over
+	Results int64         // passed to the handler
 	Skipped int64         // numbers that never came
-	Repeats int64         // numbers that came again, and were not handed over
+	Repeats int64         // numbers that came again, and were dropped
 	Busy    time.Duration // spent decoding and handling
 	Refusal error         // the first Notify that broke the contract
 }

@@ -51,11 +51,12 @@ func startWatchdog() (*group, error) {
 	if err := watchdog.Start(); err != nil {
 		return nil, err
 	}
-	_, _ = bufio.NewReader(ready).ReadByte() // once it has echoed, it ignores terminate
+	_, _ = bufio.NewReader(ready).ReadByte() // it echoes once it has begun to ignore SIGTERM
 	return &group{watchdog: watchdog, lifeline: lifeline}, nil
 }
 
-// signal is safe until kill has reaped the watchdog: the group's ID cannot be reused.
+// signal sends s to the whole group. The group's ID cannot be reused until kill has reaped the
+// watchdog, so until then no other process can get the signal.
 func (g *group) signal(s syscall.Signal) { _ = syscall.Kill(-g.watchdog.Process.Pid, s) }
 
 func (g *group) terminate() { g.signal(syscall.SIGTERM) }
@@ -65,7 +66,7 @@ const CanSignal = true
 
 func (g *group) pause() {
 	g.signal(syscall.SIGSTOP)
-	_ = g.watchdog.Process.Signal(syscall.SIGCONT) // it must stay awake
+	_ = g.watchdog.Process.Signal(syscall.SIGCONT) // the watchdog must keep running
 }
 
 func (g *group) resume() { g.signal(syscall.SIGCONT) }

@@ -47,12 +47,13 @@ func (Local) Start(ctx context.Context, command Command, token string) (Process,
 func environment(address, token string) []string {
 	return []string{
 		contract.EnvListen + "=" + address, contract.EnvToken + "=" + token,
-		// What the user has set for a service of their own is not for this process.
+		// Override the settings that the user may have exported for a service of their own.
 		contract.EnvAllowReset + "=true", contract.EnvTLSCert + "=", contract.EnvTLSKey + "=",
 	}
 }
 
-// withPort returns the port "0" unless the arguments ask for one.
+// withPort replaces PortPlaceholder in the arguments with a free port, and returns that port.
+// Without a placeholder it returns the port "0".
 func withPort(args []string) (filled []string, port string, err error) {
 	if !strings.Contains(strings.Join(args, " "), PortPlaceholder) {
 		return args, "0", nil
@@ -80,7 +81,8 @@ type child struct {
 
 func startChild(cmd *exec.Cmd) (*child, error) {
 	c := &child{output: newOutput(), exited: make(chan struct{})}
-	if cmd.Stderr = c.output; cmd.Stdout == nil {
+	cmd.Stderr = c.output
+	if cmd.Stdout == nil {
 		cmd.Stdout = c.output
 	}
 	cmd.WaitDelay = time.Second // a descendant may hold the pipe open
@@ -90,13 +92,14 @@ func startChild(cmd *exec.Cmd) (*child, error) {
 	}
 	go func() {
 		defer close(c.exited)
-		_ = cmd.Wait() // ProcessState tells it
+		_ = cmd.Wait() // ProcessState has the outcome
 		fmt.Fprintf(c.output, "(the process ended: %v)\n", cmd.ProcessState)
 	}()
 	return c, nil
 }
 
-// awaitAddress stops the process if it announces none.
+// awaitAddress waits until the process prints its URL. If it ends first, or ctx does, the process is
+// stopped.
 func (c *child) awaitAddress(ctx context.Context) error {
 	select {
 	case c.url = <-c.output.address:

@@ -18,22 +18,22 @@ import (
 	"cepbench/internal/base/shell"
 )
 
-// SSHOptions say how to reach a host. What is empty is left to the user's ssh configuration.
+// SSHOptions say how to reach a host. Empty options are left to the user's ssh configuration.
 type SSHOptions struct {
 	User, Host string
 	Port       int
 
 	Identity, KnownHosts string // files
 
-	// Address is where engines listen. By default it is the one at which the host took the
-	// SSH connection.
+	// Address is where engines listen. The default is the host's own address in the SSH connection.
 	Address string
 
 	// Cepbench is the program on the host that is used in place of a copy of this one.
 	Cepbench string
 }
 
-// ssh hands both names to the shell of a ProxyCommand, and would take a leading - for an option.
+// Host and user names are restricted because ssh passes both to the shell of a ProxyCommand, and
+// would read a leading - as an option.
 var (
 	hostName = regexp.MustCompile(`^[\w:][\w.:-]*$`)
 	userName = regexp.MustCompile(`^(\w[\w.@-]*)?$`)
@@ -62,13 +62,13 @@ func (o *SSHOptions) SetDestination(text string) error {
 	return nil
 }
 
-// An SSH is another machine, reached through the user's own ssh program. It is for one
-// goroutine at a time.
+// An SSH is another machine, reached through the user's own ssh program. It is not safe for
+// concurrent use.
 type SSH struct {
 	SSHOptions
 
 	facts  *facts
-	copies map[string]string // from a path here to that on the host
+	copies map[string]string // from a local path to its copy on the host
 }
 
 // NewSSH does not contact the host.
@@ -84,8 +84,8 @@ func (s *SSH) String() string {
 	return net.JoinHostPort(s.Host, strconv.Itoa(s.Port))
 }
 
-// silence is how long either end goes on without a sign of the other.
-const silence = 20 * time.Second
+// linkTimeout is how long either end waits without hearing from the other before it gives up.
+const linkTimeout = 20 * time.Second
 
 // bootstrap is the only command line that the host sees, and means the same in every login
 // shell. The real script is the first line of its input, so that secrets show in no list of
@@ -101,14 +101,14 @@ func withArgs(script string, args ...string) string {
 	return "set -- " + shell.Line(args) + "\n" + script
 }
 
-// args outweigh the user's configuration wherever that could weaken the check of the host's
-// key, ask a question, or keep a connection open after the bench is gone.
+// args returns the arguments of ssh. They override any user configuration that could weaken the
+// check of the host's key, prompt for input, or keep a connection open after the bench has ended.
 func (s *SSH) args() []string {
 	args := []string{"-T", "-a", "-x"}
 	for _, option := range []string{
 		"BatchMode=yes", "StrictHostKeyChecking=yes", "NoHostAuthenticationForLocalhost=no", "UpdateHostKeys=no",
 		"ControlPath=none", "ClearAllForwardings=yes", "RemoteCommand=none",
-		"ConnectTimeout=30", "ServerAliveCountMax=4", fmt.Sprintf("ServerAliveInterval=%.0f", silence.Seconds()/4),
+		"ConnectTimeout=30", "ServerAliveCountMax=4", fmt.Sprintf("ServerAliveInterval=%.0f", linkTimeout.Seconds()/4),
 	} {
 		args = append(args, "-o", option)
 	}
@@ -143,7 +143,8 @@ func (s *SSH) call(ctx context.Context, script string, input io.Reader) (string,
 	stderr := newOutput()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, stderr, 5*time.Second
 	err := cmd.Run()
-	switch said := stderr.String(); {
+	said := stderr.String()
+	switch {
 	case err == nil:
 		return stdout.String(), nil
 	case ctx.Err() != nil:
@@ -163,11 +164,11 @@ type facts struct {
 	home, cache     string
 }
 
-// The mark sets the answer apart from whatever the login scripts print.
+// The line cepbench-facts separates the answer from whatever the login scripts print.
 const factsScript = `printf '\ncepbench-facts\n%s\n%s\n%s\n%s\n%s\n' "$(uname -s)" "$(uname -m)" "$SSH_CONNECTION" "$HOME" \
 	"${CEPBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cepbench}"`
 
-// Check logs in, unless it has before.
+// Check logs in and reads the host's facts. After one success it does nothing.
 func (s *SSH) Check(ctx context.Context) error {
 	if s.facts != nil {
 		return nil

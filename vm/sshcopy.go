@@ -19,7 +19,8 @@ import (
 
 const copyTimeout = 30 * time.Minute
 
-// Stage implements Stager. Each content is copied once, and kept in the host's cache folder.
+// Stage implements Stager. Copies are kept in the host's cache folder by content hash, so the same
+// content is sent only once.
 func (s *SSH) Stage(ctx context.Context, command Command, log io.Writer) (Command, error) {
 	if err := s.Check(ctx); err != nil {
 		return command, err
@@ -46,7 +47,8 @@ func (s *SSH) place(ctx context.Context, file string, log io.Writer) (there stri
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, copyTimeout, fmt.Errorf("%s was not copied within %v", file, copyTimeout))
 	defer cancel()
-	if self, _ := os.Executable(); file == self {
+	self, _ := os.Executable()
+	if file == self {
 		there, err = s.placeSelf(ctx, self, log)
 	} else {
 		there, err = s.copyOnce(ctx, file, log)
@@ -71,7 +73,7 @@ func (s *SSH) placeSelf(ctx context.Context, self string, log io.Writer) (there 
 	if there, err = s.copyOnce(ctx, self, log); err != nil {
 		return "", err
 	}
-	// Its C library may be older than ours, or of another make.
+	// The host's C library may be older than this binary's, or a different one.
 	if _, err := s.call(ctx, withArgs(`"$1" --version`, there), nil); err != nil {
 		return "", fmt.Errorf("this cepbench does not run on the host; %s. %w", advice, err)
 	}
@@ -95,7 +97,7 @@ func (s *SSH) copyOnce(ctx context.Context, file string, log io.Writer) (string,
 	out, err := s.call(ctx, withArgs(`[ -d "$1" ] || echo cepbench-absent`, folder), nil)
 	if err == nil && strings.Contains(out, "cepbench-absent") {
 		fmt.Fprintf(log, "copying %s to %s; this happens once\n", name, s)
-		// Another bench may have brought the same content meanwhile.
+		// Another bench may have copied the same content in the meantime.
 		err = s.unpack(ctx, files, folder, `[ -d "$1" ] || mv "$part" "$1"`)
 	}
 	return path.Join(folder, name), err
@@ -108,7 +110,8 @@ func (s *SSH) Upload(ctx context.Context, files Tree, folder string) error {
 	return s.unpack(ctx, files, folder, `rm -rf "$1"; mv "$part" "$1"`)
 }
 
-// endMark is an archive's last entry: tar takes one that was cut between two files for whole.
+// endMark is an archive's last entry. It shows that the archive is complete, because tar accepts one
+// that was cut off between two files.
 const endMark = ".cepbench-whole"
 
 const unpackScript = `set -e
@@ -121,7 +124,8 @@ tar -xmf - -C "$part"
 rm "$part/` + endMark + `"
 `
 
-// unpack sends files to a folder beside the named one, and leaves the last step to finish.
+// unpack extracts files into a temporary folder, $part, next to the named one. The script finish
+// must then move it into place.
 func (s *SSH) unpack(ctx context.Context, files Tree, folder, finish string) error {
 	r, w := io.Pipe()
 	sent := make(chan error, 1)
@@ -131,8 +135,8 @@ func (s *SSH) unpack(ctx context.Context, files Tree, folder, finish string) err
 	}()
 	_, err := s.call(ctx, withArgs(unpackScript+finish, folder), r)
 	r.Close()
-	if own := <-sent; own != nil && !errors.Is(own, io.ErrClosedPipe) {
-		return own
+	if archiveErr := <-sent; archiveErr != nil && !errors.Is(archiveErr, io.ErrClosedPipe) {
+		return archiveErr
 	}
 	return err
 }

@@ -26,7 +26,8 @@ func (s *SSH) Start(ctx context.Context, command Command, token string) (Process
 	}
 	port := "0"
 	if strings.Contains(strings.Join(command.Args, " "), PortPlaceholder) {
-		// A shell cannot find a free port. These lie below those that systems hand out.
+		// A shell cannot find a free port, so pick a random one below the usual range of ephemeral
+		// ports.
 		port = strconv.Itoa(20000 + rand.IntN(10000))
 		command.Args = slices.Clone(command.Args)
 		for i, arg := range command.Args {
@@ -42,17 +43,18 @@ func (s *SSH) Start(ctx context.Context, command Command, token string) (Process
 	if port != "0" {
 		p.url = "http://" + address + "/cep"
 	} else if err = p.awaitAddress(ctx); err == nil {
-		err = s.reach(ctx, p.url)
+		err = s.checkReachable(ctx, p.url)
 	}
 	if err != nil {
 		p.Stop()
 		return nil, fmt.Errorf("on %s, %w", s, err)
 	}
-	return struct{ Process }{p}, nil // no Signaller: its signals would go to ssh
+	return struct{ Process }{p}, nil // hides Signaller, whose signals would reach only the local ssh
 }
 
-// reach names the cause where a firewall or a jump host would leave only a time-out.
-func (s *SSH) reach(ctx context.Context, address string) error {
+// checkReachable dials the engine, so that a firewall or a jump host gives a clear error instead of
+// a later timeout.
+func (s *SSH) checkReachable(ctx context.Context, address string) error {
 	u, err := url.Parse(address)
 	if err != nil {
 		return err
@@ -68,7 +70,7 @@ func (s *SSH) reach(ctx context.Context, address string) error {
 // Run runs a command on the host until it or ctx ends. Like an engine, it does not outlive
 // the bench. An error holds the last lines of its stderr.
 func (s *SSH) Run(ctx context.Context, command Command, stdout io.Writer) error {
-	// With a pipe of our own, nothing is lost when stdout is slow to take the last lines.
+	// Use a separate pipe, so that the last lines are not lost when stdout is slow to accept them.
 	r, w, err := os.Pipe()
 	if err != nil {
 		return err
@@ -101,7 +103,8 @@ type remote struct {
 	lifeline io.WriteCloser
 }
 
-// supervise keeps stdout in the log if it is nil.
+// supervise starts the command under supervise.sh, and sends it heartbeats. If stdout is nil, the
+// command's output goes to its log.
 func (s *SSH) supervise(command Command, stdout io.Writer) (p *remote, err error) {
 	p = &remote{ssh: exec.Command("ssh", s.args()...)}
 	p.ssh.Stdout = stdout
@@ -111,12 +114,12 @@ func (s *SSH) supervise(command Command, stdout io.Writer) (p *remote, err error
 	if p.child, err = startChild(p.ssh); err != nil {
 		return nil, err
 	}
-	tick := silence / 5
+	tick := linkTimeout / 5
 	args := slices.Concat([]string{strconv.Itoa(int(tick.Seconds())), command.Dir}, command.Env, []string{"--"}, command.Args)
 	go func() {
 		// A checkout on Windows may have changed the script's line ends.
 		line := scriptLine(withArgs(strings.ReplaceAll(superviseScript, "\r", ""), args...))
-		for ; p.say(line); line = "beat\n" {
+		for ; p.send(line); line = "beat\n" {
 			select {
 			case <-p.exited:
 			case <-time.After(tick):
@@ -126,13 +129,13 @@ func (s *SSH) supervise(command Command, stdout io.Writer) (p *remote, err error
 	return p, nil
 }
 
-func (p *remote) say(line string) bool {
+func (p *remote) send(line string) bool {
 	_, err := io.WriteString(p.lifeline, line)
 	return err == nil
 }
 
 func (p *remote) Stop() {
-	p.say("stop\n")
+	p.send("stop\n")
 	p.await(3 * time.Second)
 	p.lifeline.Close()
 	p.await(10 * time.Second)

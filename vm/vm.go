@@ -1,5 +1,7 @@
-// Package vm is where an engine runs: it starts a command on a host, and sees to it
-// that nothing of it outlives the bench.
+// Package vm starts engine processes on this machine or on an SSH host, and makes sure that none
+// outlives the bench.
+//
+// This package and those below it are not supported API: they may change in any release.
 package vm
 
 import (
@@ -43,7 +45,8 @@ type Stager interface {
 	Stage(ctx context.Context, command Command, log io.Writer) (Command, error)
 }
 
-// Stage comes before Start, and has its own deadline: copying may take longer than starting.
+// Stage copies a command's files to the host, if the host needs that. It is separate from Start so
+// that it can have its own deadline: copying may take longer than starting.
 func Stage(ctx context.Context, host Host, command Command, log io.Writer) (Command, error) {
 	if stager, ok := host.(Stager); ok {
 		return stager.Stage(ctx, command, log)
@@ -56,7 +59,7 @@ type Process interface {
 	// URL is the address of its CEP WS.
 	URL() string
 
-	// Log returns the last lines that it wrote and, once it has ended, how it did.
+	// Log returns the last lines that the process wrote and, once it has ended, its exit status.
 	Log() string
 
 	// Exited is closed once it has ended.
@@ -66,12 +69,13 @@ type Process interface {
 	Stop()
 }
 
-// A Signaller is a Process of this machine. Where CanSignal is false, only Kill does anything.
+// A Signaller is a local Process, which can be paused and killed. Where CanSignal is false, only
+// Kill has an effect.
 type Signaller interface {
 	Pause()
 	Resume()
 
-	// Kill gives it no chance to tidy up. It must still be stopped.
+	// Kill ends the process without letting it clean up. Stop must still be called.
 	Kill()
 }
 

@@ -1,4 +1,4 @@
-// Package wsdl embeds the contract. docs/contract.md says what it means.
+// Package wsdl embeds the WSDL files of the SOAP contract, which docs/contract.md describes.
 package wsdl
 
 import "embed"

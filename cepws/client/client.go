@@ -1,5 +1,6 @@
-// Package client calls an engine through the contract. It is all that the bench
-// knows of one.
+// Package client calls an engine through the SOAP contract.
+//
+// This package is not supported API: it may change in any release.
 package client
 
 import (
@@ -16,13 +17,13 @@ import (
 )
 
 // A Client is safe for concurrent use. Its calls end when their context does, and
-// have no time-out of their own. A refusal is a *soap.Fault.
+// have no timeout of their own. A refusal is a *soap.Fault.
 type Client struct {
 	// URL is the address of the CEP WS, without credentials.
 	URL string
 
-	// Publish has connections of its own, so that it never pays for opening one
-	// while another operation is using the last.
+	// Publish has its own connections, so that it never has to open a new one because another
+	// operation is using the idle one.
 	cep, publish, results *soap.Client
 }
 
@@ -111,7 +112,7 @@ type publishBuffers struct {
 
 var buffers = sync.Pool{New: func() any { return new(publishBuffers) }}
 
-// Publish sends one message. Set in.CompleteThrough to cepws.NoTime for no promise.
+// Publish sends one message. Set in.CompleteThrough to cepws.NoTime for no watermark.
 func (c *Client) Publish(ctx context.Context, in *contract.Publish) (contract.Published, error) {
 	b := buffers.Get().(*publishBuffers)
 	defer buffers.Put(b)

@@ -21,8 +21,8 @@ type Subscription struct {
 	server *listen.Server
 }
 
-// LocalHost is this machine's address on the way to the engine: where a callback
-// must lead.
+// LocalHost returns the local address of a connection to the engine. A callback must use that
+// address.
 func (c *Client) LocalHost(ctx context.Context) (string, error) {
 	probe, err := c.cep.Dial(ctx)
 	if err != nil {
@@ -38,7 +38,7 @@ func (c *Client) Listen(ctx context.Context, handle resultws.Handler) (*Subscrip
 	return c.ListenBehind(ctx, handle, nil)
 }
 
-// ListenBehind is Listen with a middleware before the receiver, unless that is nil.
+// ListenBehind is like Listen, but wraps the receiver in middleware, which may be nil.
 func (c *Client) ListenBehind(ctx context.Context, handle resultws.Handler, middleware func(http.Handler) http.Handler) (*Subscription, error) {
 	local, err := c.LocalHost(ctx)
 	if err != nil {
@@ -61,9 +61,9 @@ func (c *Client) ListenBehind(ctx context.Context, handle resultws.Handler, midd
 	return s, nil
 }
 
-// Flush waits for every result up to the last promise. The engine answers at the
-// time-out, at most ten minutes, with Complete false; one that does not answer
-// soon after is an error.
+// Flush waits for every result up to the last watermark. After the timeout, which is capped at ten
+// minutes, the engine answers with Complete false. If it has not answered five seconds later, Flush
+// returns an error.
 func (s *Subscription) Flush(ctx context.Context, timeout time.Duration) (contract.Flushed, error) {
 	timeout = min(timeout, 10*time.Minute)
 	ctx, cancel := context.WithTimeout(ctx, timeout+5*time.Second)

@@ -35,10 +35,11 @@ type Options struct {
 	// CertFile and KeyFile, both in PEM, turn on TLS.
 	CertFile, KeyFile string
 
-	// AllowCallbacks are the hosts that results may be sent to, beside a
+	// AllowCallbacks are the hosts that results may be sent to, besides a
 	// subscriber's own address.
 	AllowCallbacks []string
 
+	// RefuseReset makes the service answer Reset with a Client fault.
 	RefuseReset bool
 
 	// Stdout gets the line "listening on URL" once the service is ready.

@@ -17,11 +17,11 @@ type Operations struct {
 	GetStats func(*http.Request, *contract.GetStats) (*contract.Stats, error)
 	Reset    func(*http.Request, *contract.Empty) (*contract.Done, error)
 
-	// Publish may keep the message's strings, and none of its slices.
+	// Publish may keep the message's strings, but not its slices, which are reused.
 	Publish func(*contract.Publish) (contract.Published, error)
 }
 
-// Service answers them over SOAP.
+// Service serves the operations over SOAP.
 func (o Operations) Service() *soap.Service {
 	return &soap.Service{
 		Namespace: contract.Namespace, WSDL: "cep", Fast: o.publishFast,

@@ -11,39 +11,39 @@ func (s *Server) publish(in *contract.Publish) (contract.Published, error) {
 	received := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.current.Load()
-	if err := now.health(); err != nil {
+	current := s.current.Load()
+	if err := current.health(); err != nil {
 		return contract.Published{}, err
 	}
-	if answer, repeat, err := now.publishers.Check(in); repeat || err != nil {
+	if answer, repeat, err := current.publishers.Check(in); repeat || err != nil {
 		return answer, err
 	}
 
-	accepted := now.order.admit(in, received.UnixMilli())
+	accepted := current.order.admit(in, received.UnixMilli())
 	out := contract.Published{
 		Accepted: int64(len(accepted)), Late: int64(len(in.Events) - len(accepted)),
-		LastSeq: now.order.lastSeq, Clock: s.clock(received),
+		LastSeq: current.order.lastSeq, Clock: s.clock(received),
 	}
-	now.eventsIn.Add(out.Accepted)
-	now.eventsLate.Add(out.Late)
-	now.publishers.Remember(in, out)
-	return out, now.call(func() error {
-		batch := cepws.Batch{Events: accepted, CompleteThrough: now.order.completeThrough, Received: received}
-		if err := now.engine.Process(batch); err != nil {
-			return now.breakDown(err)
+	current.eventsIn.Add(out.Accepted)
+	current.eventsLate.Add(out.Late)
+	current.publishers.Remember(in, out)
+	return out, current.call(func() error {
+		batch := cepws.Batch{Events: accepted, CompleteThrough: current.order.completeThrough, Received: received}
+		if err := current.engine.Process(batch); err != nil {
+			return current.markBroken(err)
 		}
 		return nil
 	})
 }
 
-// An order is how far the stream has come.
+// An order holds the stream's position: its last accepted event, and its watermark.
 type order struct {
 	lastSeq, lastTime int64
 	completeThrough   int64
 }
 
-// admit stamps the events that lack a time or seq, takes in the promise, and
-// returns the events that are not late, in in.Events' own memory.
+// admit gives a time and a seq to the events that lack one, and advances the watermark. It returns
+// the events that are not late, reusing the memory of in.Events.
 func (o *order) admit(in *contract.Publish, wallClock int64) []cepws.Event {
 	accepted := in.Events[:0]
 	for _, e := range in.Events {

@@ -10,8 +10,8 @@ import (
 
 const maxPublishers = 10_000
 
-// Publishers remembers the last batch of those heard from most recently. The zero value
-// is ready, and needs its user's lock.
+// Publishers remembers the last batch of each of the most recent publishers, so that a retry is not
+// applied twice. The zero value is ready to use. It is not safe for concurrent use.
 type Publishers struct {
 	byName map[string]*list.Element
 	recent list.List // of *publisher, the latest first
@@ -23,7 +23,8 @@ type publisher struct {
 	answer contract.Published
 }
 
-// Check returns the first answer to a message that is a repeat, and refuses an older one.
+// Check reports whether the message repeats its publisher's last batch, and if so returns the
+// original answer. It refuses a batch older than that.
 func (p *Publishers) Check(in *contract.Publish) (answer contract.Published, repeat bool, err error) {
 	switch last := p.find(in.Publisher); {
 	case last == nil || in.Batch > last.batch:

@@ -1,5 +1,8 @@
-// Package server is the CEP web service: it puts a cepws.Engine behind the
-// contract, and keeps every promise there that is not the engine's own.
+// Package server is the CEP web service. It serves a cepws.Engine over SOAP, and implements the
+// parts of the contract that are the same for every engine: ordering, retries, rule versions,
+// subscriptions and statistics.
+//
+// This package is not supported API and may change in any release; engine programs use cepws/host.
 package server
 
 import (
@@ -40,7 +43,7 @@ type Server struct {
 	hub      *resultws.Hub
 
 	mu      sync.Mutex              // held for each call into the engine
-	current atomic.Pointer[session] // replaced under mu; GetInfo and GetStats read it without
+	current atomic.Pointer[session] // replaced under mu; GetInfo and GetStats read it without the lock
 }
 
 // New makes the first engine and returns its server.
@@ -80,7 +83,8 @@ func (s *Server) Close(ctx context.Context) error {
 	}
 }
 
-// clock is never zero, which on the wire means "not supplied".
+// clock returns the nanoseconds from the server's start to t. It is never zero, which on the wire
+// means "not supplied".
 func (s *Server) clock(t time.Time) int64 { return int64(t.Sub(s.began)) + 1 }
 
 func (s *Server) getInfo(*http.Request, *contract.Empty) (*contract.Info, error) {
@@ -98,29 +102,29 @@ func (s *Server) deploy(_ *http.Request, in *contract.Deploy) (*contract.Deploye
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.current.Load()
-	if !slices.Contains(now.info.Languages, rule.Language) {
-		return nil, soap.Refuse("Deploy: this engine does not take the language %q, only %s", rule.Language, strings.Join(now.info.Languages, ", "))
+	current := s.current.Load()
+	if !slices.Contains(current.info.Languages, rule.Language) {
+		return nil, soap.Refuse("Deploy: this engine does not take the language %q, only %s", rule.Language, strings.Join(current.info.Languages, ", "))
 	}
-	if err := now.change(func() error { return now.engine.Deploy(rule) }); err != nil {
+	if err := current.change(func() error { return current.engine.Deploy(rule) }); err != nil {
 		return nil, err
 	}
-	now.deployed[rule.Name] = true
-	return &contract.Deployed{Version: now.raiseVersion(rule.Name), FirstSeq: now.order.lastSeq + 1}, nil
+	current.deployed[rule.Name] = true
+	return &contract.Deployed{Version: current.raiseVersion(rule.Name), FirstSeq: current.order.lastSeq + 1}, nil
 }
 
 func (s *Server) undeploy(_ *http.Request, in *contract.Undeploy) (*contract.Undeployed, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.current.Load()
-	if !now.deployed[in.Name] {
+	current := s.current.Load()
+	if !current.deployed[in.Name] {
 		return nil, soap.Refuse("Undeploy: no rule is called %q", in.Name)
 	}
-	if err := now.change(func() error { return now.engine.Undeploy(in.Name) }); err != nil {
+	if err := current.change(func() error { return current.engine.Undeploy(in.Name) }); err != nil {
 		return nil, err
 	}
-	delete(now.deployed, in.Name)
-	return &contract.Undeployed{FirstSeq: now.order.lastSeq + 1}, nil
+	delete(current.deployed, in.Name)
+	return &contract.Undeployed{FirstSeq: current.order.lastSeq + 1}, nil
 }
 
 // flush need not wait for the engine: when Publish has answered, Process has
@@ -143,6 +147,6 @@ func (s *Server) reset(*http.Request, *contract.Empty) (*contract.Done, error) {
 	s.hub.Reset() // first, because the engine may be waiting for a lossless subscriber
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = s.current.Load().close() // a broken engine may fail to close; Reset is the way out of that
+	_ = s.current.Load().close() // a broken engine may fail to close; Reset must replace it anyway
 	return &contract.Done{}, s.startSession()
 }

@@ -12,7 +12,7 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// A session is one engine and all that Reset forgets.
+// A session is one engine and all the state that Reset discards.
 type session struct {
 	engine cepws.Engine
 	info   cepws.Info
@@ -23,23 +23,23 @@ type session struct {
 	publishers Publishers
 	closed     bool
 
-	// Used by emit and GetStats, which do not hold it.
+	// Used by emit and GetStats, which do not hold Server.mu.
 	versions                         sync.Map // rule name to int64
 	broken                           atomic.Pointer[error]
 	eventsIn, eventsLate, resultsOut atomic.Int64
 }
 
 func (s *Server) startSession() error {
-	now := &session{deployed: map[string]bool{}, order: order{completeThrough: cepws.NoTime}}
+	current := &session{deployed: map[string]bool{}, order: order{completeThrough: cepws.NoTime}}
 	engine, err := s.factory(func(r cepws.Result) {
-		now.resultsOut.Add(1)
-		s.hub.Send(&contract.Result{Result: r, Version: now.version(r.Rule), Clock: s.clock(time.Now())})
+		current.resultsOut.Add(1)
+		s.hub.Send(&contract.Result{Result: r, Version: current.version(r.Rule), Clock: s.clock(time.Now())})
 	})
 	if err != nil {
 		return err
 	}
-	now.engine, now.info = engine, engine.Info()
-	s.current.Store(now)
+	current.engine, current.info = engine, engine.Info()
+	s.current.Store(current)
 	return nil
 }
 
@@ -70,26 +70,25 @@ func (s *session) call(f func() error) (err error) {
 	}
 	defer func() {
 		if p := recover(); p != nil {
-			err = s.breakDown(fmt.Errorf("panic: %v", p))
+			err = s.markBroken(fmt.Errorf("panic: %v", p))
 		}
 	}()
 	return f()
 }
 
-func (s *session) breakDown(cause error) error {
+func (s *session) markBroken(cause error) error {
 	s.broken.Store(&cause)
 	return s.health()
 }
 
-// change runs Deploy or Undeploy, whose errors are the client's unless the engine
-// says that it broke.
+// change runs Deploy or Undeploy. An error becomes a Client fault, unless it wraps ErrBroken.
 func (s *session) change(f func() error) error {
 	return s.call(func() error {
 		switch err := f(); {
 		case err == nil:
 			return nil
 		case errors.Is(err, cepws.ErrBroken):
-			return s.breakDown(err)
+			return s.markBroken(err)
 		default:
 			return soap.Refuse("%v", err)
 		}
@@ -101,6 +100,6 @@ func (s *session) close() error {
 		return nil
 	}
 	s.closed = true
-	_ = s.breakDown(errors.New("it was closed"))
+	_ = s.markBroken(errors.New("it was closed"))
 	return s.engine.Close()
 }

@@ -30,8 +30,9 @@ type Arrivals struct {
 	Every, For time.Duration
 }
 
-// A pacer lays arrivals out on an even scale, on which the rate is constant, and
-// bends that scale into due times. Both are in nanoseconds.
+// A pacer computes due times in two steps. It first places arrivals on an even time scale, on which
+// the rate is constant. It then maps that scale to due times according to the ramp or burst. Both
+// are in nanoseconds.
 type pacer struct {
 	Arrivals
 	length time.Duration
@@ -62,8 +63,8 @@ func (p *pacer) advance() {
 		p.end += p.random.exponential() * p.size * 1e9 / p.rate
 		return
 	}
-	// One division, rather than a sum of gaps, keeps a whole number of periods
-	// at exactly the nominal count.
+	// Dividing once, instead of summing gaps, avoids accumulated rounding, so a whole number of
+	// periods holds exactly the nominal number of arrivals.
 	p.end = float64(p.count) * p.size * 1e9 / p.rate
 }
 

@@ -41,20 +41,21 @@ func (s Spec) ExchangeTypes() []cepws.EventType {
 	return types
 }
 
-// sets deals out event types in turn, with a new ID for each round.
-type sets struct {
+// A typeCycle yields event types in turn, with a new ID each time that it starts over.
+type typeCycle struct {
 	types  []string
 	random random
 	at     int
 	id     string
 }
 
-func (s *sets) next(t *text) (typ, id string) {
+func (s *typeCycle) next(t *text) (typ, id string) {
 	if s.at == 0 {
 		s.id = t.uuid(s.random)
 	}
 	typ = s.types[s.at]
-	if s.at++; s.at == len(s.types) {
+	s.at++
+	if s.at == len(s.types) {
 		s.at = 0
 	}
 	return typ, s.id
@@ -63,7 +64,7 @@ func (s *sets) next(t *text) (typ, id string) {
 // An exchanger produces exchanges, each followed by its noise.
 type exchanger struct {
 	pacer           pacer
-	relevant, noise sets
+	relevant, noise typeCycle
 	real, spread    bool
 	pairs           int64
 
@@ -77,8 +78,8 @@ type exchanger struct {
 func newExchanger(s Spec) *exchanger {
 	x := &exchanger{
 		pacer:         newPacer(s, EventsPerExchange+s.Noise),
-		relevant:      sets{types: exchangeTypes, random: newRandom(s.Seed, "exchanges")},
-		noise:         sets{types: unusedTypes, random: newRandom(s.Seed, "noise")},
+		relevant:      typeCycle{types: exchangeTypes, random: newRandom(s.Seed, "exchanges")},
+		noise:         typeCycle{types: unusedTypes, random: newRandom(s.Seed, "noise")},
 		real:          s.UsesDriver(),
 		spread:        s.Spread,
 		pairs:         int64(max(s.Pairs, 1)),
@@ -96,7 +97,8 @@ func newExchanger(s Spec) *exchanger {
 
 func (x *exchanger) next(it *Item) bool {
 	at := x.at
-	if x.at++; x.at == x.exchangeItems+x.noiseItems {
+	x.at++
+	if x.at == x.exchangeItems+x.noiseItems {
 		x.at = 0
 	}
 	if at == 0 {
@@ -119,14 +121,14 @@ func (x *exchanger) next(it *Item) bool {
 		it.Exchange, it.Pair = true, int((x.pacer.count-1)%x.pairs)
 		it.Event.ID = x.text.uuid(x.relevant.random)
 	default:
-		// Their creation times differ even when the four are due together, so
-		// that an engine that mixes them up is caught.
+		// The four events get different creation times even when they are due together, so that the
+		// check catches an engine that mixes them up.
 		x.fill(&it.Event, &x.relevant, due+time.Duration(at)*time.Microsecond)
 	}
 	return true
 }
 
-func (x *exchanger) fill(e *cepws.Event, from *sets, created time.Duration) {
+func (x *exchanger) fill(e *cepws.Event, from *typeCycle, created time.Duration) {
 	e.Type, e.ID = from.next(&x.text)
 	x.fields[0] = cepws.Field{Name: CreatedField, Value: x.text.int(Origin*1000 + created.Microseconds())}
 	e.Fields = x.fields[:]

@@ -8,10 +8,10 @@ import (
 	"math/rand/v2"
 )
 
-// A plan must not depend on the processor. Go may fuse x*y + z into one
-// instruction with another rounding unless the product is converted, so every
-// such product in this package is wrapped in float64(). math.Log and math.Exp
-// differ between processors in the last bit, so this file has its own.
+// A plan must not depend on the processor. On some processors Go fuses x*y + z into one instruction
+// that rounds differently, unless the product is explicitly converted. So every such product in this
+// package is wrapped in float64(). math.Log and math.Exp differ between processors in the last bit,
+// so this file has its own versions.
 
 // random draws from PCG, whose output is fixed by its definition.
 type random struct{ pcg *rand.PCG }

@@ -11,8 +11,9 @@ import (
 	"cepbench/internal/lang/eventfile"
 )
 
-// A replay maps between a file's times and due times. With a rate it loops the
-// file, one event to an arrival; without, it keeps the file's gaps over speed.
+// A replay maps between a file's event times and due times. With a rate, it loops over the file and
+// sends one event per arrival. Without one, it plays the file once with its own gaps, divided by
+// speed.
 type replay struct {
 	file        *eventfile.File
 	times       []int64 // of the file's events, rising
@@ -45,8 +46,8 @@ func (r replay) check(length time.Duration) error {
 	return nil
 }
 
-// time returns the time of event n, from 0, of the endless loop. One loop follows
-// the last after the file's mean gap. A time past cepws.MaxTime may be inexact.
+// time returns the event time of event n, counted from 0, of the endlessly looped file. The gap
+// between two loops is the file's mean gap. A time past cepws.MaxTime may be inexact.
 func (r replay) time(n int64) int64 {
 	size := int64(r.file.Len())
 	span := r.file.Last - r.file.First
@@ -73,13 +74,13 @@ func (r replay) eventTime(due time.Duration) int64 {
 		for t <= cepws.MaxTime && r.dueAt(t) > due {
 			t--
 		}
-		// At a great speed many times share one due moment; the first of them holds.
+		// At a high speed, many event times are due at the same moment; return the first of them.
 		for t <= cepws.MaxTime && t > r.file.First && r.dueAt(t-1) == due {
 			t--
 		}
 		return t
 	}
-	// Between two events time moves in a straight line, so that deadlines fire.
+	// Interpolate between two events, so that time advances and deadlines fire.
 	n := int64(float64(due) * r.rate / 1e9)
 	for r.due(n+1) <= due {
 		n++
@@ -95,7 +96,8 @@ func (r replay) dueAt(eventTime int64) time.Duration {
 	if r.rate == 0 {
 		return time.Duration(min(math.Ceil(float64(eventTime-r.file.First)*1e6/r.speed), float64(horizon)))
 	}
-	// Find the arrival first and then the moment before it: two short searches.
+	// Two binary searches: one for the first event at or after eventTime, and one for the moment in
+	// the gap before it.
 	n := int64(1)
 	for r.time(n) < eventTime && r.due(n) < horizon {
 		n *= 2
@@ -131,7 +133,8 @@ func (p *replayer) next(it *Item) bool {
 	}
 	it.Due, it.Event.Time = due, p.time(p.n)
 	if p.rate > 0 && it.Event.ID != "" {
-		// The first loop has a suffix too, or a later one could repeat an ID of the file.
+		// IDs get a suffix in the first loop too. Otherwise a suffixed ID could equal one that is in
+		// the file.
 		var suffix [21]byte
 		it.Event.ID = p.text.join(it.Event.ID, strconv.AppendInt(append(suffix[:0], '#'), p.n/size+1, 10))
 	}

@@ -40,8 +40,8 @@ func TestReplay(t *testing.T) {
 	}
 }
 
-// A promise made from EventTime must never make a later event late.
-func TestReplayTimeIsSafeToPromise(t *testing.T) {
+// A watermark taken from EventTime must never make a later event late.
+func TestReplayTimeIsASafeWatermark(t *testing.T) {
 	base := fileSpec(t, "a,,0\na,,1\na,,1\na,,2\na,,7\na,,333\na,,86400001\na,,86400002")
 	specs := []Spec{base.WithRate(7), base.WithRate(333.3)}
 	for _, base.Speed = range []float64{0.007, 1, 3, 1e5, 7e8} {

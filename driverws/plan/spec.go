@@ -79,9 +79,9 @@ func (s Spec) WithRate(eventsPerSecond float64) Spec {
 	return s
 }
 
-// EventTime returns the event time that the plan has reached at due. No event
-// due then or later has a lower time, so once the earlier ones are sent the
-// millisecond before it can be promised.
+// EventTime returns the event time that the plan has reached at due. No event due then or later has
+// a lower time. So once the earlier events are sent, the watermark can move to the millisecond
+// before it.
 func (s Spec) EventTime(due time.Duration) int64 {
 	if s.Source == File {
 		return s.replay().eventTime(due)
@@ -101,7 +101,8 @@ func timeAt(due time.Duration) int64 { return Origin + due.Milliseconds() }
 
 // Check reports why the spec gives no plan, or nil. Open calls it.
 func (s Spec) Check() error {
-	if ownPace := s.Source == File && s.Rate == 0; !ownPace && !(s.Rate >= MinRate && s.Rate <= MaxRate) {
+	ownPace := s.Source == File && s.Rate == 0
+	if !ownPace && !(s.Rate >= MinRate && s.Rate <= MaxRate) {
 		return fmt.Errorf("the rate must be from %v to %d events a second, not %v", MinRate, MaxRate, s.Rate)
 	}
 	switch s.Source {

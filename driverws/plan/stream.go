@@ -16,7 +16,7 @@ type Item struct {
 
 	Event cepws.Event
 
-	// Exchange says that the item is no event but a real SOAP exchange with the
+	// Exchange says that the item is not an event but a real SOAP exchange with the
 	// ID Event.ID, made by client Pair (from 0). The inspectors emit its four
 	// events, for which the plan sets aside four Seqs.
 	Exchange bool
@@ -103,7 +103,8 @@ func (s Spec) Summary(from time.Duration) (Summary, error) {
 		if it.Due >= from {
 			events += it.events()
 		}
-		if buf = it.appendTo(buf); len(buf) >= 32<<10 {
+		buf = it.appendTo(buf)
+		if len(buf) >= 32<<10 {
 			hash.Write(buf)
 			buf = buf[:0]
 		}

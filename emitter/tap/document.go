@@ -31,13 +31,13 @@ type openElement struct {
 	node *xmlquery.Node
 	text []byte // since its last child
 
-	// secret hides its own text, and secretBelow its attributes and all inside it.
+	// secret hides the element's own text. secretBelow also hides its attributes and descendants.
 	secret, secretBelow bool
 }
 
-// parse builds the tree that XPaths see, and reports whether the document was whole. Credentials
-// are left out of it, so that no expression can reach one. So are prefixes, which are the sender's
-// whim: a name without one then matches in any namespace.
+// parse builds the tree that XPaths see, and reports whether the document was complete. Credentials
+// are left out of the tree, so that no expression can reach one. Prefixes are left out too, because
+// each sender chooses its own; a name without a prefix then matches in any namespace.
 func parse(envelope []byte) (document navigator, whole bool) {
 	root := &xmlquery.Node{Type: xmlquery.DocumentNode}
 	open := append(make([]openElement, 0, 8), openElement{node: root, secret: true})
@@ -46,7 +46,8 @@ func parse(envelope []byte) (document navigator, whole bool) {
 		if err != nil {
 			break
 		}
-		switch top := &open[len(open)-1]; t := token.(type) {
+		top := &open[len(open)-1]
+		switch t := token.(type) {
 		case xml.CharData:
 			if !top.secret {
 				top.text = append(top.text, t...)
@@ -56,7 +57,8 @@ func parse(envelope []byte) (document navigator, whole bool) {
 			open = append(open, top.child(t, len(open)))
 		case xml.EndElement:
 			top.endText()
-			if open = open[:len(open)-1]; len(open) == 1 {
+			open = open[:len(open)-1]
+			if len(open) == 1 {
 				return navigator{xmlquery.CreateXPathNavigator(root)}, true
 			}
 		}
@@ -68,14 +70,14 @@ func parse(envelope []byte) (document navigator, whole bool) {
 func (e *openElement) child(tag xml.StartElement, depth int) openElement {
 	name := tag.Name.Local
 	secret := e.secretBelow || namesSecret(name) || e.labelsSecret(tag) || depth == 3 && e.node.Data == "Header" && name == "Security"
-	isOperation := depth == 3 && e.node.Data == "Body" // ChangePassword has harmless parts too
+	isOperation := depth == 3 && e.node.Data == "Body" // an operation such as ChangePassword must not hide all its parts
 	child := openElement{
 		node:   &xmlquery.Node{Type: xmlquery.ElementNode, Data: name, NamespaceURI: tag.Name.Space},
 		secret: secret, secretBelow: secret && !isOperation,
 	}
 	for _, a := range tag.Attr {
 		if !child.secretBelow && a.Name.Space != "xmlns" && a.Name.Local != "xmlns" && !namesSecret(a.Name.Local) {
-			child.node.Attr = append(child.node.Attr, xmlquery.Attr{Name: xml.Name{Local: a.Name.Local}, NamespaceURI: a.Name.Space, Value: harmless(a.Value)})
+			child.node.Attr = append(child.node.Attr, xmlquery.Attr{Name: xml.Name{Local: a.Name.Local}, NamespaceURI: a.Name.Space, Value: redact(a.Value)})
 		}
 	}
 	xmlquery.AddChild(e.node, child.node)
@@ -94,7 +96,7 @@ func (e *openElement) labelsSecret(tag xml.StartElement) bool {
 
 // endText makes one node of the text so far, however CDATA and comments have split it.
 func (e *openElement) endText() {
-	if text := harmless(string(e.text)); strings.TrimSpace(text) != "" {
+	if text := redact(string(e.text)); strings.TrimSpace(text) != "" {
 		xmlquery.AddChild(e.node, &xmlquery.Node{Type: xmlquery.TextNode, Data: text})
 	}
 	e.text = e.text[:0]
@@ -105,10 +107,10 @@ var (
 	setting  = regexp.MustCompile(`([\w-]+)\s*=`)
 )
 
-// harmless removes the user and password from URLs. Some services pass a whole document as one
-// string; that is a body too, and gives nothing. Nor does a query or a connection string with
-// a credential in it.
-func harmless(text string) string {
+// redact removes the user and password from URLs in text. It returns "" for text that is itself XML,
+// since some services pass a whole document as one string. It also returns "" for a query or a
+// connection string that sets a credential.
+func redact(text string) string {
 	if strings.HasPrefix(strings.TrimSpace(text), "<") && (strings.Contains(text, "</") || strings.Contains(text, "/>")) {
 		return ""
 	}
@@ -121,8 +123,8 @@ func harmless(text string) string {
 	return text
 }
 
-// A navigator gives no text for an element that has elements in it, so that not even string(/*)
-// takes a whole body.
+// A navigator returns no text for an element that has child elements, so that not even string(/*)
+// can extract a whole body.
 type navigator struct{ *xmlquery.NodeNavigator }
 
 func (n navigator) isLeaf() bool {
@@ -139,7 +141,7 @@ func (n navigator) Value() string {
 
 func (n navigator) Copy() xpath.NodeNavigator { return navigator{new(*n.NodeNavigator)} }
 
-// MoveToRoot also leaves an attribute, which xmlquery's own forgets.
+// MoveToRoot also works from an attribute, unlike xmlquery's own.
 func (n navigator) MoveToRoot() {
 	for n.MoveToParent() {
 	}

@@ -78,14 +78,14 @@ func compileField(pair string, namespaces map[string]string) (f field, err error
 	if name := lastName.FindString(strings.TrimSuffix(text, "/text()")); namesSecret(name) {
 		return f, fmt.Errorf("%s is taken for a credential, and those are never picked", name)
 	}
-	return f, f.try()
+	return f, f.validate()
 }
 
-// skeleton has what every message has. Its inner names are ones that no XPath will ask for.
+// skeleton is the smallest SOAP message. Its inner elements have a name that no real XPath uses.
 var skeleton = []byte(`<Envelope><Header><_/></Header><Body><_/></Body></Envelope>`)
 
-// try refuses an XPath that could never give a value.
-func (f field) try() error {
+// validate runs the XPath on the skeleton, and refuses one that could never give a value.
+func (f field) validate() error {
 	document, _ := parse(skeleton)
 	result, _, err := xpaths.Evaluate(f.path, document, len(skeleton))
 	if err != nil {
@@ -113,8 +113,9 @@ func valueText(result any) string {
 	return ""
 }
 
-// pick returns the fields that are not null, and its work in bytes. An error says why some could
-// not be picked. A document that is cut short has none, because count() and the like would be wrong.
+// pick returns the fields that are not null, and the work that it did, counted in bytes of XML. An
+// error says why some fields could not be picked. A truncated document gives no fields, because
+// functions such as count() would be wrong.
 func pick(list []field, envelope []byte) (picked []cepws.Field, work int, err error) {
 	if len(list) == 0 {
 		return nil, len(envelope), nil
@@ -125,9 +126,10 @@ func pick(list []field, envelope []byte) (picked []cepws.Field, work int, err er
 	}
 	steps := 0
 	for _, f := range list {
-		result, took, fault := xpaths.Evaluate(f.path, document, len(envelope))
-		if steps += took; fault != nil {
-			err = fmt.Errorf("the XPath of %s: %w", f.name, fault)
+		result, took, evalErr := xpaths.Evaluate(f.path, document, len(envelope))
+		steps += took
+		if evalErr != nil {
+			err = fmt.Errorf("the XPath of %s: %w", f.name, evalErr)
 		}
 		if value := shorten(strings.TrimSpace(valueText(result))); value != "" && eventfile.CheckText(value) == nil {
 			picked = append(picked, cepws.Field{Name: f.name, Value: value})
@@ -136,7 +138,8 @@ func pick(list []field, envelope []byte) (picked []cepws.Field, work int, err er
 	return picked, len(envelope) + steps/xpaths.StepsPerByte, err
 }
 
-// shorten cuts text to the limit, between characters. The result shares no memory with a long text.
+// shorten cuts text to maxValue bytes at a character boundary. It returns a copy, so that the long
+// text can be freed.
 func shorten(text string) string {
 	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxValue)], ""))
 }

@@ -124,7 +124,7 @@ func (r *rig) want(t *testing.T, events ...string) {
 	if strings.Join(got, "; ") != strings.Join(events, "; ") {
 		t.Errorf("recorded %q, want %q", got, events)
 	}
-	if used := r.events.room.used.Load(); used != 0 {
+	if used := r.events.budget.used.Load(); used != 0 {
 		t.Errorf("%d bytes of samples were never freed", used)
 	}
 }

@@ -18,26 +18,28 @@ import (
 const (
 	queueSize = 65_536
 
-	// round is how long messages gather before they are inspected together. Waking for each, and
-	// waking the engine in turn, would take a core from the very call that it came from.
+	// round is how long messages are collected before they are inspected together. Waking the
+	// pipeline, and then the engine, for each message would take CPU from the call that is being
+	// proxied.
 	round = 10 * time.Millisecond
 
-	// roundBytes is how much XML a round unpacks and parses. When messages come faster than they
-	// can be parsed, some lose their fields, rather than all events falling ever further behind.
-	// Of those only headBytes are read, for the operation.
-	roundBytes = 8 << 20
-	headBytes  = 64 << 10
+	// maxRoundBytes is how much XML one round unpacks and parses. Past it, only the first headBytes
+	// of a message are read, for its operation. So under overload some events lose their picked
+	// fields, but events do not fall ever further behind.
+	maxRoundBytes = 8 << 20
+	headBytes     = 64 << 10
 
-	// patience is how long a request's event waits for the rest of its body.
-	patience = 500 * time.Millisecond
+	// uploadTimeout is how long a request's event waits for the rest of its body.
+	uploadTimeout = 500 * time.Millisecond
 )
 
-// A side says which events a tap gives.
+// A side lists the events that a tap emits for a request and for a response.
 type side struct{ request, response []eventKind }
 
-// An eventKind has a hold: how long its events wait before they are published. An engine orders
-// events by their arrival, and two taps' rounds are not in step, so without it e2 would often
-// overtake e1, and e4 e3. Each hold exceeds the one before it by more than two rounds.
+// An eventKind is an event type and its hold: how long its events wait before they are published. An
+// engine orders events by arrival, and two taps' rounds are not synchronised, so without holds e2
+// would often overtake e1, and e4 would overtake e3. The holds of those pairs differ by more than
+// two rounds.
 type eventKind struct {
 	name string
 	hold time.Duration
@@ -49,7 +51,8 @@ var sides = map[string]side{
 	"both":    {[]eventKind{{"e1", 0}, {"e2", 0}}, []eventKind{{"e3", 0}, {"e4", 0}}},
 }
 
-// A call is a POST. Its goroutine sets each part before it queues the job that reads it.
+// A call is one POST and its response. The request's goroutine sets each group of fields before it
+// queues the job that reads them.
 type call struct {
 	inspect.Exchange
 	request *sample
@@ -59,7 +62,7 @@ type call struct {
 	status   int
 	ended    time.Time // zero until the whole response has come
 
-	// The pipeline's own.
+	// Only the pipeline's goroutine uses these.
 	picked []cepws.Field // from the request
 	early  bool          // the request's event did not wait for the whole body
 }
@@ -83,8 +86,8 @@ type pipeline struct {
 	publisher *publisher.Publisher // may be nil
 	recorder  *recorder            // may be nil
 
-	room  room
-	queue *dropqueue.Queue[job]
+	budget memoryBudget
+	queue  *dropqueue.Queue[job]
 
 	calls, unanswered atomic.Int64
 	uninspected       atomic.Int64 // bodies
@@ -101,11 +104,11 @@ func newPipeline(s side, f fields) *pipeline {
 	return &pipeline{side: s, fields: f, queue: dropqueue.New[job](queueSize)}
 }
 
-// begin takes a request's header. The ID must be forwarded before the body has been seen, so
-// unlike an inspector's it is never the MessageID.
+// begin starts a call, given the request's header. Unlike an inspector, the tap never uses the
+// MessageID as the ID, because it must forward the ID before it has seen the body.
 func (p *pipeline) begin(h http.Header) *call {
 	p.calls.Add(1)
-	c := &call{Exchange: inspect.Exchange{ID: inspect.ID(h.Get(inspect.IDHeader)), Began: time.Now()}, request: p.room.sample(h)}
+	c := &call{Exchange: inspect.Exchange{ID: inspect.ID(h.Get(inspect.IDHeader)), Began: time.Now()}, request: p.budget.sample(h)}
 	c.queued = p.queue.Put(job{c, false})
 	if !c.queued {
 		c.request.take()
@@ -113,7 +116,7 @@ func (p *pipeline) begin(h http.Header) *call {
 	return c
 }
 
-// end says that the whole response has come.
+// end queues the response, once all of it has arrived.
 func (p *pipeline) end(c *call) {
 	c.ended = time.Now()
 	c.request.seal()
@@ -126,13 +129,15 @@ func (p *pipeline) end(c *call) {
 	c.response.take()
 }
 
-// leave says that the call is over, with or without an end.
-func (p *pipeline) leave(c *call) {
+// finish is called when the call is over. If it had no complete response, finish counts it as
+// unanswered and frees its samples.
+func (p *pipeline) finish(c *call) {
 	if !c.ended.IsZero() {
 		return
 	}
 	p.unanswered.Add(1)
-	if c.request.abandon(); c.response != nil {
+	c.request.abandon()
+	if c.response != nil {
 		c.response.take()
 	}
 }
@@ -160,7 +165,7 @@ func (p *pipeline) run() {
 	}
 }
 
-// work does one round. The last waits for nothing.
+// work does one round. The last round waits neither for unfinished uploads nor for holds.
 func (p *pipeline) work(last bool) {
 	p.parsed = 0
 	p.waiting = slices.AppendSeq(p.waiting, p.queue.Ready())
@@ -168,7 +173,7 @@ func (p *pipeline) work(last bool) {
 		switch {
 		case j.isResponse:
 			p.inspectResponse(j.call)
-		case last || j.request.isSealed() || time.Since(j.Began) > patience:
+		case last || j.request.isSealed() || time.Since(j.Began) > uploadTimeout:
 			p.inspectRequest(j.call)
 		default:
 			return false
@@ -187,7 +192,7 @@ func (p *pipeline) work(last bool) {
 
 func (p *pipeline) inspectRequest(c *call) {
 	var body []byte
-	body, c.early = c.request.look()
+	body, c.early = c.request.takeOrPeek()
 	p.readRequest(c, body)
 	p.emit(p.side.request, c.Request(""), c.picked)
 }
@@ -212,12 +217,15 @@ func (p *pipeline) read(s *sample, body []byte, wanted []field) (inspect.Summary
 	var picked []cepws.Field
 	var work int
 	var err error
-	if p.parsed < roundBytes {
+	if p.parsed < maxRoundBytes {
 		envelope = s.packing.Unpack(body, maxBody)
 		picked, work, err = pick(wanted, envelope)
 		p.parsed += work
-	} else if envelope = s.packing.Unpack(body, headBytes); len(wanted) > 0 {
-		err = errOverloaded
+	} else {
+		envelope = s.packing.Unpack(body, headBytes)
+		if len(wanted) > 0 {
+			err = errOverloaded
+		}
 	}
 	if s.refused.Load() {
 		err = errOverloaded
@@ -245,7 +253,8 @@ func (p *pipeline) emit(kinds []eventKind, event cepws.Event, picked []cepws.Fie
 	p.queue.Settle(1, 0)
 }
 
-// close counts as lost whatever has not left by the end of ctx.
+// close works off the queue and closes the outputs. Events that are still waiting when ctx ends
+// count as lost.
 func (p *pipeline) close(ctx context.Context) {
 	_ = p.queue.Close(ctx) // a timeout shows in Lost
 	var outputs sync.WaitGroup

@@ -41,7 +41,7 @@ func TestCallsGoOnWhileTheEngineAndTheDiskAreStuck(t *testing.T) {
 	const calls = queueSize/2 + 5000
 	for range calls - 1 {
 		c := events.begin(nil)
-		c.response = events.room.sample(nil)
+		c.response = events.budget.sample(nil)
 		events.end(c)
 	}
 	eventually(t, "counted losses", func() bool { return stuck.counts().unpublished > 0 && stuck.counts().unrecorded > 0 })
@@ -64,7 +64,7 @@ func TestAStalledPipelineHasBoundedMemory(t *testing.T) {
 			c.request.add(body)
 		}
 	}
-	used := events.room.used.Load()
+	used := events.budget.used.Load()
 	events.work(true)
 	if refused, dropped := events.uninspected.Load(), events.dropped(); used != 64<<20 || refused != 6 || dropped != 20 {
 		t.Errorf("%d bytes kept, %d bodies refused, %d events dropped", used, refused, dropped)

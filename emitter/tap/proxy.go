@@ -23,10 +23,11 @@ import (
 // one write with its header, and its event is complete even if the upstream never reads it.
 const smallBody = 16 << 10
 
+// lingerTime is the longest that the rest of an answered request is read and discarded.
 const lingerTime = 30 * time.Second
 
-// noAnswer is the Proxy-Status of a tap's own 502, which a tap further out must not take for the
-// service's response.
+// noAnswer is the Proxy-Status header of a tap's own 502. By it, a tap in front of this one can tell
+// that the 502 is not the service's response.
 const noAnswer = "cepbench; error=destination_unavailable"
 
 type proxy struct {
@@ -53,8 +54,8 @@ func newProxy(upstream *url.URL, upstreamToken string, events *pipeline) *proxy 
 	}}
 }
 
-// A passage is one request on its way through the proxy.
-type passage struct {
+// A proxiedRequest is one request on its way through the proxy.
+type proxiedRequest struct {
 	*proxy
 	w http.ResponseWriter
 	r *http.Request
@@ -64,14 +65,14 @@ type passage struct {
 	small []byte // the whole body, if it was read ahead
 }
 
-// unlogged takes ReverseProxy's lines about broken bodies, which it would write on the call's path.
-var unlogged = log.New(io.Discard, "", 0)
+// discardLog silences ReverseProxy, which would log broken bodies on the call's own goroutine.
+var discardLog = log.New(io.Discard, "", 0)
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s, kept := &passage{proxy: p, w: w, r: r}, &sample{sealed: true}
+	s, kept := &proxiedRequest{proxy: p, w: w, r: r}, &sample{sealed: true}
 	if r.Method == http.MethodPost {
 		s.call = p.events.begin(r.Header)
-		defer p.events.leave(s.call)
+		defer p.events.finish(s.call)
 		kept = s.call.request
 	}
 	s.body = &watchedBody{ReadCloser: r.Body, sample: kept, atEnd: kept.seal}
@@ -85,11 +86,11 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	forwarder := httputil.ReverseProxy{
 		Rewrite: s.prepare, ModifyResponse: s.answered, ErrorHandler: s.failed,
-		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: unlogged,
+		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: discardLog,
 	}
 	forwarded := r
 	if r.Close {
-		ctx, done := outlast(r.Context(), halfCloseTime)
+		ctx, done := withDelayedCancel(r.Context(), halfCloseTime)
 		defer done()
 		forwarded = r.WithContext(ctx)
 	}
@@ -99,13 +100,13 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// halfCloseTime is how long a call goes on after the end of its caller's stream. A client that
-// will not use its connection again may shut its half once it has sent, and net/http takes that
-// for giving up.
+// halfCloseTime is how long a call continues after the caller has closed its side of the connection.
+// A client that will not reuse its connection may half-close it after sending, and net/http treats
+// that as a cancellation.
 const halfCloseTime = time.Minute
 
-// outlast returns a context that ends so long after its parent.
-func outlast(parent context.Context, by time.Duration) (context.Context, func()) {
+// withDelayedCancel returns a context that ends the given time after its parent does.
+func withDelayedCancel(parent context.Context, by time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
 	return ctx, func() {
@@ -114,21 +115,21 @@ func outlast(parent context.Context, by time.Duration) (context.Context, func())
 	}
 }
 
-func (s *passage) uploading() bool { return s.small == nil && !s.body.ended.Load() }
+func (s *proxiedRequest) uploading() bool { return s.small == nil && !s.body.ended.Load() }
 
-// linger discards the rest of a request that has been answered, for as long as it keeps coming.
-// Most clients read only once they have sent all, and would find a reset connection.
-func (s *passage) linger() {
+// linger reads and discards the rest of a request that has already been answered. Most clients read
+// the response only after sending everything, and would otherwise find the connection reset.
+func (s *proxiedRequest) linger() {
 	control := http.NewResponseController(s.w)
 	err := control.Flush()
 	for end := time.Now().Add(lingerTime); err == nil && time.Now().Before(end); {
-		if err = control.SetReadDeadline(time.Now().Add(patience)); err == nil {
+		if err = control.SetReadDeadline(time.Now().Add(uploadTimeout)); err == nil {
 			_, err = io.CopyN(io.Discard, s.r.Body, 4<<10)
 		}
 	}
 }
 
-func (s *passage) prepare(pr *httputil.ProxyRequest) {
+func (s *proxiedRequest) prepare(pr *httputil.ProxyRequest) {
 	out := pr.Out
 	out.Host, out.URL.Scheme, out.URL.Host = "", s.upstream.Scheme, s.upstream.Host
 	out.URL.RawQuery = s.r.URL.RawQuery // ReverseProxy drops what it cannot parse
@@ -152,7 +153,7 @@ func (s *passage) prepare(pr *httputil.ProxyRequest) {
 	}
 }
 
-func (s *passage) prepareHeader(h http.Header) {
+func (s *proxiedRequest) prepareHeader(h http.Header) {
 	for _, name := range [...]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
 		if values := s.r.Header[name]; values != nil {
 			h[name] = values // ReverseProxy has removed them
@@ -162,47 +163,49 @@ func (s *passage) prepareHeader(h http.Header) {
 		delete(h, "Soapaction")
 		h["SOAPAction"] = action
 	}
-	if h.Del(listen.TokenHeader); s.upstreamToken != "" {
+	h.Del(listen.TokenHeader)
+	if s.upstreamToken != "" {
 		h.Set(listen.TokenHeader, s.upstreamToken)
 	}
 	if s.call != nil {
 		h.Set(inspect.IDHeader, s.call.ID)
 	}
-	if asksForDescription(s.r) { // it must come in a form that can be rewritten
+	if asksForDescription(s.r) { // the tap must be able to decode the response to rewrite it
 		h.Del("Accept-Encoding")
 	}
 }
 
-func (s *passage) answered(response *http.Response) error {
+func (s *proxiedRequest) answered(response *http.Response) error {
 	for _, name := range [...]string{"Content-Type", "Date"} {
 		if response.Header[name] == nil {
-			s.w.Header()[name] = nil // or net/http would add its own
+			s.w.Header()[name] = nil // otherwise net/http would add its own
 		}
 	}
 	addresses := relocation{upstream: s.upstream, request: s.r}
 	addresses.redirect(response.Header)
 	if s.uploading() {
-		// An early response. To keep the connection, net/http would first read the rest of the
-		// request itself, and take it from the upstream.
+		// The upstream answered before the upload ended. To keep the connection open, net/http would
+		// first drain the rest of the request, which the upstream would then never get.
 		response.Header.Set("Connection", "close")
 	}
 	if s.call == nil {
 		return addresses.description(response)
 	}
 	if response.StatusCode != http.StatusSwitchingProtocols && response.Header.Get("Proxy-Status") != noAnswer {
-		s.call.status, s.call.response = response.StatusCode, s.events.room.sample(response.Header)
+		s.call.status, s.call.response = response.StatusCode, s.events.budget.sample(response.Header)
 		response.Body = &watchedBody{ReadCloser: response.Body, sample: s.call.response, atEnd: func() { s.events.end(s.call) }}
 	}
 	return nil
 }
 
-func (s *passage) failed(w http.ResponseWriter, _ *http.Request, err error) {
-	if !errors.Is(err, context.Canceled) { // that is the caller giving up
+func (s *proxiedRequest) failed(w http.ResponseWriter, _ *http.Request, err error) {
+	if !errors.Is(err, context.Canceled) { // Canceled means that the caller gave up
 		s.failure.Store(&err)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && s.call != nil && s.uploading() {
-		// Nobody has read the request, and an alert about it should name its operation.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
+		// The request has not been read yet. Read it now, so that its event has the operation's
+		// name.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTimeout))
 		s.body.ReadCloser = s.r.Body // the transport has closed ReverseProxy's wrapper
 		_, _ = io.CopyN(io.Discard, s.body, maxBody)
 	}

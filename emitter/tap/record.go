@@ -34,7 +34,7 @@ func openRecorder(path string, report func(error)) (*recorder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--record: %w", err)
 	}
-	if err := mend(path); err != nil {
+	if err := repairLastLine(path); err != nil {
 		out.Close()
 		return nil, fmt.Errorf("--record: %w", err)
 	}
@@ -47,9 +47,10 @@ func startRecorder(out io.WriteCloser, path string, report func(error)) *recorde
 	return r
 }
 
-// mend makes a file fit to be appended to. A last line that a kill or a full disk has torn becomes
-// a comment, which readers skip: its first byte is overwritten, and nothing is cut off.
-func mend(path string) error {
+// repairLastLine prepares a file for appending. If a kill or a full disk left its last line
+// incomplete, the first byte of that line is overwritten with #. Readers skip it as a comment, and
+// nothing is truncated.
+func repairLastLine(path string) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return err
@@ -67,7 +68,8 @@ func mend(path string) error {
 		return err
 	}
 	const byteOrderMark = "\ufeff"
-	if head = bytes.TrimLeft(head, byteOrderMark+" \t\r\n"); len(head) > 0 && head[0] != '{' && head[0] != '#' {
+	head = bytes.TrimLeft(head, byteOrderMark+" \t\r\n")
+	if len(head) > 0 && head[0] != '{' && head[0] != '#' {
 		return fmt.Errorf("%s holds something other than JSON Lines; name a new file, or an earlier record", path)
 	}
 	line := bytes.TrimPrefix(tail[bytes.LastIndexByte(tail, '\n')+1:], []byte(byteOrderMark))
@@ -107,7 +109,7 @@ func (r *recorder) write(lines []byte) {
 	var written int
 	var err error
 	if r.torn {
-		err = mend(r.path)
+		err = repairLastLine(r.path)
 	}
 	if err == nil {
 		written, err = r.out.Write(lines)

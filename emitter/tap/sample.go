@@ -14,23 +14,26 @@ const (
 	maxSamples = 64 << 20 // of all bodies that await inspection
 )
 
-// A room bounds the memory of all samples.
-type room struct{ used atomic.Int64 }
+// A memoryBudget counts the bytes of all samples, which may not exceed maxSamples.
+type memoryBudget struct{ used atomic.Int64 }
 
-// A sample is a copy of a body's start. The call fills it, and the pipeline takes it.
+// A sample is a copy of the start of a body. The call's goroutine fills it, and the pipeline takes
+// it.
 type sample struct {
-	room    *room
+	budget  *memoryBudget
 	packing inspect.Packing
 
 	mu     sync.Mutex
 	data   []byte
 	sealed bool // nothing more will be added
-	early  bool // the pipeline has looked at it before that, and may not come back
+	early  bool // the pipeline peeked at it before it was sealed
 
-	refused atomic.Bool // it was cut short for lack of room
+	refused atomic.Bool // it was cut short because the budget was used up
 }
 
-func (r *room) sample(h http.Header) *sample { return &sample{room: r, packing: inspect.PackingOf(h)} }
+func (b *memoryBudget) sample(h http.Header) *sample {
+	return &sample{budget: b, packing: inspect.PackingOf(h)}
+}
 
 func (s *sample) add(p []byte) {
 	s.mu.Lock()
@@ -39,8 +42,8 @@ func (s *sample) add(p []byte) {
 		return
 	}
 	p = p[:min(len(p), maxBody-len(s.data))]
-	if s.room.used.Add(int64(len(p))) > maxSamples {
-		s.room.used.Add(-int64(len(p)))
+	if s.budget.used.Add(int64(len(p))) > maxSamples {
+		s.budget.used.Add(-int64(len(p)))
 		s.refused.Store(true)
 		s.sealed = true
 		return
@@ -61,9 +64,9 @@ func (s *sample) isSealed() bool {
 	return s.sealed
 }
 
-// look is take for a sample that is sealed. Of another it returns what there is so far, and
-// reports that the sample goes on.
-func (s *sample) look() (data []byte, early bool) {
+// takeOrPeek takes the data of a sealed sample. If the body is still arriving, it returns the data
+// so far with early set, and the sample keeps filling; take or abandon must then free it.
+func (s *sample) takeOrPeek() (data []byte, early bool) {
 	s.mu.Lock()
 	data, early, s.early = s.data, !s.sealed, !s.sealed
 	s.mu.Unlock()
@@ -73,7 +76,8 @@ func (s *sample) look() (data []byte, early bool) {
 	return s.take(), false
 }
 
-// abandon seals a request's sample whose response will not be inspected.
+// abandon seals the sample of a request whose response will not be inspected. If the pipeline has
+// already peeked at it, and so will not return to it, abandon also frees it.
 func (s *sample) abandon() {
 	s.mu.Lock()
 	early := s.early
@@ -84,12 +88,12 @@ func (s *sample) abandon() {
 	}
 }
 
-// take empties the sample for good, and frees its room.
+// take returns the data, seals the sample and gives its memory back to the budget.
 func (s *sample) take() (data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	data, s.data, s.sealed = s.data, nil, true
-	s.room.used.Add(-int64(len(data)))
+	s.budget.used.Add(-int64(len(data)))
 	return data
 }
 
@@ -103,8 +107,9 @@ type watchedBody struct {
 
 func (b *watchedBody) Read(p []byte) (int, error) {
 	if b.ended.Load() {
-		// The transport reads once more after a request's end. The response may have begun by then,
-		// for which net/http closes the request's body; the error would cut the response off.
+		// The transport reads once more after the end of a request. If the response has begun by
+		// then, net/http has closed the request's body, and the error from reading it would cut the
+		// response off.
 		return 0, io.EOF
 	}
 	n, err := b.ReadCloser.Read(p)

@@ -3,6 +3,8 @@
 // A call's own goroutine only forwards, and copies the start of each body. Parsing, picking,
 // publishing, recording and logging happen elsewhere, behind bounded queues that drop and count
 // rather than make a call wait.
+//
+// This package is not supported API: it may change in any release.
 package tap
 
 import (
@@ -74,12 +76,13 @@ func New(o Options) (*Tap, error) {
 	return t, nil
 }
 
-// open gives the pipeline its outputs. After earlier problems it creates no file.
+// open creates the pipeline's outputs. err holds the problems found so far; if there are any, open
+// adds its own to them and creates no file.
 func (p *pipeline) open(o Options, err error) error {
 	if o.Publish != "" {
 		var bad error
 		if p.publisher, bad = publisher.New(o.Publish, o.PublishToken, logChanges(o.Log, "publishing")); bad != nil {
-			// The cause would quote the URL, where a mistyped password cannot be told from the rest.
+			// The underlying error is left out because it quotes the URL, which may hold a password.
 			return errors.Join(err, errors.New("--publish needs an http or https URL, and its token must be printable ASCII"))
 		}
 	}
@@ -109,8 +112,8 @@ func parseUpstream(address string) (*url.URL, error) {
 // Upstream is the service's address. The tap serves it under the same path.
 func (t *Tap) Upstream() *url.URL { return t.upstream }
 
-// Close hands on the events that are waiting, until ctx ends, and logs the final counts. Stop
-// the listener first.
+// Close publishes and records the waiting events until ctx ends, and logs the final counts. Stop the
+// listener first.
 func (t *Tap) Close(ctx context.Context) {
 	t.events.close(ctx)
 	t.transport.CloseIdleConnections()
@@ -149,8 +152,8 @@ func (c counts) attributes() []any {
 	}
 }
 
-// report logs for the calls, so that a stuck stderr holds up none, and a flood of failures
-// gives a line a second.
+// report logs failures and losses once a second. Calls do not log for themselves, so a blocked
+// stderr delays no call, and a flood of failures cannot flood the log.
 func (t *Tap) report(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()

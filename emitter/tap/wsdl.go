@@ -19,13 +19,14 @@ import (
 
 const maxDescription = 16 << 20
 
-// A relocation turns the service's addresses into the tap's, so that clients do not go round it.
+// A relocation replaces the service's addresses with the tap's, so that clients do not bypass the
+// tap.
 type relocation struct {
 	upstream *url.URL
 	request  *http.Request
 }
 
-// canonical makes two spellings of one origin equal.
+// canonical returns the origin of u in a normal form, for comparison.
 func canonical(u *url.URL) string {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + port
@@ -75,7 +76,8 @@ func (l relocation) description(response *http.Response) error {
 	return nil
 }
 
-// document keeps the encoding. Addresses are ASCII, so only UTF-16 needs decoding.
+// document rewrites the addresses in a WSDL or schema, and keeps its encoding. Addresses are ASCII,
+// so only UTF-16 needs decoding.
 func (l relocation) document(text []byte) []byte {
 	charset := encoding.Nop
 	if bytes.HasPrefix(text, []byte{0xFF, 0xFE}) {
@@ -94,8 +96,9 @@ func (l relocation) document(text []byte) []byte {
 	return changed
 }
 
-// Patterns find the addresses, because writing a parsed document would change more than those.
-// Namespaces and actions often look like the service's address too, and must stay.
+// Regular expressions find the addresses, because parsing the document and writing it again would
+// change other parts too. Namespaces and actions often look like the service's address, and must not
+// be rewritten.
 const (
 	tag        = `<(?:[\w.-]+:)?`
 	attributes = `\s(?:(?:[^>"']|"[^"]*"|'[^']*')*?\s)?`
@@ -109,9 +112,10 @@ var (
 	reference   = regexp.MustCompile(tag + `(?:(?:import|include|redefine|override)` + attributes + `(?:schemaL|l)ocation\s*=\s*["']|Address(?:\s[^>]*)?>)` + address)
 )
 
-// addresses rewrites every port's address, because a service often knows itself by another name
-// than ours for it. An import or endpoint reference may be a third party's, so it must have the
-// origin of the upstream or of a port, or the path of this very document.
+// addresses rewrites the address of every port, because a service often advertises another host name
+// than the one in --upstream. An import or endpoint reference may belong to a third party. It is
+// rewritten only if it has the origin of the upstream or of a port, or the path of this document or
+// of the upstream.
 func (l relocation) addresses(text []byte) []byte {
 	origins := map[string]bool{canonical(l.upstream): true}
 	text = l.replace(portAddress, text, func(u *url.URL) bool {

@@ -15,7 +15,7 @@ import (
 const (
 	addressing = "http://www.w3.org/2005/08/addressing"
 	anonymous  = addressing + "/anonymous"
-	nowhere    = addressing + "/none"
+	noAddress  = addressing + "/none"
 
 	maxParameterBytes = 16 << 10
 )
@@ -28,7 +28,7 @@ type Reference struct {
 
 func readReference(e *etree.Element) (Reference, error) {
 	address := text(find(e.ChildElements(), addressing, "Address"))
-	if address == "" || address == anonymous || address == nowhere {
+	if address == "" || address == anonymous || address == noAddress {
 		return Reference{}, fault("UnusableEPR", "%s needs an {%s}Address that is the subscriber's own URL", e.Tag, addressing)
 	}
 	headers, err := parameterHeaders(e)
@@ -54,8 +54,8 @@ func parameterHeaders(e *etree.Element) (string, error) {
 	return headers.String(), nil
 }
 
-// asHeader copies a reference parameter with every namespace in scope, since its text
-// may use any of them.
+// asHeader turns a reference parameter into a SOAP header. The copy declares every namespace that
+// was in scope, because its text may use any of their prefixes.
 func asHeader(parameter *etree.Element) *etree.Element {
 	namespaces, header := inScope(parameter), parameter.Copy()
 	header.Attr = slices.DeleteFunc(header.Attr, func(a etree.Attr) bool {
@@ -73,23 +73,24 @@ func asHeader(parameter *etree.Element) *etree.Element {
 	return header
 }
 
-// wsa is a header of WS-Addressing, around text.
+// wsa returns the XML of a WS-Addressing header with the given text.
 func wsa(name, value string) string {
 	return `<wsa:` + name + ` xmlns:wsa="` + addressing + `">` + soap.Text(value) + `</wsa:` + name + `>`
 }
 
 func messageID() string { return wsa("MessageID", uuid.New().URN()) }
 
-// header is that of a message to r, without the MessageID.
+// header returns the SOAP headers of a message to r, apart from the MessageID.
 func (r Reference) header(action string) string {
 	return wsa("Action", action) + wsa("To", r.Address) + r.Headers
 }
 
-// addressed checks the WS-Addressing headers that are there. None is required, since
-// the body names the operation and the reply goes back on the connection.
-func addressed(operation soap.Operation) soap.Operation {
+// withAddressing wraps an operation with a check of the request's WS-Addressing headers. None is
+// required, because the body names the operation and the reply goes back on the same connection.
+func withAddressing(operation soap.Operation) soap.Operation {
 	return func(r *http.Request, env *soap.Envelope) (any, error) {
-		if action, want := find(env.Headers, addressing, "Action"), Namespace+"/"+env.Body.Tag; action != nil && text(action) != want {
+		action, want := find(env.Headers, addressing, "Action"), Namespace+"/"+env.Body.Tag
+		if action != nil && text(action) != want {
 			return nil, faultIn(addressing, "ActionNotSupported", "the action is %.200q; that of %s is %s", text(action), env.Body.Tag, want)
 		}
 		for _, name := range []string{"ReplyTo", "FaultTo"} {

@@ -10,9 +10,9 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// children returns the named children of e, which may be nil. Those of other namespaces
-// are extensions, and are passed over. One that only looks like a known child is refused:
-// a Filter in the wrong namespace must not come to mean no filter.
+// children returns the named children of e, which may be nil. Children in other namespaces are
+// extensions, and are ignored. But a known name in the wrong namespace is refused: otherwise a
+// misplaced Filter would silently mean no filter.
 func children(e *etree.Element, names ...string) (map[string]*etree.Element, error) {
 	found := map[string]*etree.Element{}
 	if e == nil {
@@ -43,7 +43,7 @@ func find(elements []*etree.Element, namespace, name string) *etree.Element {
 	return nil
 }
 
-// text and attribute take nil for an element that is absent.
+// text and attribute accept nil, which stands for an absent element.
 func text(e *etree.Element) string {
 	if e == nil {
 		return ""
@@ -58,7 +58,8 @@ func attribute(e *etree.Element, name, otherwise string) string {
 	return strings.TrimSpace(e.SelectAttrValue(name, otherwise))
 }
 
-// inScope returns the namespaces that are declared at e, by prefix. The default one's is "".
+// inScope returns the namespaces that are in scope at e, by prefix. The default namespace has the
+// prefix "".
 func inScope(e *etree.Element) map[string]string {
 	if e == nil {
 		return map[string]string{}
@@ -74,7 +75,7 @@ func inScope(e *etree.Element) map[string]string {
 	return namespaces
 }
 
-// ours is an element of the contract's namespace, around text.
-func ours(name, value string) string {
+// contractElement returns the XML of an element in the contract's namespace, with the given text.
+func contractElement(name, value string) string {
 	return `<cep:` + name + ` xmlns:cep="` + contract.Namespace + `">` + soap.Text(value) + `</cep:` + name + `>`
 }

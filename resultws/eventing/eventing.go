@@ -1,5 +1,5 @@
-// Package eventing speaks WS-Eventing (W3C, 2011) as an event source and a
-// subscription manager. It keeps nothing itself: that is the job of a Store.
+// Package eventing implements the event source and the subscription manager of WS-Eventing (W3C,
+// 2011). The subscriptions themselves are kept in a Store.
 package eventing
 
 import (
@@ -15,7 +15,7 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// Namespace is WS-Eventing's, and the start of its actions.
+// Namespace is the namespace of WS-Eventing, and the prefix of its actions.
 const Namespace = "http://www.w3.org/2011/03/ws-evt"
 
 const (
@@ -23,7 +23,8 @@ const (
 	formatWrap   = Namespace + "/DeliveryFormats/Wrap"
 )
 
-// Terms are what a subscriber asked for. They are stored as JSON, so the names are for ever.
+// Terms are what a subscriber asked for. They are stored as JSON, so the JSON names must never
+// change.
 type Terms struct {
 	NotifyTo Reference  `json:"notify_to"`
 	EndTo    *Reference `json:"end_to,omitempty"`
@@ -32,9 +33,9 @@ type Terms struct {
 	Filter   Filter     `json:"filter,omitzero"`
 }
 
-// A Store keeps subscriptions. A zero time means never.
+// A Store keeps subscriptions. A zero expiry time means that the subscription never expires.
 type Store interface {
-	// Add is given the request, since callbacks are judged by where it came from.
+	// Add takes the request because a callback is checked against the address that subscribed.
 	Add(r *http.Request, terms *Terms, expires time.Time) (id string, err error)
 
 	// The others return ErrUnknown for a subscription that has ended or expired.
@@ -58,17 +59,18 @@ func faultIn(namespace, subcode, format string, args ...any) *soap.Fault {
 	return f
 }
 
-// unsupported is a fault whose detail lists, as the named elements, what is supported.
+// unsupported returns a fault whose detail lists the supported URIs, each in an element of the given
+// name.
 func unsupported(subcode, asked, element string, supported ...string) *soap.Fault {
 	f := fault(subcode, "%.200q is not supported; these are: %s", asked, strings.Join(supported, ", "))
 	for _, uri := range supported {
-		f.Detail += string(body(element, uri))
+		f.Detail += string(eventingElement(element, uri))
 	}
 	return f
 }
 
-// body is an element of WS-Eventing, around XML.
-func body(name, content string) soap.XML {
+// eventingElement returns a WS-Eventing element whose content is the given XML.
+func eventingElement(name, content string) soap.XML {
 	return soap.XML(fmt.Sprintf(`<wse:%s xmlns:wse="%s">%s</wse:%[1]s>`, name, Namespace, content))
 }
 
@@ -79,10 +81,10 @@ func Service(store Store) *soap.Service {
 		Namespace: Namespace, WSDL: "eventing", Header: replyHeader,
 		Understood: map[string]bool{addressing: true, contract.Namespace: true},
 		Operations: map[string]soap.Operation{
-			"Subscribe":   addressed(s.subscribe),
-			"Renew":       addressed(managing(s.renew)),
-			"GetStatus":   addressed(managing(s.getStatus)),
-			"Unsubscribe": addressed(managing(s.unsubscribe)),
+			"Subscribe":   withAddressing(s.subscribe),
+			"Renew":       withAddressing(onSubscription(s.renew)),
+			"GetStatus":   withAddressing(onSubscription(s.getStatus)),
+			"Unsubscribe": withAddressing(onSubscription(s.unsubscribe)),
 		},
 	}
 }
@@ -108,8 +110,8 @@ func (s source) subscribe(r *http.Request, env *soap.Envelope) (any, error) {
 		return nil, err
 	}
 	manager := `<wse:SubscriptionManager xmlns:wsa="` + addressing + `"><wsa:Address>` + soap.Text(soap.Address(r)) +
-		`</wsa:Address><wsa:ReferenceParameters>` + ours("Subscription", id) + `</wsa:ReferenceParameters></wse:SubscriptionManager>`
-	return body("SubscribeResponse", manager+grantedExpires(granted)), nil
+		`</wsa:Address><wsa:ReferenceParameters>` + contractElement("Subscription", id) + `</wsa:ReferenceParameters></wse:SubscriptionManager>`
+	return eventingElement("SubscribeResponse", manager+grantedExpires(granted)), nil
 }
 
 func readTerms(parts map[string]*etree.Element) (*Terms, error) {
@@ -131,15 +133,16 @@ func readTerms(parts map[string]*etree.Element) (*Terms, error) {
 		}
 	}
 	format := attribute(parts["Format"], "Name", formatUnwrap)
-	if terms.Wrap = format == formatWrap; !terms.Wrap && format != formatUnwrap {
+	terms.Wrap = format == formatWrap
+	if !terms.Wrap && format != formatUnwrap {
 		return nil, unsupported("DeliveryFormatRequestedUnavailable", format, "SupportedDeliveryFormat", formatUnwrap, formatWrap)
 	}
 	terms.Filter, err = readFilter(parts["Filter"])
 	return &terms, err
 }
 
-// managing makes an operation on the subscription that the request's header names.
-func managing(operation func(id string, request *etree.Element) (soap.XML, error)) soap.Operation {
+// onSubscription returns an operation that acts on the subscription named in the request's header.
+func onSubscription(operation func(id string, request *etree.Element) (soap.XML, error)) soap.Operation {
 	return func(_ *http.Request, env *soap.Envelope) (any, error) {
 		id := find(env.Headers, contract.Namespace, "Subscription")
 		if id == nil {
@@ -159,16 +162,16 @@ func (s source) renew(id string, request *etree.Element) (soap.XML, error) {
 	if err != nil {
 		return "", err
 	}
-	return body("RenewResponse", grantedExpires(granted)), s.store.Renew(id, expires)
+	return eventingElement("RenewResponse", grantedExpires(granted)), s.store.Renew(id, expires)
 }
 
 func (s source) getStatus(id string, _ *etree.Element) (soap.XML, error) {
 	expires, err := s.store.Expires(id)
-	return body("GetStatusResponse", grantedExpires(remaining(expires, time.Now()))), err
+	return eventingElement("GetStatusResponse", grantedExpires(remaining(expires, time.Now()))), err
 }
 
 func (s source) unsubscribe(id string, _ *etree.Element) (soap.XML, error) {
-	return body("UnsubscribeResponse", ""), s.store.Remove(id)
+	return eventingElement("UnsubscribeResponse", ""), s.store.Remove(id)
 }
 
 func grantedExpires(value string) string {

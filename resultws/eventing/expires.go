@@ -17,15 +17,15 @@ const (
 
 var durationPattern = regexp.MustCompile(`^(-?)P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$`)
 
-// grant answers an Expires, which may be nil, with the time (zero for never) and the
-// text of GrantedExpires. That is a duration or a dateTime, as the request was.
+// grant reads an Expires element, which may be nil. It returns the expiry time (zero for never) and
+// the text of GrantedExpires, which is a duration or a dateTime to match the request.
 func grant(e *etree.Element, now time.Time) (expires time.Time, granted string, err error) {
 	if e == nil {
 		return time.Time{}, never, nil
 	}
 	now = now.UTC()
 	asked := text(e)
-	expires, isDuration := after(now, asked)
+	expires, isDuration := addDuration(now, asked)
 	if isDuration && expires.Equal(now) {
 		return time.Time{}, never, nil
 	}
@@ -51,9 +51,9 @@ func grant(e *etree.Element, now time.Time) (expires time.Time, granted string, 
 	return expires, expires.Format(time.RFC3339Nano), nil
 }
 
-// after adds an xs:duration to now. Each part is capped far past the limit, so that
-// nothing overflows.
-func after(now time.Time, duration string) (_ time.Time, ok bool) {
+// addDuration adds an xs:duration to now. Each part is capped at twice maxYears, so that nothing
+// overflows.
+func addDuration(now time.Time, duration string) (_ time.Time, ok bool) {
 	m := durationPattern.FindStringSubmatch(duration)
 	if m == nil || strings.HasSuffix(duration, "P") || strings.HasSuffix(duration, "T") {
 		return time.Time{}, false
@@ -76,7 +76,7 @@ func after(now time.Time, duration string) (_ time.Time, ok bool) {
 	return t.Add(span), true
 }
 
-// dateTime reads an xs:dateTime. One without a zone is in ours.
+// dateTime reads an xs:dateTime. Without a time zone it is in the service's local time.
 func dateTime(s string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, s)
 	if err != nil {
@@ -85,7 +85,7 @@ func dateTime(s string) (time.Time, error) {
 	return t.UTC(), err
 }
 
-// remaining is the xs:duration until expires. It is zero only for never.
+// remaining returns the xs:duration until expires. It is at least 1 ms, because zero means never.
 func remaining(expires, now time.Time) string {
 	if expires.IsZero() {
 		return never

@@ -47,10 +47,10 @@ func readFilter(e *etree.Element) (Filter, error) {
 	}
 	maps.DeleteFunc(namespaces, func(prefix, _ string) bool { return prefix == "" || !strings.Contains(expression, prefix+":") })
 	f := Filter{XPath: expression, Namespaces: namespaces}
-	return f, f.try()
+	return f, f.validate()
 }
 
-// A step may start with a digit, which a QName may not and a rule's name may.
+// topicPattern lets a path segment start with a digit. A QName may not, but a rule's name may.
 var topicPattern = regexp.MustCompile(`^(?:([\pL\pN_.-]+):)?([\pL\pN_][\pL\pM\pN_.-]*)((?:/[\pL\pN_][\pL\pM\pN_.-]*)*)$`)
 
 // readTopic returns the name of the rule that is the topic.
@@ -73,8 +73,9 @@ var sampleResult = &contract.Result{Version: 1, Clock: 1, Result: cepws.Result{
 	Rule: "r", Time: 1, Key: "k", Events: []int64{1}, Fields: []cepws.Field{{Name: "a", Value: "1"}, {Name: "b", Value: "text"}},
 }}
 
-// try refuses at Subscribe what would fail on nearly any result.
-func (f Filter) try() error {
+// validate runs the XPath on a sample result, so that Subscribe can refuse one that would fail on
+// almost any result.
+func (f Filter) validate() error {
 	test, err := f.compile()
 	if err == nil {
 		_, err = passes(test, sampleResult)
@@ -86,7 +87,7 @@ func (f Filter) try() error {
 }
 
 func (f Filter) compile() (*xpath.Expr, error) {
-	// On its own first, since a stray parenthesis could pair with ours.
+	// Compile it alone first, because a stray parenthesis in it could pair with those of boolean().
 	if _, err := xpaths.Compile(f.XPath, f.Namespaces); err != nil {
 		return nil, err
 	}

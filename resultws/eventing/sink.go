@@ -32,14 +32,15 @@ const (
 	SourceCancelling   Cause = "SourceCancelling"
 )
 
-// Subscription returns what a hub needs to deliver on these terms. It is not yet checked.
+// Subscription returns what a hub needs to deliver on these terms. The caller must still check its
+// sink.
 func (t *Terms) Subscription(id string, guard resultws.Guard) resultws.Subscription {
 	action := actionResult
 	if t.Wrap {
 		action = actionWrapped
 	}
 	s := resultws.Subscription{ID: id, MaxBatch: 1, Sink: &sink{
-		Callback: t.callback(t.NotifyTo, action, guard), terms: t, header: t.NotifyTo.header(action) + ours("Subscription", id),
+		Callback: t.callback(t.NotifyTo, action, guard), terms: t, header: t.NotifyTo.header(action) + contractElement("Subscription", id),
 	}}
 	if t.Filter.Topic != "" {
 		s.Rules = []string{t.Filter.Topic}
@@ -63,18 +64,18 @@ func (t *Terms) End(ctx context.Context, id string, guard resultws.Guard, cause 
 	to := t.callback(*t.EndTo, actionEnd, guard)
 	defer to.Close()
 	post := func(body string) error {
-		return to.Post(ctx, to.Version.AppendEnvelope(nil, t.EndTo.header(actionEnd)+ours("Subscription", id)+messageID(), body))
+		return to.Post(ctx, to.Version.AppendEnvelope(nil, t.EndTo.header(actionEnd)+contractElement("Subscription", id)+messageID(), body))
 	}
 	content := `<wse:Status>` + Namespace + "/" + string(cause) + `</wse:Status><wse:Reason xml:lang="en">` + soap.Text(reason) + `</wse:Reason>`
-	err := post(string(body("SubscriptionEnd", content)))
+	err := post(string(eventingElement("SubscriptionEnd", content)))
 	if err != nil && strings.Contains(err.Error(), "{"+cxfClient+"}subscriptionEnd") {
 		return post(`<c:subscriptionEnd xmlns:c="` + cxfClient + `" xmlns:wse="` + Namespace + `">` + content + `</c:subscriptionEnd>`)
 	}
 	return err
 }
 
-// A sink sends one result in each notification. It runs the XPath on the subscription's
-// own goroutine, so that a costly one holds up no other subscriber.
+// A sink sends one result in each notification. It runs the XPath filter on the subscription's own
+// goroutine, so that a costly filter delays no other subscriber.
 type sink struct {
 	*resultws.Callback
 	terms  *Terms
@@ -107,7 +108,7 @@ func (s *sink) Encode(b []byte, number int64, results []contract.Result) ([]byte
 	if s.terms.Wrap {
 		event = `<wse:Notify xmlns:wse="` + Namespace + `" actionURI="` + actionResult + `">` + event + `</wse:Notify>`
 	}
-	return s.Version.AppendEnvelope(b, s.header+ours("Number", strconv.FormatInt(number, 10))+messageID(), event), nil
+	return s.Version.AppendEnvelope(b, s.header+contractElement("Number", strconv.FormatInt(number, 10))+messageID(), event), nil
 }
 
 // resultElement returns the result's XML with its namespace declared, as no Notify surrounds it.

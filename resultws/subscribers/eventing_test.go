@@ -165,7 +165,7 @@ func TestSubscriptionEnd(t *testing.T) {
 			s.Send(&contract.Result{Result: cepws.Result{Rule: "wide", Events: make([]int64, 1000)}})
 		}},
 	} {
-		s, end := start(t, Options{}, func(l *limits) { l.patience[protocolEventing] = 20 * time.Millisecond }), newSink(t)
+		s, end := start(t, Options{}, func(l *limits) { l.failureTimeout[protocolEventing] = 20 * time.Millisecond }), newSink(t)
 		id := s.eventing(reference("e:EndTo", end.url, "<c:Mine>m</c:Mine>") + delivery(refusing(t)) + c.filter)
 		c.cause(s)
 		m := end.next(t)

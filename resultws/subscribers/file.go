@@ -25,11 +25,13 @@ type record struct {
 	From    netip.Addr `json:"from"` // who subscribed, for the guard on callbacks
 	Expires time.Time  `json:"expires,omitzero"`
 
-	// Last is at least the number of any result that was sent. While the service runs
-	// it is far ahead, so that no result needs a write; a stop makes it exact.
+	// Last is at least the number of any result that was sent. While the service runs, it is
+	// limits.reserve ahead, so that sending a result needs no write. A clean stop saves the exact
+	// number.
 	Last int64 `json:"last"`
 
-	// FailingSeconds lets the time of failing add up over restarts.
+	// FailingSeconds is how long delivery has been failing. It is stored so that it adds up over
+	// restarts.
 	FailingSeconds int64 `json:"failing_s,omitempty"`
 
 	Plain    *plain          `json:"plain,omitempty"`
@@ -64,9 +66,9 @@ func (s *Set) subscription(r record) (subscription resultws.Subscription, err er
 	return subscription, err
 }
 
-// restore leaves the guard to each callback's first message. A name that does not
-// resolve at boot, or a host left out of the allowed ones, then fails like any delivery:
-// it shows, and can be mended without the subscription being lost.
+// restore starts the subscriptions in the file. It does not check their callbacks; each is checked
+// at its first message. So a name that does not resolve at boot, or a host that is no longer
+// allowed, shows as a failing delivery, and can be fixed without losing the subscription.
 func (s *Set) restore() error {
 	if s.options.File == "" {
 		return nil
@@ -93,7 +95,7 @@ func (s *Set) restore() error {
 	return s.save(s.entries)
 }
 
-// save makes the file hold these entries, of which one may not have started yet.
+// save writes these entries to the file. An entry that is being added has no queue yet.
 func (s *Set) save(entries []*entry) error {
 	if s.options.File == "" {
 		return nil

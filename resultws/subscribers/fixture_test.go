@@ -38,8 +38,8 @@ type service struct {
 
 func start(t *testing.T, options Options, changes ...func(*limits)) *service {
 	t.Helper()
-	l := statedLimits
-	l.sweep, l.farewell, l.patience = 5*time.Millisecond, time.Minute, maps.Clone(l.patience)
+	l := defaultLimits
+	l.sweep, l.endTimeout, l.failureTimeout = 5*time.Millisecond, time.Minute, maps.Clone(l.failureTimeout)
 	for _, change := range changes {
 		change(&l)
 	}

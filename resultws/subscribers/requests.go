@@ -15,10 +15,11 @@ import (
 	"cepbench/resultws/eventing"
 )
 
-// Each request is written to the file before it takes effect. So one that was answered
-// survives a crash, and one that could not be written changes nothing.
+// Each change is written to the file before it takes effect. So a request that was answered survives
+// a crash, and a request that could not be written changes nothing.
 
-// maxRecordBytes bounds the file, which each change writes whole.
+// maxRecordBytes limits one subscription, and so the size of the file, which is rewritten at each
+// change.
 const maxRecordBytes = 64 << 10
 
 var errClosed = errors.New("the service is stopping")
@@ -29,10 +30,10 @@ func (s *Set) subscribe(r *http.Request, in *contract.Subscribe) (*contract.Subs
 }
 
 func (s *Set) unsubscribe(_ *http.Request, in *contract.Unsubscribe) (*contract.Done, error) {
-	return &contract.Done{}, s.with(in.Subscription, protocolPlain, resultws.Unknown(in.Subscription), s.remove)
+	return &contract.Done{}, s.withEntry(in.Subscription, protocolPlain, resultws.Unknown(in.Subscription), s.remove)
 }
 
-// store is the set as WS-Eventing sees it.
+// store adapts a Set to eventing.Store.
 type store struct{ *Set }
 
 func (s store) Add(r *http.Request, terms *eventing.Terms, expires time.Time) (string, error) {
@@ -40,7 +41,7 @@ func (s store) Add(r *http.Request, terms *eventing.Terms, expires time.Time) (s
 }
 
 func (s store) Expires(id string) (expires time.Time, err error) {
-	err = s.with(id, protocolEventing, eventing.ErrUnknown, func(e *entry) error {
+	err = s.withEntry(id, protocolEventing, eventing.ErrUnknown, func(e *entry) error {
 		expires = e.Expires
 		return nil
 	})
@@ -48,7 +49,7 @@ func (s store) Expires(id string) (expires time.Time, err error) {
 }
 
 func (s store) Renew(id string, expires time.Time) error {
-	return s.with(id, protocolEventing, eventing.ErrUnknown, func(e *entry) error {
+	return s.withEntry(id, protocolEventing, eventing.ErrUnknown, func(e *entry) error {
 		before := e.Expires
 		e.Expires = expires
 		err := s.save(s.entries)
@@ -60,7 +61,7 @@ func (s store) Renew(id string, expires time.Time) error {
 }
 
 func (s store) Remove(id string) error {
-	return s.with(id, protocolEventing, eventing.ErrUnknown, s.remove)
+	return s.withEntry(id, protocolEventing, eventing.ErrUnknown, s.remove)
 }
 
 func (s *Set) add(r *http.Request, rec record) (id string, err error) {
@@ -80,7 +81,7 @@ func (s *Set) add(r *http.Request, rec record) (id string, err error) {
 	if s.closed {
 		return "", errClosed
 	}
-	if err := s.hub.Room(); err != nil {
+	if err := s.hub.CheckLimit(); err != nil {
 		return "", err
 	}
 	e := &entry{record: rec}
@@ -101,8 +102,9 @@ func (s *Set) start(e *entry, subscription resultws.Subscription) (err error) {
 	return err
 }
 
-// with calls f, under the lock, on a live subscription. Without one it returns unknown.
-func (s *Set) with(id, protocol string, unknown error, f func(*entry) error) error {
+// withEntry calls f, under the lock, on the live subscription with this ID and protocol. If there is
+// none, it returns the error unknown.
+func (s *Set) withEntry(id, protocol string, unknown error, f func(*entry) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {

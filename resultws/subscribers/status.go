@@ -78,7 +78,8 @@ func (r *record) filter() string {
 	return ""
 }
 
-// describe leaves out the page that came with an HTTP error, which often quotes the URL.
+// describe returns the cause of a failure for the log and the status page. It leaves out the body of
+// an HTTP error, which often quotes the URL and so any secret in it.
 func describe(failure error) string {
 	var status *soap.StatusError
 	switch {

@@ -1,5 +1,5 @@
-// Package subscribers is the subscriber side of a long-running service: plain and
-// WS-Eventing subscriptions that expire, are given up when dead, and survive a restart.
+// Package subscribers keeps the plain and WS-Eventing subscriptions of a long-running service. It
+// saves them across restarts, and ends those that expire or keep failing.
 package subscribers
 
 import (
@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Instance       string
 	AllowCallbacks []string
-	File           string // "" keeps nothing
+	File           string // where subscriptions are saved; "" for nowhere
 	Log            *slog.Logger
 }
 
@@ -32,30 +32,30 @@ type Set struct {
 	hub     *resultws.Hub
 
 	stopSweeping context.CancelFunc
-	farewells    sync.WaitGroup // SubscriptionEnds under way
+	endMessages  sync.WaitGroup // SubscriptionEnds under way
 
 	mu      sync.Mutex // held while the file is written, so Send never takes it
 	entries []*entry   // the oldest first
 	closed  bool
 
 	saved      time.Time // when the file was last written
-	unsaved    bool      // it is out of date
-	cannotSave bool      // as last logged
+	unsaved    bool      // the file is out of date
+	cannotSave bool      // the last write failed, which has been logged
 }
 
-// An entry is a live subscription. Its record is as it was made or restored, but for Expires.
+// An entry is a live subscription. Of its embedded record, only Expires is kept up to date.
 type entry struct {
 	record
 	queue   *resultws.Queue
 	saved   record // as the file has it
-	failing bool   // as last logged
+	failing bool   // a failure of delivery has been logged, and no recovery since
 
 	lostLogged   int64
 	lostLoggedAt time.Time
 }
 
 // Open restores the subscriptions in the file, if there is one.
-func Open(options Options) (*Set, error) { return open(options, statedLimits) }
+func Open(options Options) (*Set, error) { return open(options, defaultLimits) }
 
 func open(options Options, l limits) (*Set, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
@@ -77,8 +77,8 @@ func (s *Set) Mount(mux *http.ServeMux) {
 	mux.HandleFunc("GET /subscriber", func(w http.ResponseWriter, r *http.Request) { soap.ServeWSDL(w, r, "subscriber") })
 }
 
-// Send queues a result for those who want it. It waits only while a lossless
-// subscriber's queue is full.
+// Send queues a copy of the result for each subscription to its rule. It blocks only while a
+// lossless subscriber's queue is full.
 func (s *Set) Send(r *contract.Result) { s.hub.Send(r) }
 
 // Flush waits until a subscription has been given all that is queued for it now.
@@ -86,8 +86,8 @@ func (s *Set) Flush(ctx context.Context, id string, timeout time.Duration) (*con
 	return s.hub.Flush(ctx, id, timeout)
 }
 
-// Counts returns the results that subscribers have not accepted, and how many of
-// those they never will.
+// Counts returns the number of results that subscribers have not accepted, and how many of those are
+// lost for good.
 func (s *Set) Counts() (undelivered, lost int64) { return s.hub.Counts() }
 
 // Reset ends and forgets every subscription, and clears the counts.
@@ -101,28 +101,28 @@ func (s *Set) Reset() {
 		s.end(e, eventing.SourceCancelling, "the service was reset")
 	}
 	s.hub.Reset()
-	s.catchUp()
+	s.saveIfChanged()
 }
 
-// Close delivers what waits until ctx ends, and saves the subscriptions. Without a
-// file it ends them, and takes up to limits.farewell more to say so.
+// Close delivers the waiting results until ctx ends, and saves the subscriptions. Without a file it
+// ends them instead, and may take up to limits.endTimeout longer to send their SubscriptionEnds.
 func (s *Set) Close(ctx context.Context) error {
 	s.hub.Drain(ctx)
 	s.stopSweeping()
-	defer s.farewells.Wait()
+	defer s.endMessages.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil
 	}
 	s.closed = true
-	s.hub.Reset() // from here on, no result takes a number
+	s.hub.Reset() // from here on, no result is given a number
 	for _, e := range s.entries {
 		if waiting := e.queue.Progress().Waiting; waiting > 0 {
 			s.log(e).Warn("results were not delivered before the stop", "results", waiting)
 		}
 		if s.options.File == "" {
-			s.sayFarewell(e, eventing.SourceShuttingDown, "the service is stopping, and keeps no subscriptions")
+			s.sendEnd(e, eventing.SourceShuttingDown, "the service is stopping, and keeps no subscriptions")
 		}
 	}
 	return s.save(s.entries)

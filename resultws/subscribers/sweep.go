@@ -10,22 +10,22 @@ import (
 	"cepbench/resultws/eventing"
 )
 
-// limits are variables so that tests can reach them quickly.
+// limits are not constants, so that tests can lower them.
 type limits struct {
-	sweep      time.Duration            // between looks for what has expired or died
-	patience   map[string]time.Duration // by protocol, with a subscriber that accepts nothing
-	checkpoint time.Duration            // between writes of the time of failing
-	farewell   time.Duration            // for a SubscriptionEnd
-	reserve    int64                    // numbers that the file is ahead
+	sweep          time.Duration            // between checks for expired and failing subscriptions
+	failureTimeout map[string]time.Duration // by protocol: how long a subscriber may accept nothing
+	checkpoint     time.Duration            // between saves of how long delivery has been failing
+	endTimeout     time.Duration            // for sending a SubscriptionEnd
+	reserve        int64                    // how far the saved result number is ahead of the real one
 }
 
-// A plain subscriber gets longer, since it cannot be told that it was given up.
-var statedLimits = limits{
-	sweep:      250 * time.Millisecond,
-	patience:   map[string]time.Duration{protocolPlain: 24 * time.Hour, protocolEventing: time.Hour},
-	checkpoint: time.Minute,
-	farewell:   2 * time.Second,
-	reserve:    1_000_000_000,
+// A plain subscriber has a longer timeout, because it cannot be told that its subscription ended.
+var defaultLimits = limits{
+	sweep:          250 * time.Millisecond,
+	failureTimeout: map[string]time.Duration{protocolPlain: 24 * time.Hour, protocolEventing: time.Hour},
+	checkpoint:     time.Minute,
+	endTimeout:     2 * time.Second,
+	reserve:        1_000_000_000,
 }
 
 func (s *Set) keepSweeping(ctx context.Context) {
@@ -48,23 +48,25 @@ func (s *Set) sweep() {
 		return
 	}
 	for _, e := range slices.Clone(s.entries) {
-		switch p, patience := e.queue.Progress(), s.limits.patience[e.protocol()]; {
-		case e.expired(): // which is expected, and so has no SubscriptionEnd
+		p, timeout := e.queue.Progress(), s.limits.failureTimeout[e.protocol()]
+		switch {
+		case e.expired(): // the subscriber expects this, so it gets no SubscriptionEnd
 			s.drop(e)
 			s.unsaved = true
 			s.log(e).Info("subscription expired", "undelivered", e.undelivered())
 		case p.Broken:
 			s.end(e, eventing.SourceCancelling, describe(p.Failure))
-		case p.Failure != nil && e.failingFor(p) >= patience:
-			s.end(e, eventing.DeliveryFailure, fmt.Sprintf("nothing was accepted for %v: %s", patience, describe(p.Failure)))
+		case p.Failure != nil && e.failingFor(p) >= timeout:
+			s.end(e, eventing.DeliveryFailure, fmt.Sprintf("nothing was accepted for %v: %s", timeout, describe(p.Failure)))
 		default:
 			s.watch(e, p)
 		}
 	}
-	s.catchUp()
+	s.saveIfChanged()
 }
 
-// watch logs when delivery starts or stops failing or loses results, and notes when the file is due.
+// watch logs when delivery starts to fail, recovers or loses results. It marks the file as out of
+// date when half of the reserved numbers are used, or when the time of failing is due to be saved.
 func (s *Set) watch(e *entry, p resultws.Progress) {
 	failing := p.Failure != nil
 	if failing && !e.failing {
@@ -77,8 +79,8 @@ func (s *Set) watch(e *entry, p resultws.Progress) {
 		s.log(e).Warn("the subscriber is too far behind, and is losing results", "lost", p.Lost)
 		e.lostLogged, e.lostLoggedAt = p.Lost, time.Now()
 	}
-	failureIsNews := e.saved.FailingSeconds != int64(e.failingFor(p)/time.Second)
-	if e.saved.Last-p.Last < s.limits.reserve/2 || failureIsNews && time.Since(s.saved) >= s.limits.checkpoint {
+	failingTimeChanged := e.saved.FailingSeconds != int64(e.failingFor(p)/time.Second)
+	if e.saved.Last-p.Last < s.limits.reserve/2 || failingTimeChanged && time.Since(s.saved) >= s.limits.checkpoint {
 		s.unsaved = true
 	}
 }
@@ -88,7 +90,8 @@ func (e *entry) undelivered() int64 {
 	return p.Lost + p.Waiting
 }
 
-// failingFor includes the time before a restart, until something is accepted.
+// failingFor is how long delivery has been failing. Until a result is accepted, that includes the
+// time before the last restart.
 func (e *entry) failingFor(p resultws.Progress) time.Duration {
 	if p.Delivered > 0 {
 		return p.FailingFor
@@ -96,20 +99,20 @@ func (e *entry) failingFor(p resultws.Progress) time.Duration {
 	return p.FailingFor + time.Duration(e.FailingSeconds)*time.Second
 }
 
-// end ends a subscription that its subscriber still wants. The file follows at catchUp.
+// end ends a subscription against its subscriber's wish. The caller must then call saveIfChanged.
 func (s *Set) end(e *entry, cause eventing.Cause, reason string) {
 	s.drop(e)
 	s.unsaved = true
 	s.log(e).Warn("subscription ended", "cause", reason, "undelivered", e.undelivered())
-	s.sayFarewell(e, cause, reason)
+	s.sendEnd(e, cause, reason)
 }
 
-func (s *Set) sayFarewell(e *entry, cause eventing.Cause, reason string) {
+func (s *Set) sendEnd(e *entry, cause eventing.Cause, reason string) {
 	if e.Eventing == nil {
 		return
 	}
-	s.farewells.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), s.limits.farewell)
+	s.endMessages.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), s.limits.endTimeout)
 		defer cancel()
 		if err := e.Eventing.End(ctx, e.ID, s.guard(e.record), cause, reason); err != nil {
 			s.log(e).Warn("SubscriptionEnd was not accepted", "cause", describe(err))
@@ -117,9 +120,9 @@ func (s *Set) sayFarewell(e *entry, cause eventing.Cause, reason string) {
 	})
 }
 
-// catchUp writes changes that no request waits for. A failure is logged once, and each
-// sweep tries again.
-func (s *Set) catchUp() {
+// saveIfChanged writes the changes that did not come from a request. A failure is logged once, and
+// each sweep tries again.
+func (s *Set) saveIfChanged() {
 	if !s.unsaved {
 		return
 	}

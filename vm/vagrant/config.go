@@ -1,5 +1,5 @@
-// Package vagrant brings up the pair of VirtualBox machines of docs/hosts.md: one for the
-// bench, and beside it one engine's at a time.
+// Package vagrant runs the pair of VirtualBox machines of docs/hosts.md: one VM for the bench, and
+// one for the engine that is being measured.
 package vagrant
 
 import (
@@ -43,7 +43,7 @@ type Size struct {
 
 func (s Size) String() string { return fmt.Sprintf("%d CPUs, %d MB", s.CPUs, s.MemoryMB) }
 
-// Defaults leave room for a JVM's heap of 2 GB.
+// Defaults returns the default configuration, whose VMs have room for a JVM heap of 2 GB.
 func Defaults() Config {
 	size := Size{CPUs: 2, MemoryMB: 4096}
 	return Config{Program: "vagrant", Box: "debian/bookworm64", Network: netip.MustParsePrefix("192.168.56.0/24"), Bench: size, Engine: size}
@@ -61,11 +61,12 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 
 var memory = regexp.MustCompile(`^(?i)\s*(\d+(?:\.\d\d?)?)\s*(?:([MG])(?:i?B)?)?\s*$`)
 
-// ParseMemory returns MB, which a bare number is in. As in VirtualBox, a GB is 1,024 of them.
+// ParseMemory returns a size in MB. A bare number is in MB, and as in VirtualBox a GB is 1,024 MB.
 func ParseMemory(text string) (int, error) {
 	var mb float64
 	if match := memory.FindStringSubmatch(text); match != nil {
-		if mb, _ = strconv.ParseFloat(match[1], 64); strings.EqualFold(match[2], "G") {
+		mb, _ = strconv.ParseFloat(match[1], 64)
+		if strings.EqualFold(match[2], "G") {
 			mb *= 1024
 		}
 	}
@@ -110,7 +111,7 @@ func rubyString(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
 }
 
-// script returns an embedded script as a guest needs it, even from a checkout on Windows.
+// script returns an embedded script with Unix line ends, even if it was checked out on Windows.
 func script(name string) string {
 	text, _ := files.ReadFile(name) // it is embedded
 	return strings.ReplaceAll(string(text), "\r", "")

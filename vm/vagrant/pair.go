@@ -38,7 +38,7 @@ const (
 	keyFile    = keysFolder + "/id_ed25519"
 )
 
-// A Pair is the bench VM and at most one engine VM. Whatever Up returns, it must be halted.
+// A Pair is the bench VM and at most one engine VM. Call Halt after Up, even if Up failed.
 type Pair struct {
 	Config
 	Log io.Writer
@@ -54,10 +54,11 @@ func (p *Pair) Up(ctx context.Context, work string) error {
 	if err := errors.Join(checkSize(p.Source, source), checkSize(work, folder)); err != nil {
 		return err
 	}
-	// A batch that was killed left its VMs up, and only its own Vagrantfile names them all.
+	// A batch that was killed may have left VMs running. Halt them before its Vagrantfile is
+	// replaced, because only that file names them all.
 	if _, err := os.Stat(filepath.Join(p.Dir, "Vagrantfile")); err == nil {
 		if _, err := p.vagrant(ctx, shortTimeout, "halt"); err != nil {
-			fmt.Fprintf(p.Log, "note: %v\n", err) // the new Vagrantfile may mend it
+			fmt.Fprintf(p.Log, "note: %v\n", err) // the new Vagrantfile may fix the problem
 		}
 	}
 	if err := p.write(); err != nil {
@@ -86,8 +87,8 @@ func (p *Pair) build(ctx context.Context, source vm.Tree) error {
 	return p.bench.Run(ctx, vm.Command{Args: []string{"sh", "-c", script("build.sh"), "build.sh", guestSource, guestProgram}}, p.Log)
 }
 
-// Swap halts the engine VM that is up, and starts the named engine's. It returns how a command
-// of Cepbench reaches that.
+// Swap halts the running engine VM, and starts the named engine's. It returns the options with which
+// a command run by Cepbench can reach the new VM.
 func (p *Pair) Swap(ctx context.Context, engineName string) (vm.SSHOptions, error) {
 	if p.engine != "" {
 		fmt.Fprintf(p.Log, "halting the VM %s\n", p.engine)
@@ -110,8 +111,8 @@ func (p *Pair) Cepbench(ctx context.Context, args, env []string, stdout io.Write
 	return p.bench.Run(ctx, command, stdout)
 }
 
-// Halt halts every VM of the pair, by force if need be. It takes no context, because it is
-// most needed once that has ended.
+// Halt halts every VM of the pair, by force if need be. It takes no context, because it must also
+// run after the batch was cancelled.
 func (p *Pair) Halt() error {
 	if !p.begun {
 		return nil
@@ -127,8 +128,8 @@ func (p *Pair) Halt() error {
 	return nil
 }
 
-// boot returns how to reach the guest on the host-only network, with files relative to the
-// folder that holds keysFolder.
+// boot starts a guest, and returns the options that reach it on the host-only network. Their file
+// paths are relative to the folder that holds keysFolder.
 func (p *Pair) boot(ctx context.Context, g guest) (vm.SSHOptions, error) {
 	fmt.Fprintf(p.Log, "starting the VM %s\n", g.Name)
 	// Without --provision, Vagrant would never finish a provisioning that once failed.
@@ -138,7 +139,7 @@ func (p *Pair) boot(ctx context.Context, g guest) (vm.SSHOptions, error) {
 	return p.exchangeKeys(ctx, g)
 }
 
-const introduction = `umask 077; mkdir -p "$HOME/.ssh"; keys=$HOME/.ssh/authorized_keys; ` +
+const exchangeKeysScript = `umask 077; mkdir -p "$HOME/.ssh"; keys=$HOME/.ssh/authorized_keys; ` +
 	`grep -qsF "$1" "$keys" || printf '\n%s\n' "$1" >>"$keys"; echo "cepbench-user $(id -un)"; ssh-keyscan -T 60 127.0.0.1 2>/dev/null`
 
 var (
@@ -146,14 +147,15 @@ var (
 	hostKeyLine = regexp.MustCompile(`(?m)^127\.0\.0\.1 (\S+ \S+)`)
 )
 
-// exchangeKeys goes through Vagrant's own way into the guest, which never leaves this machine.
-// Every later connection is checked against the host keys that it brings back.
+// exchangeKeys authorises the pair's key in the guest, and fetches the guest's host keys. It uses
+// `vagrant ssh`, whose connection never leaves this machine. Every later connection is checked
+// against those host keys.
 func (p *Pair) exchangeKeys(ctx context.Context, g guest) (o vm.SSHOptions, err error) {
 	key, err := p.publicKey(ctx)
 	if err != nil {
 		return o, err
 	}
-	out, err := p.vagrant(ctx, shortTimeout, "ssh", g.Name, "--no-tty", "--command", shell.Line([]string{"sh", "-c", introduction, "sh", key}))
+	out, err := p.vagrant(ctx, shortTimeout, "ssh", g.Name, "--no-tty", "--command", shell.Line([]string{"sh", "-c", exchangeKeysScript, "sh", key}))
 	if err != nil {
 		return o, err
 	}
@@ -181,20 +183,22 @@ func (p *Pair) publicKey(ctx context.Context) (string, error) {
 	return strings.TrimSpace(string(key)), err
 }
 
-// What a guest has no use for: hidden files, Maven's output, boxes and databases.
+// leftOut matches the files that are not copied to a guest: hidden files, Maven's output, boxes and
+// databases.
 var leftOut = regexp.MustCompile(`(^|/)\.[^/]+$|^engines/[^/]+/target$|\.(box|db|db-wal|db-shm)$`)
 
 func userFiles(dir string) vm.Tree {
 	return vm.Tree{FS: os.DirFS(dir), Root: ".", Skip: leftOut.MatchString}
 }
 
-// checkSize catches a batch file that lies in a home folder.
+// checkSize refuses a folder that is too large to copy, as when the batch file is in a home folder.
 func checkSize(dir string, files vm.Tree) error {
-	const mostBytes = 4e9
+	const maxBytes = 4e9
 	var size int64
 	return files.Walk(func(_ string, info fs.FileInfo) error {
-		if size += info.Size(); size > mostBytes {
-			return fmt.Errorf("%s is copied into the bench VM, and holds over %.0f GB; move out what the batch does not need", dir, mostBytes/1e9)
+		size += info.Size()
+		if size > maxBytes {
+			return fmt.Errorf("%s is copied into the bench VM, and holds over %.0f GB; move out what the batch does not need", dir, maxBytes/1e9)
 		}
 		return nil
 	})

@@ -38,7 +38,8 @@ func (p *Pair) vagrant(ctx context.Context, limit time.Duration, args ...string)
 	cmd := exec.CommandContext(ctx, p.Program, args...)
 	cmd.Dir = p.Dir
 	path := strings.Join(slices.Concat(filepath.SplitList(os.Getenv("PATH")), usualFolders), string(os.PathListSeparator))
-	// The user's own settings of the last two would lead to another Vagrantfile.
+	// VAGRANT_CWD and VAGRANT_VAGRANTFILE are set because the user's own values would select another
+	// Vagrantfile.
 	cmd.Env = append(cmd.Environ(), "PATH="+path, "VAGRANT_NO_COLOR=1", "VAGRANT_CHECKPOINT_DISABLE=1",
 		"VAGRANT_CWD="+p.Dir, "VAGRANT_VAGRANTFILE=Vagrantfile")
 	// Vagrant tidies up after an interrupt, and would leave a machine locked if it were killed.

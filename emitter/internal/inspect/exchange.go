@@ -17,7 +17,8 @@ const IDHeader = "Cepbench-Exchange"
 // OwnFields names the fields that an Exchange gives its events.
 var OwnFields = []string{"created_us", "operation", "status", "fault", "duration_us"}
 
-// ID returns offered if it can travel in IDHeader, or else a new UUID.
+// ID returns offered if it is valid in IDHeader (1 to 256 visible ASCII characters), and otherwise a
+// new UUID.
 func ID(offered string) string {
 	fits := offered != "" && len(offered) <= 256
 	for _, c := range []byte(offered) {

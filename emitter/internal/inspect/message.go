@@ -15,7 +15,7 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// A Packing says how an envelope lies in an HTTP body.
+// A Packing is the content type and encoding of an HTTP body, which say how to extract its envelope.
 type Packing struct{ contentType, encoding string }
 
 // PackingOf reads the packing from a request's or response's header.
@@ -23,8 +23,8 @@ func PackingOf(h http.Header) Packing {
 	return Packing{h.Get("Content-Type"), h.Get("Content-Encoding")}
 }
 
-// Inflate undoes the Content-Encoding, up to limit bytes. Beside an error it returns what came
-// before it.
+// Inflate undoes the Content-Encoding, up to limit bytes. With an error, it also returns the bytes
+// decoded before it.
 func (p Packing) Inflate(body []byte, limit int) ([]byte, error) {
 	var r io.Reader
 	var err error
@@ -44,9 +44,9 @@ func (p Packing) Inflate(body []byte, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(r, int64(limit)))
 }
 
-// Unpack returns the envelope in UTF-8, from at most limit bytes of the inflated body. A body
-// that is cut short or broken gives as much as could be read, because the operation's name comes
-// early; so no step's error matters.
+// Unpack returns the envelope in UTF-8, from at most limit bytes of the inflated body. It ignores
+// errors and returns as much as it could read, because the start of a truncated or broken body still
+// has the operation's name.
 func (p Packing) Unpack(body []byte, limit int) []byte {
 	body, _ = p.Inflate(body, limit)
 	media, params, _ := mime.ParseMediaType(p.contentType)
@@ -77,17 +77,19 @@ func rootPart(body []byte, params map[string]string) ([]byte, map[string]string)
 	}
 }
 
-// NewDecoder reads what Unpack returned, whose declaration may still name another charset.
+// NewDecoder returns a decoder for the result of Unpack. That is always UTF-8, so the decoder
+// ignores the charset in the XML declaration.
 func NewDecoder(envelope []byte) *xml.Decoder {
 	decoder := xml.NewDecoder(bytes.NewReader(envelope))
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	return decoder
 }
 
-// A Summary is what the start of an envelope tells. For a message that is not SOAP it is empty.
+// A Summary holds the facts found at the start of an envelope. It is empty for a message that is not
+// SOAP.
 type Summary struct {
 	MessageID string // without urn:uuid:
-	Element   string // the first in the body
+	Element   string // the name of the body's first element
 }
 
 // Summarise reads what Unpack returned, as far as the body's first element.
@@ -101,7 +103,8 @@ func Summarise(envelope []byte) (s Summary) {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if path = append(path, t.Name.Local); len(path) == 3 && path[1] == "Body" {
+			path = append(path, t.Name.Local)
+			if len(path) == 3 && path[1] == "Body" {
 				s.Element = t.Name.Local
 				return s
 			}

@@ -20,9 +20,9 @@ const (
 	publishTimeout = 10 * time.Second
 )
 
-// A Publisher publishes events in the order in which they came. It sends
-// what it has at once, and repeats a message until the service answers, so that no
-// event is applied twice. While 65,536 events are waiting, new ones are lost, and counted.
+// A Publisher publishes events in order, without waiting to fill a message. It retries a message
+// until the service answers; messages are numbered, so a retry is never applied twice. While 65,536
+// events are waiting, new ones are dropped and counted.
 type Publisher struct {
 	client *client.Client
 	queue  *dropqueue.Queue[cepws.Event]
@@ -30,8 +30,8 @@ type Publisher struct {
 	abort  context.CancelFunc // ends the attempts to publish
 }
 
-// New returns a publisher for the CEP web service at url, which need not be running yet.
-// token may be "". report is told how each attempt to publish went.
+// New returns a publisher for the CEP web service at url, which need not be running yet. token may
+// be "". report is called after each attempt to publish, with nil or the error.
 func New(url, token string, report func(error)) (*Publisher, error) {
 	client, err := client.New(url, token)
 	if err != nil {

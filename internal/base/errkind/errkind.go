@@ -1,4 +1,4 @@
-// Package errkind says who has to mend an error: the user, the engine's makers, or ours.
+// Package errkind says who has to fix an error: the user, the engine's makers, or cepbench's.
 // The code that knows marks the error. The command line turns the kind into an exit code,
 // and a SOAP service turns it into a fault code.
 package errkind

@@ -1,4 +1,4 @@
-// Package pace waits for a moment more exactly than time.Sleep does.
+// Package pace sleeps until a given time, more precisely than time.Sleep does.
 package pace
 
 import "time"

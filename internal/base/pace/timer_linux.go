@@ -11,11 +11,11 @@ import (
 
 // A Timer is for one goroutine to wait on, and for others to wake.
 //
-// Go's own timers wake through epoll's time-out, which counts in milliseconds. A
-// timerfd has no slack and is just another readable file to the runtime, so the
-// goroutine needs no thread of its own. What remains is the time that an idle core takes
-// to wake, up to 100 µs on a virtual machine. The timer learns that time and goes off so
-// much earlier. When the core is quicker, it spins for the difference.
+// Go's own timers wake through epoll's timeout, which counts in milliseconds. A timerfd has no
+// slack, and the runtime polls it like any other file, so the goroutine needs no thread of its own.
+// The remaining error is the time that an idle core takes to wake, up to 100 µs on a virtual
+// machine. The timer estimates that time (its lead), and fires that much early. If the core wakes
+// sooner, it spins for the difference.
 type Timer struct {
 	fd    int
 	file  *os.File
@@ -43,7 +43,8 @@ func NewTimer() (*Timer, error) {
 // Wait returns at the moment until, or earlier if Wake was called during this Wait
 // or since the last. It may also return early for no reason.
 func (t *Timer) Wait(until time.Time) {
-	// In this order, a Wake is seen either by the flag or by the deadline.
+	// Clear the deadline before reading the flag. A concurrent Wake is then seen through one or the
+	// other.
 	_ = t.file.SetReadDeadline(time.Time{})
 	left := time.Until(until)
 	if t.woken.Swap(false) || left <= 0 {
@@ -62,7 +63,8 @@ func (t *Timer) Wait(until time.Time) {
 	t.woken.Store(false)
 }
 
-// learn steps up twice as far as down, so the lead settles where two wakes in three are in time.
+// learn adjusts the lead after a wake-up. It rises twice as fast as it falls, so it settles where
+// two wake-ups in three are on time.
 func (t *Timer) learn(took time.Duration) {
 	if took > t.lead {
 		t.lead = min(t.lead+2*leadStep, maxLead)

@@ -1,4 +1,4 @@
-// Package shell keeps text as text in a command line.
+// Package shell quotes arguments for sh.
 package shell
 
 import "strings"

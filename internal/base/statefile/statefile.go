@@ -1,5 +1,5 @@
-// Package statefile keeps what a service must remember in a JSON file, which a crash
-// leaves either old or new, and never torn.
+// Package statefile keeps a service's state in a JSON file. Writes are atomic: after a crash, the
+// file holds either the old state or the new.
 package statefile
 
 import (
@@ -55,7 +55,8 @@ func Read(path string, format int, v any) (found bool, err error) {
 		return false, err
 	}
 	var doc document
-	switch err = json.Unmarshal(text, &doc); {
+	err = json.Unmarshal(text, &doc)
+	switch {
 	case err != nil:
 	case doc.Format > format:
 		return false, fmt.Errorf("%s has format %d, and this cepbench reads up to %d: use a newer one", path, doc.Format, format)

@@ -17,9 +17,10 @@ func LiveHeap(collect bool) int64 {
 	return int64(sample[0].Value.Uint64())
 }
 
-// RelaxCollector collects now, and until restore is called lets some 32 MB of garbage gather. It
-// is for work that keeps next to nothing: Go would collect every 4 MB, which at the ceiling is
-// every 20 messages and costs a fifth of the CPU.
+// RelaxCollector runs a garbage collection, and then allows about 32 MB of garbage between
+// collections until restore is called. It is for work with a very small live heap. Go would
+// otherwise collect every 4 MB, which at the bench's highest rate is every 20 messages and costs a
+// fifth of the CPU.
 func RelaxCollector() (restore func()) {
 	const headroom, smallestHeap = 32 << 20, 4 << 20
 	debug.SetGCPercent(int(max(100*headroom/max(LiveHeap(true), smallestHeap), int64(usualPercent))))

@@ -1,6 +1,6 @@
 // Package yamlfile reads the YAML that users write. Its values know their line,
-// and a fault is recorded in the file rather than returned, so that one pass
-// reports every fault:
+// and a problem is recorded in the file rather than returned, so that one pass
+// reports every problem:
 //
 //	f := yamlfile.Read(path)
 //	m := f.Doc().Map("name", "rate", "warmup")
@@ -27,7 +27,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Limits of one file. Aliases count as what they stand for.
+// The limits of one file. An alias counts as the size of the value that it refers to.
 const (
 	MaxBytes    = 1 << 20
 	maxDepth    = 64
@@ -38,7 +38,7 @@ const (
 	maxErrors   = 100
 )
 
-// A File is a parsed file and the faults found in it so far.
+// A File is a parsed file and the problems found in it so far.
 type File struct {
 	Name string
 
@@ -46,19 +46,19 @@ type File struct {
 	// those that are not YAML.
 	Docs []*Node
 
-	faults []fault
+	problems []problem
 }
 
-type fault struct {
+type problem struct {
 	line  int // 0 for the whole file
 	cause string
 }
 
-// Read parses the file at path. A failure to read it is the file's first fault.
+// Read parses the file at path. A failure to read it is the file's first problem.
 func Read(path string) *File {
 	data, err := readLimited(path)
 	if err != nil {
-		return &File{Name: path, faults: []fault{{cause: err.Error()}}}
+		return &File{Name: path, problems: []problem{{cause: err.Error()}}}
 	}
 	return Parse(path, data)
 }
@@ -117,7 +117,7 @@ func readLimited(path string) (data []byte, err error) {
 // Doc returns the only document of a file that must have exactly one.
 func (f *File) Doc() *Node {
 	if len(f.Docs) == 0 {
-		if len(f.faults) == 0 {
+		if len(f.problems) == 0 {
 			f.Errorf(0, "the file is empty")
 		}
 		return nil
@@ -128,22 +128,22 @@ func (f *File) Doc() *Node {
 	return f.Docs[0]
 }
 
-// Errorf records a fault at a line, or in the whole file if line is 0.
+// Errorf records a problem at a line, or in the whole file if line is 0.
 func (f *File) Errorf(line int, format string, args ...any) {
-	f.faults = append(f.faults, fault{line, fmt.Sprintf(format, args...)})
+	f.problems = append(f.problems, problem{line, fmt.Sprintf(format, args...)})
 }
 
 // ErrorCount is the number of errors so far. Comparing it before and after a part is
 // read tells whether that part was sound.
-func (f *File) ErrorCount() int { return len(f.faults) }
+func (f *File) ErrorCount() int { return len(f.problems) }
 
-// Err returns nil, or every fault as `file:line: cause`, one a line, in line order.
+// Err returns nil, or every problem as `file:line: cause`, one a line, in line order.
 func (f *File) Err() error {
-	faults := slices.Clone(f.faults)
-	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+	problems := slices.Clone(f.problems)
+	slices.SortStableFunc(problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
 	var errs []error
-	seen := map[fault]bool{} // an alias repeats the faults of its anchor
-	for _, x := range faults {
+	seen := map[problem]bool{} // an alias repeats the problems of its anchor
+	for _, x := range problems {
 		switch {
 		case seen[x]:
 		case x.line == 0:

@@ -144,7 +144,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file := Parse("a.yaml", []byte(text))
 		if file.Doc() == nil && file.Err() == nil {
-			t.Error("neither a document nor a fault")
+			t.Error("neither a document nor a problem")
 		}
 	})
 }

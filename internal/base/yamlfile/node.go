@@ -22,10 +22,10 @@ func (k kind) String() string {
 }
 
 // A Node is one value. A method that finds another kind of value than it reads
-// records a fault and returns zero.
+// records a problem and returns zero.
 type Node struct {
 	file *File
-	name string // the key that it stands under, which starts its messages
+	name string // the key whose value it is; its error messages start with that
 	line int
 	kind kind
 	size size // anchors only
@@ -52,7 +52,7 @@ func (n *Node) Line() int {
 	return n.line
 }
 
-// Errorf records a fault at n, as `file:line: key: cause`.
+// Errorf records a problem at n, as `file:line: key: cause`.
 func (n *Node) Errorf(format string, args ...any) {
 	if n == nil {
 		return
@@ -226,7 +226,7 @@ func (n *Node) Map(keys ...string) Map {
 // Get returns the value of key, spelled as it was given to Node.Map, or nil.
 func (m Map) Get(key string) *Node { return m.values[key] }
 
-// Need is Get for a key whose absence is a fault.
+// Need is like Get, but records a problem if the key is absent.
 func (m Map) Need(key string) *Node {
 	n := m.values[key]
 	if n == nil {

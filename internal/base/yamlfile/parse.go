@@ -12,7 +12,7 @@ import (
 )
 
 // parse reads each document on its own, so that a syntax error in one does not
-// hide the faults of the others.
+// hide the problems of the others.
 func (f *File) parse(text string) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	b := builder{file: f, anchors: map[string]*Node{}}
@@ -79,7 +79,8 @@ func (f *File) parsable(tokens token.Tokens) bool {
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
 		case token.MappingValueType:
-			if keys++; keys > maxKeys || i > 0 && len(tokens[i-1].Value) > maxKeyBytes {
+			keys++
+			if keys > maxKeys || i > 0 && len(tokens[i-1].Value) > maxKeyBytes {
 				f.Errorf(t.Position.Line, "the document passes the limit of 10,000 keys, or of 1,024 bytes a key")
 				return false
 			}
@@ -110,7 +111,7 @@ func (s *size) add(t size) {
 	s.text = min(s.text+t.text, maxText+1)
 }
 
-// node converts a; name and line are those of the key that it stands under.
+// node converts the library's node a. name and line are those of the key whose value it is.
 func (b *builder) node(a ast.Node, name string, line int) *Node {
 	n := &Node{file: b.file, name: name, line: line}
 	if a == nil {
@@ -202,8 +203,8 @@ func (b *builder) mapping(n *Node, pairs []*ast.MappingValueNode) {
 	}
 }
 
-// rejoinColons mends the lexer, which cuts `{flags: [-XX:+UseZGC]}` at the second colon as if it
-// ended a key. In a list, a colon with text right against both sides is part of that text.
+// rejoinColons works around the lexer, which splits `{flags: [-XX:+UseZGC]}` at the second colon as
+// if it ended a key. In a list, a colon with no space on either side is part of the text.
 func rejoinColons(tokens token.Tokens) (joined token.Tokens) {
 	var open []token.Type // the brackets around the token
 	for i := 0; i < len(tokens); i++ {

@@ -19,8 +19,8 @@ func match(word string, valid []string) (string, bool) {
 	return "", false
 }
 
-// Suggest ends a message about a word that is none of the valid ones: with the
-// nearest of them if one is near, otherwise with all.
+// Suggest returns the end of an error message about an unknown word. It names the closest valid word
+// if one is close, and otherwise lists them all.
 func Suggest(word string, valid []string) string {
 	word = fold(word)
 	nearest, least := "", min(len(word)/3+1, 3)+1

@@ -9,9 +9,9 @@ import (
 	"cepbench/internal/wire/soap"
 )
 
-// A scanner reads the canonical form, and gives up on anything else, however
-// valid. It never reports why: the general parser then has the last word. Its
-// strings are slices of the message, so most messages cost one allocation.
+// A scanner reads the canonical form, and fails on anything else, even valid XML. It gives no
+// reason, because the general parser then reads the message and reports any error. Its strings are
+// slices of the message, so most messages cost one allocation.
 type scanner struct {
 	rest   string
 	failed bool
@@ -50,7 +50,7 @@ func (s *scanner) text() string {
 	return rest[:i]
 }
 
-// nonEmptyText is for names.
+// nonEmptyText is like text, but fails on empty text.
 func (s *scanner) nonEmptyText() string {
 	text := s.text()
 	if text == "" {
@@ -59,7 +59,7 @@ func (s *scanner) nonEmptyText() string {
 	return text
 }
 
-// references are the ones that we and the Java kit write.
+// references are the character references that the Go and Java servers write.
 var references = map[string]byte{
 	"&lt;": '<', "&gt;": '>', "&amp;": '&', "&quot;": '"', "&apos;": '\'', "&#34;": '"', "&#39;": '\'',
 	"&#x9;": '\t', "&#xA;": '\n', "&#xD;": '\r', "&#9;": '\t', "&#10;": '\n', "&#13;": '\r',
@@ -103,7 +103,8 @@ func (s *scanner) number(low, high int64) int64 {
 	return n
 }
 
-// fields appends the fields that come next to all, and returns them and all.
+// fields reads the next field elements and appends them to all. It returns the new fields, and the
+// extended slice.
 func (s *scanner) fields(all []cepws.Field) (these, grown []cepws.Field) {
 	start := len(all)
 	for s.take("<field><name>") {

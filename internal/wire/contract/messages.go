@@ -1,8 +1,8 @@
 // Package contract holds the messages of wsdl/ as Go values. Publish and Notify
 // are on the measured path, and have a fast codec beside the general one.
 //
-// A tag that ends in a bare comma marks an element that others may leave out and
-// we always write, so that a generated client reads 0 instead of "absent".
+// A struct tag that ends in a bare comma marks an optional element that this package always writes,
+// so that a generated client reads 0 instead of "absent".
 package contract
 
 import (
@@ -20,8 +20,8 @@ const Namespace = "urn:cepbench:v1"
 const (
 	MaxEvents = 10_000
 
-	// MaxNumber is the highest seq and promise: clients that hold numbers as
-	// floats lose digits above it.
+	// MaxNumber is the highest seq and the highest watermark. Clients that hold numbers as floats
+	// lose digits above it.
 	MaxNumber = 1 << 53
 )
 

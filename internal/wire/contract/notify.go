@@ -148,7 +148,7 @@ type wireResult struct {
 	Details []cepws.Field `xml:"detail"`
 }
 
-// ReadNotify reads and checks the request in any spelling.
+// ReadNotify reads and checks the request in any valid XML form.
 func ReadNotify(e *etree.Element) (*Notify, error) {
 	var wire wireNotify
 	if err := soap.Unmarshal(e, &wire); err != nil {

@@ -114,7 +114,7 @@ type wireEvent struct {
 	Fields []cepws.Field `xml:"field"`
 }
 
-// ReadPublish reads and checks the request in any spelling.
+// ReadPublish reads and checks the request in any valid XML form.
 func ReadPublish(e *etree.Element) (*Publish, error) {
 	if len(e.SelectElements("event")) > MaxEvents {
 		return nil, soap.Refuse("Publish: the message holds more than the limit of 10,000 events")

@@ -1,5 +1,5 @@
-// Package listen starts every HTTP listener of cepbench, so that all keep one
-// rule: loopback, or a token.
+// Package listen starts every HTTP listener of cepbench, so that all follow one rule: a listener
+// either binds to loopback or requires a token.
 package listen
 
 import (
@@ -21,8 +21,8 @@ import (
 
 // Options say where to listen, and for whom.
 type Options struct {
-	// Address is host:port. Without a host it is loopback, and without anything a
-	// free port there.
+	// Address is host:port. The host defaults to loopback, and an empty address means a free port
+	// there.
 	Address string
 
 	// Token is required of every request but a GET of a WSDL, unless it is "".
@@ -34,13 +34,13 @@ type Options struct {
 	// CertFile and KeyFile, both in PEM, turn on TLS.
 	CertFile, KeyFile string
 
-	// Proxy is for a listener that forwards another service's calls. Authorization is then
-	// that service's, so the token comes in TokenHeader; and every request needs it.
+	// Proxy marks a listener that forwards another service's calls. The Authorization header then
+	// belongs to that service, so the token comes in TokenHeader. Requests for a WSDL need it too.
 	Proxy bool
 }
 
-// A proxy's token has a variable of its own, because its callers must not hold the token
-// that deploys rules.
+// A proxy's token has its own environment variable, because its callers must not know the token that
+// allows deploying rules.
 const (
 	TokenHeader   = "Cepbench-Token"
 	EnvProxyToken = "CEPBENCH_TAP_TOKEN"
@@ -78,7 +78,7 @@ func Start(options Options, handler http.Handler) (*Server, error) {
 		URL:  scheme + tcp.Addr().String(),
 		http: &http.Server{Handler: guard(options, handler), ReadHeaderTimeout: 30 * time.Second},
 	}
-	go func() { _ = s.http.Serve(listener) }() // it retries passing errors, and ends with Close
+	go func() { _ = s.http.Serve(listener) }() // it retries temporary errors, and ends with Close
 	return s, nil
 }
 
@@ -133,7 +133,7 @@ func guard(o Options, next http.Handler) http.Handler {
 		switch {
 		case !o.Proxy && asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(o.Open, r.URL.Path):
 		case o.Token == "" && !IsLoopback(r.Host):
-			// A web page can point a name of its own at 127.0.0.1.
+			// This stops DNS rebinding, in which a web page points its own host name at 127.0.0.1.
 			http.Error(w, "without a token, this service answers only to localhost and loopback addresses", http.StatusForbidden)
 			return
 		case o.Token == "", subtle.ConstantTimeCompare([]byte(o.presentedToken(r)), []byte(o.Token)) == 1:
@@ -150,7 +150,8 @@ func guard(o Options, next http.Handler) http.Handler {
 	})
 }
 
-// asksForWSDL names the paths, so that ?wsdl opens no other page.
+// asksForWSDL accepts only the SOAP services' paths, so that adding ?wsdl does not bypass the token
+// on other pages.
 func asksForWSDL(r *http.Request) bool {
 	return soap.AsksForWSDL(r) && (r.URL.Path == "/cep" || r.URL.Path == "/results" || r.URL.Path == "/subscriber" || r.URL.Path == "/eventing")
 }

@@ -65,7 +65,8 @@ func membersOf(t reflect.Type) []member {
 	return members
 }
 
-// bindStruct's errors start with the path below e, so that callers can prefix it.
+// bindStruct fills v from the children of e. Its errors start with the path below e, so that each
+// caller can prefix its own part of the path.
 func bindStruct(e *etree.Element, namespace string, v reflect.Value) error {
 	if text := strings.TrimSpace(OwnText(e)); text != "" {
 		return fmt.Errorf(": holds the text %.40q where only elements belong", text)
@@ -145,7 +146,8 @@ func bindValue(e *etree.Element, namespace string, v reflect.Value) error {
 		return errors.New(": holds elements where only text belongs; escape markup, or wrap it in CDATA")
 	}
 	text := OwnText(e)
-	switch word := strings.TrimSpace(text); v.Kind() {
+	word := strings.TrimSpace(text)
+	switch v.Kind() {
 	case reflect.String:
 		v.SetString(text)
 	case reflect.Bool:

@@ -119,7 +119,8 @@ func replyError(status int, reply []byte) error {
 
 var errNoAnswer = errors.New("the connection closed without an answer")
 
-// exchange keeps conn for later calls, or closes it.
+// exchange sends one request and reads its response. It then keeps conn for later calls, or closes
+// it.
 func (c *Client) exchange(ctx context.Context, conn *connection, operation string, message []byte, reply *bytes.Buffer) (int, error) {
 	reusable := false
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })
@@ -134,8 +135,8 @@ func (c *Client) exchange(ctx context.Context, conn *connection, operation strin
 	}()
 
 	conn.head = c.appendHead(conn.head[:0], operation, len(message))
-	// A server that refuses a message may answer and close before it has read it,
-	// so a failed write is not yet the verdict.
+	// A server that refuses a message may answer and close before it has read all of it, so the
+	// answer is read even after a failed write.
 	_, writeErr := (&net.Buffers{conn.head, message}).WriteTo(conn.Conn)
 	if _, err := conn.reader.Peek(1); err != nil {
 		return 0, fmt.Errorf("%w: %w", errNoAnswer, err)
@@ -181,8 +182,8 @@ func (c *Client) appendHead(b []byte, operation string, length int) []byte {
 	return append(b, "\r\n\r\n"...)
 }
 
-// Check reports what would keep the URL or the token from staying data in a
-// request's head. Call it on values from outside before the first Post.
+// Check returns an error if the URL or the token cannot safely be written into an HTTP header. Call
+// it on untrusted values before the first Post.
 func (c *Client) Check() error {
 	unsafe := func(r rune) bool { return r < ' ' || r > '~' }
 	switch {

@@ -80,9 +80,9 @@ type Envelope struct {
 	Read time.Time
 }
 
-// Parse reads a message whose Content-Type named the charset, which may be "".
-// Its errors are faults. Once the version is known, the envelope is not nil even
-// beside an error, so that the fault can be written in that version.
+// Parse reads a message. charset is the one from its Content-Type, or "". Errors are faults. Once
+// the SOAP version is known, the envelope is returned even with an error, so that the fault can be
+// written in that version.
 func Parse(message []byte, charset string) (*Envelope, error) {
 	env := &Envelope{Read: time.Now()}
 	doc, err := readDocument(message, charset)
@@ -129,7 +129,8 @@ func (e *Envelope) checkHeaders(understood map[string]bool) error {
 			if a.NamespaceURI() != e.Version.namespace() {
 				continue
 			}
-			switch value := strings.TrimSpace(a.Value); a.Key {
+			value := strings.TrimSpace(a.Value)
+			switch a.Key {
 			case "mustUnderstand":
 				must = value == "1" || value == "true"
 			case "actor", "role":
@@ -152,8 +153,8 @@ func illFormed(format string, args ...any) *Fault {
 
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]{0,80}\sencoding\s*=\s*["']([\w.:-]+)`)
 
-// ToUTF8 decodes a document whose Content-Type named the charset, which may be "".
-// It takes the document's own word, a BOM or a declaration, before HTTP's.
+// ToUTF8 decodes a document. charset is the one from its Content-Type, or "". A BOM or an XML
+// declaration in the document takes precedence over it.
 func ToUTF8(message []byte, charset string) ([]byte, error) {
 	if m := declaredEncoding.FindSubmatch(message); m != nil {
 		charset = string(m[1])
@@ -185,7 +186,7 @@ func readDocument(message []byte, charset string) (*etree.Document, error) {
 	case errors.Is(err, etree.ErrMaxDepth):
 		return nil, Refuse("the message is nested deeper than the limit of %d levels", MaxDepth)
 	case err != nil && hasDirective(doc):
-		return nil, errDTD // the error is only an entity that the DTD defines
+		return nil, errDTD // the parser tripped on an entity, but the DTD is the real cause
 	case errors.Is(err, etree.ErrXML):
 		return nil, illFormed("an element is not closed, or is closed by another's tag")
 	case err != nil:

@@ -23,14 +23,14 @@ type Service struct {
 	// WSDL is the name of the embedded file, without its extension.
 	WSDL string
 
-	// Understood holds the namespaces of the headers that the operations heed.
+	// Understood holds the namespaces of the headers that the operations process.
 	Understood map[string]bool
 
 	// Header, if set, returns the XML in the Header of the reply to a request that
 	// could be parsed. fault is nil for a response.
 	Header func(request *Envelope, fault *Fault) string
 
-	// Fast, if set, gets the first look at a UTF-8 message. It returns the whole
+	// Fast, if set, is tried first on a UTF-8 message. It returns the whole
 	// reply, or nil and no error to leave the message to the general parser. It
 	// may not keep message.
 	Fast func(message []byte) ([]byte, error)
@@ -116,7 +116,7 @@ var errTooLarge = Refuse("the message is larger than the limit of %d MiB", MaxBy
 
 func readMessage(r *http.Request, message *bytes.Buffer) error {
 	if r.ContentLength > MaxBytes && r.Header.Get("Expect") != "" {
-		return errTooLarge // the client is waiting for leave to send it
+		return errTooLarge // the client is waiting for 100 Continue, and has not sent the body
 	}
 	message.Reset()
 	if _, err := message.ReadFrom(io.LimitReader(r.Body, MaxBytes+1)); err != nil {

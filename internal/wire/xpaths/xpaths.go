@@ -14,19 +14,21 @@ import (
 	"github.com/antchfx/xpath"
 )
 
-// Each last() or position() can double the library's copying of an XPath, which takes no steps.
+// maxPositional limits the calls of last() and position(). Each can double the work that the library
+// spends on copying the expression, and the step limit does not count that work.
 const maxPositional = 4
 
 var (
 	literals = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 	calls    = regexp.MustCompile(`([a-z][a-z-]*)\s*\(`)
 
-	// laterFunctions are in the library and not in XPath 1.0. The cost of some, such as
-	// replace, has no bound in steps.
+	// laterFunctions are in the library but not in XPath 1.0. They are refused because the step
+	// limit cannot bound the cost of some, such as replace.
 	laterFunctions = []string{"ends-with", "lower-case", "matches", "replace", "reverse", "string-join"}
 )
 
-// Compile takes the namespaces by prefix. One goroutine at a time may evaluate the result.
+// Compile compiles an XPath, given its namespaces by prefix. The result is not safe for concurrent
+// use.
 func Compile(text string, namespaces map[string]string) (*xpath.Expr, error) {
 	positional := 0
 	for _, call := range calls.FindAllStringSubmatch(literals.ReplaceAllString(text, "''"), -1) {
@@ -46,8 +48,9 @@ func Compile(text string, namespaces map[string]string) (*xpath.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library ignores what follows a whole expression. Only an expression with nothing
-	// after it fits both in brackets and in parentheses.
+	// The library ignores any text after a complete expression. To detect such text, compile the
+	// expression inside parentheses and inside brackets: trailing text breaks at least one of the
+	// two.
 	for _, bracketed := range []string{"(" + text + ")", "*[" + text + "]"} {
 		if _, err := xpath.CompileWithNS(bracketed, declared); err != nil {
 			return nil, errors.New("something is left over after the expression")
@@ -62,19 +65,21 @@ const StepsPerByte = 10
 // ErrCostly ends an evaluation that has used up its steps.
 var ErrCostly = errors.New("it takes more than its limit of steps on one document")
 
-// A Navigator is xmlquery's, or is built on it.
+// A Navigator is xmlquery's navigator, or a wrapper around it.
 type Navigator interface {
 	xpath.NodeNavigator
 	Current() *xmlquery.Node
 	NamespaceURL() string
 }
 
-// Evaluate returns a string, a float64, a bool, the first node's navigator or nil; and the
-// steps that it took. size is the document's, in bytes.
+// Evaluate returns the XPath's value and the number of steps that it took. The value is a string, a
+// float64, a bool, a navigator at the first selected node, or nil. size is the size of the document
+// in bytes.
 func Evaluate(expr *xpath.Expr, context Navigator, size int) (result any, steps int, err error) {
 	m := &meter{limit: 50_000 + StepsPerByte*size, ids: map[place]uint64{}}
-	defer func() { // the library panics on an argument of the wrong type, and the meter to stop it
-		if cause := recover(); m.steps > m.limit {
+	defer func() { // the library panics on an argument of the wrong type, and the meter panics at the limit
+		cause := recover()
+		if m.steps > m.limit {
 			result, err = nil, ErrCostly
 		} else if cause != nil {
 			result, err = nil, fmt.Errorf("%v", cause)
@@ -83,7 +88,8 @@ func Evaluate(expr *xpath.Expr, context Navigator, size int) (result any, steps 
 	}()
 	result = expr.Evaluate(&metered{context.Copy().(Navigator), m})
 	if nodes, ok := result.(*xpath.NodeIterator); ok {
-		if result = nil; nodes.MoveNext() {
+		result = nil
+		if nodes.MoveNext() {
 			result = nodes.Current().(*metered).Navigator
 		}
 	}
@@ -96,7 +102,8 @@ type meter struct {
 }
 
 func (m *meter) spend(steps int) {
-	if m.steps += steps; m.steps > m.limit {
+	m.steps += steps
+	if m.steps > m.limit {
 		panic(ErrCostly)
 	}
 }

@@ -1,0 +1,19 @@
+// Package evaluator has no code of its own. The packages below it turn what a step recorded into
+// verdicts and reports:
+//
+//   - spool keeps what a step sent and received on disk, until the step is over.
+//   - oracle computes the right results of a rule.
+//   - match compares two sets of results.
+//   - judge checks a step's results against the oracle, and gives its latencies and verdict.
+//   - stats summarises durations.
+//   - record defines what is kept of a run, and its JSON.
+//   - store keeps those records in a SQLite file.
+//   - figure names the numbers of a step, with their units.
+//   - threshold checks figures against bounds such as "p99 < 5ms".
+//   - summary combines a run's repeats into the rows that every report shows.
+//   - compare decides whether one set of steps is better or worse than another.
+//   - report writes runs and comparisons for a terminal. Below it, page writes HTML, export writes
+//     files for other programs, and history serves a store to a browser.
+//
+// These packages are not supported API: they may change in any release.
+package evaluator
