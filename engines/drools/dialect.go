@@ -19,7 +19,7 @@ type program struct {
 	classes []*class // in the order of their declarations, without the result
 	rules   []string
 
-	definitions []string // of functions, from the parameters on
+	definitions []string // the DRL functions, each from its parameter list on
 	err         error
 }
 
@@ -121,7 +121,7 @@ func (c *class) addField(id, name string, t cepws.FieldType) string {
 	return id
 }
 
-// expire bounds the life of the events of each type. Drools would infer an endless
+// expire limits the lifetime of the events of each type. Drools would infer an endless
 // one wherever no temporal operator limits it.
 func (p *program) expire(life func(eventType string) int64) {
 	for name, c := range p.events {
@@ -129,7 +129,7 @@ func (p *program) expire(life func(eventType string) int64) {
 	}
 }
 
-// brief is the life of an event that the rules need only as it arrives.
+// brief is the lifetime, in milliseconds, of an event that the rules need only as it arrives.
 const brief = 1
 
 func lifeOf(ms int64) func(string) int64 { return func(string) int64 { return ms } }

@@ -35,7 +35,7 @@ func (p *program) call(function string, args ...string) string {
 // a deeper expression goes into a function, whose body only the Java compiler reads.
 const (
 	maxNesting    = 4
-	maxParameters = 255 // Java's
+	maxParameters = 255 // Java's limit for a method
 )
 
 // value writes an expression whose value may be null, for MVEL and Java alike.
@@ -91,7 +91,7 @@ func (p *program) inline(e *rule.Expr, s scope) string {
 	return p.call(function, args...)
 }
 
-// literal spells numbers anew, since a leading zero would make them octal.
+// literal writes a constant. Numbers are reformatted, since a leading zero would make them octal.
 func literal(e *rule.Expr) string {
 	switch e.Type {
 	case cepws.Int:

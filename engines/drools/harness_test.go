@@ -28,7 +28,7 @@ func TestEngine(t *testing.T) {
 		{"a bad rule changes nothing", testBadRule},
 		{"replacing discards open matches", testReplace},
 		{"an exception is reported", testException},
-		{"the documented fault", testDocumentedFault},
+		{"the documented bug", testDocumentedBug},
 		{"examples", testExamples},
 		{"conditions", testConditions},
 		{"names and strings stay data", testNames},
@@ -65,7 +65,7 @@ func (s *session) deploy(name, drl string, types []cepws.EventType, outputs ...s
 	return err
 }
 
-// send publishes the events and the promise, and returns the new results, sorted.
+// send publishes the events and the watermark, and returns the new results, sorted.
 func (s *session) send(through int64, events ...cepws.Event) []string {
 	s.Helper()
 	var lines []string

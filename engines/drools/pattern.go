@@ -88,7 +88,8 @@ func (p *program) all() {
 }
 
 // sequence is a chain of rules, one for each step. A join alone would pair an
-// attempt with every later event; deleting the attempt leaves it the first.
+// attempt with every later event; deleting the attempt once it has matched pairs it with
+// only the first.
 func (p *program) sequence() {
 	steps := p.steps()
 	last := steps[len(steps)-1]

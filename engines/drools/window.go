@@ -178,7 +178,7 @@ func (p *program) functions() ([]string, scope) {
 }
 
 // having guards the statements. It is not a condition of the rule, which must fire
-// either way to delete the fact that set it off.
+// either way to delete the fact that triggered it.
 func (p *program) having(s scope, then []string) []string {
 	if p.Having == nil {
 		return then

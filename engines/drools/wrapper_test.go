@@ -96,7 +96,7 @@ rule "a" when Reading() then throw new IllegalStateException("no luck"); end`, r
 }
 
 // When a new version of Drools fails this test, the README's section can go.
-func testDocumentedFault(s *session) {
+func testDocumentedBug(s *session) {
 	events := []cepws.Event{event(1, 0, "B", ""), event(2, 8000, "B", ""), event(3, 9000, "A", ""), event(4, 11000, "C", "")}
 	for skip, want := range [][]string{nil, {"r [3 2 4]"}} {
 		s.run(fmt.Sprint("from event ", skip+1), func(s *session) {

@@ -49,7 +49,8 @@ func (u user) gets(results []cepws.Result, expected ...string) {
 		}
 		got = append(got, text)
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(expected))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(expected))) {
 		u.Errorf("got %q, want %q", got, expected)
 	}
 }

@@ -38,7 +38,7 @@ func (s scope) expr(e *rule.Expr) string {
 	case rule.Neg:
 		return call("safeSubtract", literal(&rule.Expr{Type: e.Type, Value: "0"}), s.expr(e.Args[0]))
 	case rule.And, rule.Or:
-		return s.junct(e.Args[0], e.Op) + " " + string(e.Op) + " " + s.junct(e.Args[1], e.Op)
+		return s.logicOperand(e.Args[0], e.Op) + " " + string(e.Op) + " " + s.logicOperand(e.Args[1], e.Op)
 	case rule.Not:
 		if e.Args[0].Op == rule.IsNull {
 			return s.operand(e.Args[0].Args[0]) + " is not null"
@@ -60,8 +60,8 @@ func (s scope) operand(e *rule.Expr) string {
 	return s.expr(e)
 }
 
-// junct writes an operand of and or of or.
-func (s scope) junct(e *rule.Expr, parent rule.Op) string {
+// logicOperand writes an operand of `and` or `or`.
+func (s scope) logicOperand(e *rule.Expr, parent rule.Op) string {
 	if (e.Op == rule.And || e.Op == rule.Or) && e.Op != parent {
 		return "(" + s.expr(e) + ")"
 	}
@@ -96,8 +96,8 @@ func (s scope) comparison(e *rule.Expr) string {
 	return left + " " + string(e.Op) + " " + right
 }
 
-// ordersAlike reports whether e is a string that compares with any other in the
-// same way by UTF-16 unit, as in Java, and by code point.
+// ordersAlike reports whether e is a string for which comparing by UTF-16 unit, as Java
+// does, gives the same answer as comparing by code point, whatever the other string is.
 func ordersAlike(e *rule.Expr) bool {
 	return e.Op == rule.Literal && !strings.ContainsFunc(e.Value, func(c rune) bool { return c >= 0xD800 })
 }
@@ -130,7 +130,7 @@ func call(function string, args ...string) string {
 func literal(e *rule.Expr) string {
 	switch value := rule.ParseValue(e.Type, e.Value).(type) {
 	case int64:
-		if value == math.MinInt64 { // whose digits alone do not fit
+		if value == math.MinInt64 { // without its sign, this number overflows a long
 			return "(-9223372036854775807L - 1L)"
 		}
 		return fmt.Sprintf("%dL", value)
@@ -146,7 +146,7 @@ func literal(e *rule.Expr) string {
 	return quote(e.Value)
 }
 
-// conjuncts splits a condition at each and, so that Esper can index the parts.
+// conjuncts splits a condition at each `and`, so that Esper can index the parts.
 func conjuncts(e *rule.Expr) []*rule.Expr {
 	switch {
 	case e == nil:
@@ -157,19 +157,20 @@ func conjuncts(e *rule.Expr) []*rule.Expr {
 	return []*rule.Expr{e}
 }
 
-// conditions writes each so that it can be joined to others by and.
+// conditions writes each so that it can be joined to others with `and`.
 func (s scope) conditions(parts []*rule.Expr) []string {
 	var texts []string
 	ors := 0
 	for _, part := range parts {
 		if part.Op == rule.Or {
 			// Esper indexes at most 16 combinations of alternatives, and throws if their count overflows.
-			if ors++; ors > 4 {
+			ors++
+			if ors > 4 {
 				texts = append(texts, s.opaque(part))
 				continue
 			}
 		}
-		texts = append(texts, s.junct(part, rule.And))
+		texts = append(texts, s.logicOperand(part, rule.And))
 	}
 	return texts
 }

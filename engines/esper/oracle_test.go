@@ -71,7 +71,7 @@ func agree(t *testing.T, esper *kittest.Engine, r *rule.Rule, events []cepws.Eve
 	if _, err := esper.Deploy(t.Context(), cepws.Rule{Name: r.Name, Language: "epl", Text: text, Types: r.Types}); err != nil {
 		t.Fatalf("%v\n%s\n%s", err, rule.Format(r), text)
 	}
-	// The highest promise also shows that the rule's timers come to rest.
+	// The highest watermark also shows that the rule's timers stop firing.
 	d := match.Diff(match.Comparison{Parts: match.AllParts, Rule: r}, expected, esper.Send(t, 1<<53, events...))
 	if !d.None() {
 		first := func(results []cepws.Result) string { return fmt.Sprint(len(results), results[:min(2, len(results))]) }

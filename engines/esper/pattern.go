@@ -87,10 +87,10 @@ func (w writer) join() string {
 		}
 	}
 	for _, part := range parts {
-		if part.Op == rule.IsNull { // on which Esper's join planner throws
+		if part.Op == rule.IsNull { // Esper's join planner throws on `is null`
 			where = append(where, scope(a.qualified).opaque(part))
 		} else {
-			where = append(where, scope(a.qualified).junct(part, rule.And))
+			where = append(where, scope(a.qualified).logicOperand(part, rule.And))
 		}
 	}
 	text := w.matchSelection(a) + "from " + strings.Join(streams, ",\n     ") + "\n"
@@ -112,7 +112,7 @@ func (w writer) pattern() string {
 		}
 		var indexable []*rule.Expr
 		for _, part := range conjuncts(step.Where) {
-			// Of Esper's filter indexes only that for = copes with an earlier step's null.
+			// Esper's filter indexes throw on a null from an earlier step, except the index for =.
 			if part.Op != rule.Eq && correlated(part, step) {
 				conditions = append(conditions, a.inside(step).opaque(part))
 			} else {

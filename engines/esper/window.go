@@ -26,7 +26,7 @@ func (w writer) window() string {
 		return w.hopping()
 	}
 	if !slices.ContainsFunc(w.Exprs(), hasAggregate) {
-		return w.filter(w.Having) // nothing would look into the window
+		return w.filter(w.Having) // without an aggregate, nothing reads the window
 	}
 	view := fmt.Sprintf("#time(%s)", period(w.Window.Size))
 	if w.Window.Kind == rule.Last {
@@ -62,7 +62,7 @@ func (w writer) perEvent(source string) string {
 	if w.Having == nil {
 		return text
 	}
-	// Beside group by, having takes other fields only inside an aggregate.
+	// With `group by`, EPL allows other fields in `having` only inside an aggregate.
 	plain := plainRefs(w.Having)
 	having := scope(func(ref *rule.Expr) string {
 		if w.By != "" && ref.Field != w.By && slices.Contains(plain, ref) {
@@ -95,7 +95,7 @@ func (w writer) perWindow(source string) string {
 }
 
 // hopping reads a named window at each window's end. `output snapshot every` would
-// not be aligned to the epoch, and its timer would never rest; this one runs only
+// not be aligned to the epoch, and its timer would fire for ever; this timer runs only
 // while events are held. They are held 1 ms longer, since a window includes its start.
 func (w writer) hopping() string {
 	for _, t := range w.Types {

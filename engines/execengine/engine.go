@@ -19,8 +19,9 @@ func Factory(line string, log io.Writer) cepws.Factory {
 }
 
 type timeouts struct {
-	hint, start time.Duration // until the answer to info
-	exit        time.Duration // after the end of its input or output
+	hint  time.Duration // how long to wait for the answer to info before printing a hint
+	start time.Duration // how long to wait for it before killing the program
+	exit  time.Duration // how long the program may run on after its input or output has ended
 }
 
 const flushHint = "the program has not answered {\"op\":\"info\"}; it must write {\"done\": true} and a line end, and flush stdout"
@@ -34,10 +35,10 @@ func factory(line string, log io.Writer, limits timeouts) cepws.Factory {
 		e := &engine{program: p, emit: emit, log: log, rules: map[string]bool{}}
 		hint := time.AfterFunc(limits.hint, func() { fmt.Fprintf(log, "cepbench: still waiting: %s\n", flushHint) })
 		defer hint.Stop()
-		giveUp := time.AfterFunc(limits.start, p.kill)
+		startTimer := time.AfterFunc(limits.start, p.kill)
 		hello, err := e.ask(request{Op: "info"})
-		if !giveUp.Stop() {
-			err = teach(errors.New(flushHint))
+		if !startTimer.Stop() {
+			err = newProtocolError(errors.New(flushHint))
 		}
 		if err != nil {
 			p.release()
@@ -89,18 +90,20 @@ func (e *engine) Close() error {
 	defer e.program.release()
 	e.program.stdin.Close()
 	if !e.program.awaitExit() {
-		// Reset goes on whatever Close returns, so this is said here.
-		fmt.Fprintf(e.log, "cepbench: %v\n", teach(errors.New("the program was killed, because it did not exit at the end of its input")))
+		// Reset ignores Close's error, so this is logged instead.
+		fmt.Fprintf(e.log, "cepbench: %v\n", newProtocolError(errors.New("the program was killed, because it did not exit at the end of its input")))
 	}
 	return nil
 }
 
-// A breach is a fault in the program, as opposed to an error that it reported.
-type breach struct{ error }
+// A protocolError means that the program broke the protocol, as opposed to reporting an error.
+type protocolError struct{ error }
 
-func (breach) Is(target error) bool { return target == cepws.ErrBroken }
+func (protocolError) Is(target error) bool { return target == cepws.ErrBroken }
 
-func teach(err error) error { return breach{fmt.Errorf("%w (docs/adding-an-engine.md)", err)} }
+func newProtocolError(err error) error {
+	return protocolError{fmt.Errorf("%w (docs/adding-an-engine.md)", err)}
+}
 
 // ask sends a request, and emits results until the line that ends the answer.
 func (e *engine) ask(r request) (*reply, error) {
@@ -109,7 +112,7 @@ func (e *engine) ask(r request) (*reply, error) {
 		line, err := e.program.nextLine()
 		if err != nil {
 			e.program.kill()
-			return nil, teach(fmt.Errorf("before it had answered %q, %w", r.Op, err))
+			return nil, newProtocolError(fmt.Errorf("before it had answered %q, %w", r.Op, err))
 		}
 		answer, err := readReply(line)
 		if err == nil && answer.Rule != "" && !e.rules[answer.Rule] {
@@ -117,7 +120,7 @@ func (e *engine) ask(r request) (*reply, error) {
 		}
 		if err != nil {
 			e.program.kill() // its later lines could belong to any request
-			return nil, teach(fmt.Errorf("in answer to %q the program wrote %#.200q: %w", r.Op, line, err))
+			return nil, newProtocolError(fmt.Errorf("in answer to %q the program wrote %#.200q: %w", r.Op, line, err))
 		}
 		if answer.Rule != "" {
 			e.emit(answer.result())

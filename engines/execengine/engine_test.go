@@ -20,7 +20,7 @@ const done = `echo '{"done":true}'; `
 // deployed answers info and deploy.
 const deployed = "read -r _; " + done + "read -r _; " + done
 
-var patient = timeouts{hint: time.Hour, start: time.Hour, exit: time.Minute}
+var longTimeouts = timeouts{hint: time.Hour, start: time.Hour, exit: time.Minute}
 
 // logFile returns a log for the program, and a way to read it.
 func logFile(t *testing.T) (*os.File, func() string) {
@@ -37,7 +37,7 @@ func logFile(t *testing.T) (*os.File, func() string) {
 
 func TestRequests(t *testing.T) {
 	log, logged := logFile(t)
-	e, err := factory(`while read -r line; do printf '%s\n' "$line" >&2; `+done+`done`, log, patient)(nil)
+	e, err := factory(`while read -r line; do printf '%s\n' "$line" >&2; `+done+`done`, log, longTimeouts)(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestRequests(t *testing.T) {
 // answering runs one batch through a program that does script on getting it.
 func answering(t *testing.T, script string) (results []cepws.Result, err error) {
 	t.Helper()
-	e, err := factory(deployed+"read -r _; "+script, io.Discard, patient)(func(r cepws.Result) { results = append(results, r) })
+	e, err := factory(deployed+"read -r _; "+script, io.Discard, longTimeouts)(func(r cepws.Result) { results = append(results, r) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func TestBreachesTeach(t *testing.T) {
 }
 
 func TestRefusalIsNoBreach(t *testing.T) {
-	e, err := factory("read -r _; "+done+`read -r _; echo '{"error":"no windows"}'; read -r _; `+done, io.Discard, patient)(nil)
+	e, err := factory("read -r _; "+done+`read -r _; echo '{"error":"no windows"}'; read -r _; `+done, io.Discard, longTimeouts)(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

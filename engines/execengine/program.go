@@ -22,23 +22,24 @@ type program struct {
 	stdout *os.File
 	lines  *bufio.Scanner
 
-	kill     func()
-	exited   chan struct{}
-	patience time.Duration
+	kill        func()
+	exited      chan struct{}
+	exitTimeout time.Duration
 }
 
-func start(line string, log io.Writer, patience time.Duration) (*program, error) {
-	p := &program{cmd: exec.Command("sh", "-c", line), exited: make(chan struct{}), patience: patience}
+func start(line string, log io.Writer, exitTimeout time.Duration) (*program, error) {
+	p := &program{cmd: exec.Command("sh", "-c", line), exited: make(chan struct{}), exitTimeout: exitTimeout}
 	// Wait would close a StdoutPipe before its last lines had been read.
-	stdout, theirs, err := os.Pipe()
+	stdout, childStdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
+	defer childStdout.Close()
 	p.stdout, p.lines = stdout, bufio.NewScanner(stdout)
 	p.lines.Buffer(make([]byte, 64<<10), soap.MaxBytes)
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = theirs, log, time.Second
-	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childStdout, log, time.Second
+	p.stdin, err = p.cmd.StdinPipe()
+	if err == nil {
 		p.kill, err = vm.StartTied(p.cmd)
 	}
 	if err != nil {
@@ -46,7 +47,7 @@ func start(line string, log io.Writer, patience time.Duration) (*program, error)
 		return nil, err
 	}
 	go func() {
-		_ = p.cmd.Wait() // ProcessState tells it
+		_ = p.cmd.Wait() // the outcome is in ProcessState
 		p.kill()         // a descendant may hold stdout open
 		close(p.exited)
 	}()
@@ -85,12 +86,12 @@ func (p *program) awaitExit() bool {
 	select {
 	case <-p.exited:
 		return true
-	case <-time.After(p.patience):
+	case <-time.After(p.exitTimeout):
 		return false
 	}
 }
 
-// release ends what is left of the program.
+// release kills the program and its descendants, and closes its output.
 func (p *program) release() {
 	p.kill()
 	<-p.exited

@@ -58,7 +58,8 @@ func eventsRequest(batch cepws.Batch) request {
 			r.Events[i].ID = &e.ID
 		}
 		for _, f := range slices.Backward(e.Fields) { // so that the first of a name counts
-			if r.Events[i].Fields[f.Name] = f.Value; f.Value == "" {
+			r.Events[i].Fields[f.Name] = f.Value
+			if f.Value == "" {
 				delete(r.Events[i].Fields, f.Name)
 			}
 		}
@@ -109,7 +110,8 @@ func readReply(line []byte) (*reply, error) {
 	var mistyped *json.UnmarshalTypeError
 	err := decoder.Decode(r)
 	_, unnamed := r.Fields[""]
-	switch ends := r.Done || r.Error != nil; {
+	ends := r.Done || r.Error != nil
+	switch {
 	case errors.As(err, &mistyped):
 		return nil, fmt.Errorf("%s cannot be a JSON %s; time is a whole number, events a list of them, and fields an object", mistyped.Field, mistyped.Value)
 	case err != nil:

@@ -96,7 +96,7 @@ func startCluster(t *testing.T) string {
 // awaitFreeSlots polls the cluster until it has this many.
 func awaitFreeSlots(t *testing.T, endpoint string, want int) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		response, err := http.Get("http://" + endpoint + "/overview")
 		if err != nil {
 			continue

@@ -20,7 +20,7 @@ import (
 	"cepbench/internal/wire/contract"
 )
 
-const patience = 3 * time.Minute
+const timeout = 3 * time.Minute
 
 // The tests plan many jobs and run each only briefly, so the optimising compiler
 // would cost more than it saves.
@@ -119,7 +119,7 @@ func (s *session) publish(completeThrough int64, events ...cepws.Event) {
 // flush returns every result so far.
 func (s *session) flush() []cepws.Result {
 	s.t.Helper()
-	flushed, err := s.subscription.Flush(s.t.Context(), patience)
+	flushed, err := s.subscription.Flush(s.t.Context(), timeout)
 	must(s.t, err)
 	if !flushed.Complete {
 		s.t.Fatal("Flush timed out")
@@ -155,7 +155,7 @@ func agree(t *testing.T, r *rule.Rule, through int64, want, got []cepws.Result) 
 }
 
 // play sends the events in small messages. After each, every result up to its
-// promise must be out: none may wait for a watermark that a join holds back, and
+// watermark must be out: none may wait for a watermark that a join holds back, and
 // Flush may not return before them.
 func (s *session) play(rules []*rule.Rule, events []cepws.Event, perMessage int) {
 	s.t.Helper()

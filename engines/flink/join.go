@@ -59,10 +59,10 @@ func (q *query) all() string {
 	return lines(append(parts, clause("WHERE", where))...) + ";\n"
 }
 
-// absence translates a step that is followed by an absent one. An outer interval
+// absenceJoin translates a step that is followed by an absent one. An outer interval
 // join gives an unmatched row one millisecond after its interval, which is the
 // deadline. The interval starts early because the join misses one that ends at 0.
-func (q *query) absence() string {
+func (q *query) absenceJoin() string {
 	first, absent := q.aliases[0], q.aliases[1]
 	on := append(q.sameKey(absent, first), between(absent, first, 1, q.Within-1), absent+"._seq > "+first+"._seq")
 	on = append(on, scope(q.joined).conjuncts(q.Sequence[1].Where)...)

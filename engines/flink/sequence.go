@@ -13,11 +13,11 @@ import (
 func (q *query) sequence() (string, error) {
 	switch {
 	case !q.Sequence[len(q.Sequence)-1].Absent:
-		return newPattern(q).present()
+		return newPattern(q).withoutAbsence()
 	case len(q.Sequence) == 2 && q.Within > 1:
-		return q.absence(), nil
+		return q.absenceJoin(), nil
 	}
-	return newPattern(q).absent(), nil
+	return newPattern(q).withAbsence(), nil
 }
 
 // lateness is the rule's whole span where a step refers to another: MATCH_RECOGNIZE holds a
@@ -174,8 +174,8 @@ func (p *pattern) correlated() (found bool) {
 	return found
 }
 
-// present translates a sequence without an absent step.
-func (p *pattern) present() (string, error) {
+// withoutAbsence translates a sequence without an absent step.
+func (p *pattern) withoutAbsence() (string, error) {
 	preamble, within := "", p.Within
 	// Here a match can overtake an older attempt. Flink holds it back until that
 	// has ended, and sets no timer to end an attempt that starts at rowtime 0.
@@ -196,12 +196,12 @@ func (p *pattern) present() (string, error) {
 		list("DEFINE", slices.Insert(definitions, 0, first+" AS "+p.fits(0, first))))), nil
 }
 
-// absent translates a sequence that ends in an absent step, which MATCH_RECOGNIZE
-// has no word for. So each attempt becomes a partition: its first event, the later
+// withAbsence translates a sequence that ends in an absent step, which MATCH_RECOGNIZE
+// cannot express. So each attempt becomes a partition: its first event, the later
 // ones before its deadline, and a last row that stands for the deadline. All take
 // the first event's rowtime. The join holds the watermark back by its interval, so
 // the partition is matched exactly at the deadline.
-func (p *pattern) absent() string {
+func (p *pattern) withAbsence() string {
 	attempts, attempt, deadline := p.fresh("attempts"), p.fresh("attempt"), p.fresh("deadline")
 	first, later, n := p.aliases[0], p.fresh("later"), len(p.Sequence)-1
 	rows := []string{as(first+"._seq", attempt), first + "._rowtime", later + "." + p.kind, later + "._seq", later + "._time"}

@@ -94,7 +94,7 @@ func between(alias, anchor string, before, after int64) string {
 	return fmt.Sprintf("%s._rowtime BETWEEN %s._rowtime - %s AND %[2]s._rowtime + %[4]s", alias, anchor, bound(before), bound(after))
 }
 
-// distinctRowtimes has the wrapper give each event a rowtime of its own: a
+// distinctRowtimes makes the wrapper give each event a rowtime of its own: a
 // millisecond becomes 1,000 seconds, and its events lie in the first half of them.
 const distinctRowtimes = "SET 'cepbench.rowtime' = 'distinct';"
 

@@ -142,7 +142,7 @@ func TestABadRuleChangesNothing(t *testing.T) {
 	s.expectResults("n=7")
 }
 
-// The old job gets no promise that its last millisecond is complete, yet gives that
+// The old job gets no watermark saying that its last millisecond is complete, yet gives that
 // millisecond's match. Its open window would end just after, and gives nothing.
 func TestReplacingKeepsResultsAndDiscardsOpenMatches(t *testing.T) {
 	s := newSession(t)
@@ -214,7 +214,7 @@ func TestAFailedJobBreaksTheEngine(t *testing.T) {
 	s := newSession(t)
 	s.deployOwn(own("divide", "SELECT 1 / n AS inverse FROM a"))
 	s.publish(1, event("a", 1, 0))
-	_, err := s.subscription.Flush(t.Context(), patience)
+	_, err := s.subscription.Flush(t.Context(), timeout)
 	if err == nil || !strings.Contains(err.Error(), `rule "divide" stopped: / by zero`) {
 		t.Errorf("got %v", err)
 	}

@@ -110,7 +110,7 @@ func (b *build) ensure(ctx context.Context, name string, log io.Writer) error {
 	return nil
 }
 
-// run needs the module's lock.
+// run builds the jars. The caller must hold the module's lock.
 func (b *build) run(ctx context.Context, progress func(string)) error {
 	// Each build has a new folder inside this one, because the Maven of a killed
 	// build may still be writing to its own.

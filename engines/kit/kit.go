@@ -49,7 +49,7 @@ func Kind(kind catalog.Kind, module Module) catalog.Kind {
 
 // Left to itself, a JVM picks its collector and heap by the machine's size, and
 // runs on two machines would not compare. One that has run out of memory would
-// limp on, and be judged slow instead of failed.
+// keep running, and be judged slow instead of failed.
 var defaultFlags = []string{"-XX:+UseG1GC", "-Xms2g", "-Xmx2g", "-XX:+ExitOnOutOfMemoryError"}
 
 // A JVM refuses two collectors, and a smallest heap above the largest. So a later

@@ -75,7 +75,8 @@ func (m *mavenOutput) add(line string) {
 		m.progress("compiling " + match[1])
 	}
 	if strings.Contains(line, "Downloaded from") {
-		if m.downloads++; m.downloads%50 == 1 {
+		m.downloads++
+		if m.downloads%50 == 1 {
 			m.progress(fmt.Sprintf("downloading dependencies (%d so far)", m.downloads))
 		}
 	}
@@ -93,7 +94,8 @@ func (m *mavenOutput) reason() string {
 		if strings.HasPrefix(text, "To see the full stack trace") || len(errs) == most {
 			break
 		}
-		if text = strings.TrimSuffix(text, "-> [Help 1]"); isError && text != "" {
+		text = strings.TrimSuffix(text, "-> [Help 1]")
+		if isError && text != "" {
 			errs = append(errs, text)
 		}
 	}

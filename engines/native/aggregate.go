@@ -15,8 +15,8 @@ type call struct {
 	kind kind // of arg
 }
 
-// An aggregate follows the values in a window in constant time for each. They are
-// never null, and leave in the order in which they came.
+// An aggregate is a running value over a window, updated in constant time. Its inputs
+// are never null, and are removed in the order in which they were added.
 type aggregate interface {
 	// add returns what the window must keep and later pass to remove.
 	add(v value) value
@@ -49,7 +49,7 @@ func (c *count) remove(value)      { *c-- }
 func (c *count) value() value      { return intValue(int64(*c)) }
 
 // distinct keeps one copy of each value, however often it is in the window. The
-// window holds only the tally's place, so a value mostly leaves without being hashed.
+// window stores only the index of the value's tally, so most removals need no hashing.
 type distinct[K comparable] struct {
 	key     func(value) K
 	places  map[K]int64
@@ -79,7 +79,8 @@ func (d *distinct[K]) add(v value) value {
 
 func (d *distinct[K]) remove(place value) {
 	t := &d.tallies[place.bits]
-	if t.times--; t.times == 0 {
+	t.times--
+	if t.times == 0 {
 		delete(d.places, d.key(t.value))
 		t.value, d.free = null, append(d.free, place.bits)
 	}
@@ -87,7 +88,8 @@ func (d *distinct[K]) remove(place value) {
 
 func (d *distinct[K]) value() value { return intValue(int64(len(d.places))) }
 
-// extreme queues the values that no later one beats, so the first is the best.
+// extreme is a sliding minimum or maximum on a monotonic queue. It keeps the values that
+// no later value beats, so the first is always the answer.
 type extreme struct {
 	kind   kind
 	better int
@@ -136,7 +138,8 @@ func (s *intSum) remove(v value) {
 
 func (s *intSum) value() value {
 	total := int64(s.low)
-	switch fits := s.high == total>>63; {
+	fits := s.high == total>>63
+	switch {
 	case s.count == 0 || !fits && !s.mean:
 		return null
 	case !s.mean:
@@ -150,7 +153,7 @@ func (s *intSum) value() value {
 }
 
 // floatSum is exact, so it does not drift. Two floats hold the sum of values of
-// like size; only when they cannot does it move to a wide number.
+// similar magnitude. Only when they cannot does it switch to a big.Float.
 type floatSum struct {
 	mean      bool
 	count     int64

@@ -12,11 +12,11 @@ import (
 // window's earlier events of its key fill the others in every way.
 type all struct {
 	*program
-	sets    map[string]*set
-	held    ring[*candidate] // oldest first
-	fitting []int            // the steps that the current event fits
-	seqs    []int64          // of the events in the frame
-	odds    []odds           // that a set gives a result, by the step that opened it
+	sets         map[string]*set
+	held         ring[*candidate] // oldest first
+	fitting      []int            // the steps that the current event fits
+	seqs         []int64          // of the events in the frame
+	successRates []successRate    // how often a set gives a result, by the step that opened it
 
 	freeSets       pool[set]
 	freeCandidates pool[candidate]
@@ -24,10 +24,10 @@ type all struct {
 
 // A set is the window's events of one key.
 type set struct {
-	key    string
-	steps  []chain
-	filled uint64 // a bit for each step that has a candidate
-	odds   *odds  // nil once it has given a result
+	key         string
+	steps       []chain
+	filled      uint64       // a bit for each step that has a candidate
+	successRate *successRate // nil once it has given a result
 }
 
 type chain struct{ first, last *candidate }
@@ -43,7 +43,7 @@ type candidate struct {
 
 func newAll(r *rule.Rule, out *output) *all {
 	steps := len(r.All)
-	return &all{program: compile(r, out), sets: map[string]*set{}, seqs: make([]int64, steps), odds: make([]odds, steps)}
+	return &all{program: compile(r, out), sets: map[string]*set{}, seqs: make([]int64, steps), successRates: make([]successRate, steps)}
 }
 
 func (a *all) deadline() int64 {
@@ -57,7 +57,8 @@ func (a *all) fire(t int64) {
 	for a.deadline() <= t {
 		c := a.held.pop()
 		s := c.set
-		if s.steps[c.step].first = c.next; c.next == nil {
+		s.steps[c.step].first = c.next
+		if c.next == nil {
 			s.steps[c.step].last = nil
 			s.filled &^= 1 << c.step
 		}
@@ -94,7 +95,8 @@ func (a *all) add(e *cepws.Event, input int, key string) bool {
 	for _, i := range a.fitting {
 		if s.filled|1<<i == 1<<len(a.steps)-1 {
 			a.allowTries(e.Seq)
-			if a.join(s, &candidate{time: e.Time, seq: e.Seq, row: row, step: i}, 0); a.tries < 0 {
+			a.join(s, &candidate{time: e.Time, seq: e.Seq, row: row, step: i}, 0)
+			if a.tries < 0 {
 				return false
 			}
 		}
@@ -118,8 +120,8 @@ func (a *all) open(key string) *set {
 	if s.steps == nil {
 		s.steps = make([]chain, len(a.steps))
 	}
-	s.key, s.odds = strings.Clone(key), &a.odds[a.fitting[0]]
-	s.odds.open()
+	s.key, s.successRate = strings.Clone(key), &a.successRates[a.fitting[0]]
+	s.successRate.open()
 	a.sets[s.key] = s
 	return s
 }
@@ -127,9 +129,9 @@ func (a *all) open(key string) *set {
 // join fills the frame from step i on.
 func (a *all) join(s *set, arriving *candidate, i int) {
 	if i == len(a.steps) {
-		if s.odds != nil {
-			s.odds.complete()
-			s.odds = nil
+		if s.successRate != nil {
+			s.successRate.complete()
+			s.successRate = nil
 		}
 		a.report(arriving.time, s.key, a.seqs)
 		return
@@ -154,13 +156,13 @@ func (a *all) take(i int, seq int64, row []value) bool {
 	return a.tries >= 0 && !slices.Contains(a.seqs[:i], seq) && a.steps[i].joined.holds(a.frame)
 }
 
-func (a *all) worth(e *cepws.Event, input int, key string) float64 {
+func (a *all) utility(e *cepws.Event, input int, key string) float64 {
 	a.match(e, input)
 	switch {
 	case len(a.fitting) == 0:
 		return 0
 	case a.sets[key] != nil:
-		return needed
+		return awaited
 	}
-	return a.odds[a.fitting[0]].estimate()
+	return a.successRates[a.fitting[0]].estimate()
 }

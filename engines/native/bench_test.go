@@ -83,10 +83,10 @@ func BenchmarkIdleRules(b *testing.B) {
 // BenchmarkStatement6 has a 2 s window at 100,000 events a second, all of which pass
 // the filter, with 100 keys and 1,000 values.
 func BenchmarkStatement6(b *testing.B) {
-	l, dice := load{perMillisecond: 100}, rand.New(rand.NewPCG(1, 1))
+	l, rng := load{perMillisecond: 100}, rand.New(rand.NewPCG(1, 1))
 	for i := range 240_000 {
-		l.cycle = append(l.cycle, event("BenchmarkEvent", 0, "attr1", fmt.Sprint("key", dice.IntN(100)),
-			"attr2", fmt.Sprint("value", dice.IntN(1000)), "attr3", "Attribute", "receivedTimestamp", strconv.Itoa(i)))
+		l.cycle = append(l.cycle, event("BenchmarkEvent", 0, "attr1", fmt.Sprint("key", rng.IntN(100)),
+			"attr2", fmt.Sprint("value", rng.IntN(1000)), "attr3", "Attribute", "receivedTimestamp", strconv.Itoa(i)))
 	}
 	l.measure(b, 1, parse(b, `
 from: BenchmarkEvent
@@ -99,9 +99,9 @@ emit: {attr1: attr1, eventTotal: count_distinct(attr2), receivedTimestamp: recei
 // BenchmarkWorkers tries each event against the open attempts of its key, one of 256,
 // which has about 80 events in the window.
 func BenchmarkWorkers(b *testing.B) {
-	l, dice := load{perMillisecond: 10}, rand.New(rand.NewPCG(1, 1))
+	l, rng := load{perMillisecond: 10}, rand.New(rand.NewPCG(1, 1))
 	for range 50_000 {
-		l.cycle = append(l.cycle, event("tick", 0, "symbol", fmt.Sprint("s", dice.IntN(256)), "price", strconv.Itoa(dice.IntN(1000))))
+		l.cycle = append(l.cycle, event("tick", 0, "symbol", fmt.Sprint("s", rng.IntN(256)), "price", strconv.Itoa(rng.IntN(1000))))
 	}
 	r := parse(b, `
 fields: {price: int}

@@ -33,14 +33,14 @@ func Factory(settings map[string]string) (cepws.Factory, error) {
 }
 
 type native struct {
-	settings settings
-	clock    clock
-	rules    map[string]*deployment
-	index    index
-	crew     crew
-	shedder  *shedder // nil unless shedding is on
-	routes   []*route // of the current event
-	deploys  int      // so far; it spreads rules without a key over the workers
+	settings  settings
+	clock     clock
+	rules     map[string]*deployment
+	index     index
+	scheduler scheduler
+	shedder   *shedder // nil unless shedding is on
+	routes    []*route // of the current event
+	deploys   int      // counts the rules without a key, to assign them to workers in turn
 }
 
 // A deployment is a rule with its state. A keyed rule has a matcher on every
@@ -51,7 +51,7 @@ type deployment struct {
 }
 
 func newEngine(s settings, c clock, emit func(cepws.Result)) *native {
-	n := &native{settings: s, clock: c, rules: map[string]*deployment{}, index: index{}, crew: newCrew(s.workers, emit)}
+	n := &native{settings: s, clock: c, rules: map[string]*deployment{}, index: index{}, scheduler: newScheduler(s.workers, emit)}
 	if s.shedBound > 0 {
 		n.shedder = newShedder(s, c)
 	}
@@ -74,7 +74,7 @@ func (n *native) Deploy(given cepws.Rule) error {
 	r.Name = given.Name
 	n.remove(r.Name)
 
-	workers := n.crew.workers
+	workers := n.scheduler.workers
 	if r.By == "" {
 		workers = workers[n.deploys%len(workers):][:1]
 		n.deploys++
@@ -124,11 +124,11 @@ func (n *native) Process(batch cepws.Batch) error {
 		}
 		for _, r := range n.routes {
 			if key, ok := r.key(e); ok {
-				n.crew.assign(task{r.deployment.part(key), e, r.input, key})
+				n.scheduler.assign(task{r.deployment.part(key), e, r.input, key})
 			}
 		}
 	}
-	return n.crew.finish(through)
+	return n.scheduler.finish(through)
 }
 
 // Shed makes the engine a cepws.Shedder.

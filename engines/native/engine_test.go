@@ -67,15 +67,15 @@ func (rs *results) take() (lines []string) {
 	return lines
 }
 
-// batches cuts a stream at random, with any promises that are true, and then ends time.
-func batches(events []cepws.Event, dice *rand.Rand) (all []cepws.Batch) {
-	promise, most := cepws.NoTime, []int{2, 10, 1000}[dice.IntN(3)]
+// batches cuts a stream at random, with random valid watermarks, and then ends time.
+func batches(events []cepws.Event, rng *rand.Rand) (all []cepws.Batch) {
+	watermark, most := cepws.NoTime, []int{2, 10, 1000}[rng.IntN(3)]
 	for len(events) > 0 {
-		n := min(dice.IntN(most), len(events))
-		if n < len(events) && dice.IntN(2) == 0 {
-			promise = max(promise, events[n].Time-1-dice.Int64N(2)*dice.Int64N(2000))
+		n := min(rng.IntN(most), len(events))
+		if n < len(events) && rng.IntN(2) == 0 {
+			watermark = max(watermark, events[n].Time-1-rng.Int64N(2)*rng.Int64N(2000))
 		}
-		all, events = append(all, cepws.Batch{Events: events[:n], CompleteThrough: promise}), events[n:]
+		all, events = append(all, cepws.Batch{Events: events[:n], CompleteThrough: watermark}), events[n:]
 	}
 	return append(all, cepws.Batch{CompleteThrough: 1 << 53})
 }
@@ -84,7 +84,7 @@ func batches(events []cepws.Event, dice *rand.Rand) (all []cepws.Batch) {
 // the oracle's after every batch, not only at the end.
 func TestEqualsOracle(t *testing.T) {
 	for seed := range uint64(300) {
-		dice := rand.New(rand.NewPCG(seed, 0))
+		rng := rand.New(rand.NewPCG(seed, 0))
 		var got, want results
 		var rules []*rule.Rule
 		var oracles []*oracle.Oracle
@@ -96,8 +96,8 @@ func TestEqualsOracle(t *testing.T) {
 		for _, r := range rules {
 			events = append(events, following(events, rulegen.Events(r, seed, 80))...)
 		}
-		n := start(t, 1+dice.IntN(3), got.add, rules...)
-		for i, batch := range batches(events, dice) {
+		n := start(t, 1+rng.IntN(3), got.add, rules...)
+		for i, batch := range batches(events, rng) {
 			if i == 3 {
 				deploy(t, n, rules[0])
 				oracles[0] = oracle.New(rules[0], want.add)

@@ -83,10 +83,11 @@ func unary(op rule.Op, k kind, a expr) expr {
 	case rule.Not:
 		return comparison(rule.Eq, boolKind, a, func(frame) value { return falseValue })
 	}
-	return arithmetic(rule.Sub, k, func(frame) value { return intValue(0) }, a) // also the float zero
+	return arithmetic(rule.Sub, k, func(frame) value { return intValue(0) }, a) // the int 0 has the same bits as the float 0
 }
 
-// logic is `and` if false decides, and `or` if true does.
+// logic compiles `and` or `or`. decides is the operand value that settles the result: false
+// for `and`, true for `or`.
 func logic(decides value, a, b expr) expr {
 	return func(f frame) value {
 		x := a(f)

@@ -47,7 +47,8 @@ func (f *filter) copyFields(given []cepws.Field) []cepws.Field {
 	return fields
 }
 
-// firstOfEachName returns the usual short list without repeats as it is.
+// firstOfEachName drops each field whose name has occurred before. It allocates nothing
+// in the usual case of a short list without repeats.
 func firstOfEachName(fields []cepws.Field) []cepws.Field {
 	repeats := len(fields) > 32 // too many to compare in pairs
 	for i := 1; i < len(fields) && !repeats; i++ {
@@ -64,8 +65,8 @@ func firstOfEachName(fields []cepws.Field) []cepws.Field {
 	})
 }
 
-// worth serves filters and windows, where each event that passes counts alike.
-func (p *program) worth(e *cepws.Event, input int, _ string) float64 {
+// utility is the estimate for filters and windows: 1 if the event passes `where`, else 0.
+func (p *program) utility(e *cepws.Event, input int, _ string) float64 {
 	if p.fits(0, p.read(e, input).row) {
 		return 1
 	}

@@ -23,7 +23,7 @@ func (r *route) key(e *cepws.Event) (string, bool) {
 	return key, key != ""
 }
 
-// An index finds the rules that an event may matter to, without a look at the others.
+// An index finds the rules that an event may matter to, without visiting the others.
 type index map[string]*typeRoutes
 
 type typeRoutes struct {
@@ -83,7 +83,8 @@ func (x index) remove(d *deployment) {
 		if i := slices.IndexFunc(t.probes, func(p probe) bool { return p.field == f }); i >= 0 {
 			routes := t.probes[i].routes
 			for constant := range constants {
-				if routes[constant] = slices.DeleteFunc(routes[constant], leadsToRule); len(routes[constant]) == 0 {
+				routes[constant] = slices.DeleteFunc(routes[constant], leadsToRule)
+				if len(routes[constant]) == 0 {
 					delete(routes, constant)
 				}
 			}
@@ -123,7 +124,8 @@ func equality(conditions []*rule.Expr, name string) (ref, constant *rule.Expr) {
 		if c.Op != rule.Eq || c.Args[0].Type != c.Args[1].Type {
 			continue
 		}
-		if ref, constant = c.Args[0], c.Args[1]; ref.Op == rule.Literal {
+		ref, constant = c.Args[0], c.Args[1]
+		if ref.Op == rule.Literal {
 			ref, constant = constant, ref
 		}
 		if ref.Op == rule.Ref && constant.Op == rule.Literal && (name == "" || name == ref.Field) {

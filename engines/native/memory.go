@@ -7,8 +7,8 @@ import (
 	"cepbench/cepws"
 )
 
-// An output builds results. Their slices and numbers are cut from larger blocks,
-// which are never used twice, so the receiver owns what it gets.
+// An output builds results. Their slices and numbers are allocated from larger blocks,
+// which are never reused, so the receiver owns what it gets.
 type output struct {
 	emit   func(cepws.Result)
 	seqs   blocks[int64]
@@ -61,7 +61,7 @@ type pool[T any] struct{ free []*T }
 
 const poolSize = 4096
 
-// get returns a new item, or one as it was put.
+// get returns a new item, or a recycled one that still has its old content.
 func (p *pool[T]) get() *T {
 	last := len(p.free) - 1
 	if last < 0 {
@@ -99,7 +99,8 @@ func (r *ring[T]) pop() T {
 	var item T
 	item, *r.at(0) = *r.at(0), item
 	r.first++
-	if r.size--; len(r.items) > blockSize && r.size < len(r.items)/8 {
+	r.size--
+	if len(r.items) > blockSize && r.size < len(r.items)/8 {
 		r.resize(len(r.items) / 2)
 	}
 	return item

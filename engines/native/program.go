@@ -26,13 +26,13 @@ type program struct {
 type input struct {
 	fields []field // only those that an expression reads
 	row    []value // their values in the current event
-	steps  []int   // rising
+	steps  []int   // the steps that take this type, in ascending order
 }
 
 type step struct {
 	input  int
-	own    condition // what the event alone decides
-	joined condition // what also depends on earlier steps
+	own    condition // the conditions on this event alone
+	joined condition // the conditions that also name earlier steps
 }
 
 type column struct {
@@ -41,7 +41,8 @@ type column struct {
 	expr expr
 }
 
-// stepsOf gives a rule with from a single step without a name, as its Refs have.
+// stepsOf returns a rule's steps. A `from` rule counts as one step whose name is empty,
+// like the Step of its Refs.
 func stepsOf(r *rule.Rule) []rule.Step {
 	if r.From != "" {
 		return []rule.Step{{Type: r.From, Where: r.Where}}
@@ -98,7 +99,8 @@ func compile(r *rule.Rule, out *output) *program {
 func (p *program) fieldSlot(ref *rule.Expr) (row, slot int) {
 	row = slices.IndexFunc(stepsOf(p.rule), func(s rule.Step) bool { return s.As == ref.Step })
 	in, f := &p.inputs[p.steps[row].input], newField(ref.Field, ref.Type)
-	if slot = slices.Index(in.fields, f); slot < 0 {
+	slot = slices.Index(in.fields, f)
+	if slot < 0 {
 		slot, in.fields, in.row = len(in.fields), append(in.fields, f), append(in.row, null)
 	}
 	return row, slot
@@ -128,7 +130,7 @@ func (p *program) read(e *cepws.Event, input int) *input {
 	return in
 }
 
-// fits puts row in the frame as step i, and tests what it alone decides.
+// fits puts row in the frame as step i, and tests the conditions that name no other step.
 func (p *program) fits(i int, row []value) bool {
 	p.frame[i] = row
 	return p.steps[i].own.holds(p.frame)

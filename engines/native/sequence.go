@@ -11,31 +11,31 @@ import (
 // A sequence is an automaton whose attempts wait, by key, at their next step.
 type sequence struct {
 	*program
-	lanes   map[string]*lane
-	started ring[*attempt] // by deadline; ended ones stay until they are first
-	odds    odds           // that an attempt gives a result
+	partitions  map[string]*partition
+	started     ring[*attempt] // ordered by deadline; an ended attempt stays until it reaches the front
+	successRate successRate    // how often an attempt gives a result
 
-	freeLanes    pool[lane]
-	freeAttempts pool[attempt]
+	freePartitions pool[partition]
+	freeAttempts   pool[attempt]
 }
 
-// A lane is the open attempts of one key.
-type lane struct {
+// A partition is the open attempts of one key.
+type partition struct {
 	key     string
-	waiting []*attempt // for each step, one of a circle of attempts, the longest waiting
+	waiting []*attempt // for each step, the oldest attempt in a circular list of those that wait there
 	open    int
 }
 
 type attempt struct {
 	deadline   int64
-	seqs       []int64   // of the steps taken
-	rows       [][]value // for every step; those not yet taken are spare space
-	lane       *lane     // nil once it has ended
+	seqs       []int64    // of the steps taken
+	rows       [][]value  // for every step; those not yet taken are spare space
+	partition  *partition // nil once it has ended
 	prev, next *attempt
 }
 
 func newSequence(r *rule.Rule, out *output) *sequence {
-	return &sequence{program: compile(r, out), lanes: map[string]*lane{}}
+	return &sequence{program: compile(r, out), partitions: map[string]*partition{}}
 }
 
 func (q *sequence) deadline() int64 {
@@ -50,8 +50,8 @@ func (q *sequence) fire(t int64) {
 		a := *q.started.at(0)
 		if q.rule.Sequence[len(a.seqs)].Absent {
 			copy(q.frame, a.rows)
-			q.odds.complete()
-			q.report(a.deadline, a.lane.key, a.seqs)
+			q.successRate.complete()
+			q.report(a.deadline, a.partition.key, a.seqs)
 		}
 		a.unlink()
 		q.end(a)
@@ -67,8 +67,9 @@ func (q *sequence) add(e *cepws.Event, input int, key string) bool {
 		}
 		if i == 0 {
 			q.start(e, in.row, key)
-		} else if l := q.lanes[key]; l != nil && l.waiting[i] != nil {
-			if q.offer(e, in.row, l, i); q.tries < 0 {
+		} else if p := q.partitions[key]; p != nil && p.waiting[i] != nil {
+			q.offer(e, in.row, p, i)
+			if q.tries < 0 {
 				return false
 			}
 		}
@@ -77,29 +78,30 @@ func (q *sequence) add(e *cepws.Event, input int, key string) bool {
 }
 
 func (q *sequence) start(e *cepws.Event, row []value, key string) {
-	l := q.lanes[key]
-	if l == nil {
-		if l = q.freeLanes.get(); l.waiting == nil {
-			l.waiting = make([]*attempt, len(q.steps))
+	p := q.partitions[key]
+	if p == nil {
+		p = q.freePartitions.get()
+		if p.waiting == nil {
+			p.waiting = make([]*attempt, len(q.steps))
 		}
-		l.key = strings.Clone(key)
-		q.lanes[l.key] = l
+		p.key = strings.Clone(key)
+		q.partitions[p.key] = p
 	}
 	a := q.freeAttempts.get()
 	if a.rows == nil {
 		a.seqs, a.rows = make([]int64, 0, len(q.steps)), make([][]value, len(q.steps)-1)
 	}
-	a.deadline, a.seqs, a.lane = e.Time+q.rule.Within, a.seqs[:0], l
-	l.open++
-	q.odds.open()
+	a.deadline, a.seqs, a.partition = e.Time+q.rule.Within, a.seqs[:0], p
+	p.open++
+	q.successRate.open()
 	q.started.push(a)
 	a.take(e.Seq, row)
 }
 
 // offer lets each attempt that waits at step i take e if it fits.
-func (q *sequence) offer(e *cepws.Event, row []value, l *lane, i int) {
+func (q *sequence) offer(e *cepws.Event, row []value, p *partition, i int) {
 	q.allowTries(e.Seq)
-	next, last := l.waiting[i], l.waiting[i].prev
+	next, last := p.waiting[i], p.waiting[i].prev
 	for done := false; !done && q.tries >= 0; {
 		a := next
 		next, done = a.next, a == last
@@ -114,22 +116,24 @@ func (q *sequence) offer(e *cepws.Event, row []value, l *lane, i int) {
 			continue
 		}
 		if !q.rule.Sequence[i].Absent {
-			q.odds.complete()
-			q.report(e.Time, l.key, append(a.seqs, e.Seq))
+			q.successRate.complete()
+			q.report(e.Time, p.key, append(a.seqs, e.Seq))
 		}
 		q.end(a)
 	}
 }
 
-// end closes an attempt that waits nowhere. The first of started is always open.
+// end closes an attempt that has been unlinked. It also pops ended attempts from the
+// front of started, so that the front is always an open one.
 func (q *sequence) end(a *attempt) {
-	l := a.lane
-	a.lane = nil
-	if l.open--; l.open == 0 {
-		delete(q.lanes, l.key)
-		q.freeLanes.put(l)
+	p := a.partition
+	a.partition = nil
+	p.open--
+	if p.open == 0 {
+		delete(q.partitions, p.key)
+		q.freePartitions.put(p)
 	}
-	for q.started.size > 0 && (*q.started.at(0)).lane == nil {
+	for q.started.size > 0 && (*q.started.at(0)).partition == nil {
 		q.freeAttempts.put(q.started.pop())
 	}
 }
@@ -138,8 +142,8 @@ func (q *sequence) end(a *attempt) {
 func (a *attempt) take(seq int64, row []value) {
 	i := len(a.seqs)
 	a.seqs, a.rows[i] = append(a.seqs, seq), keep(a.rows[i], row)
-	if first := a.lane.waiting[i+1]; first == nil {
-		a.lane.waiting[i+1], a.prev, a.next = a, a, a
+	if first := a.partition.waiting[i+1]; first == nil {
+		a.partition.waiting[i+1], a.prev, a.next = a, a, a
 	} else {
 		a.prev, a.next = first.prev, first
 		a.prev.next, first.prev = a, a
@@ -147,7 +151,8 @@ func (a *attempt) take(seq int64, row []value) {
 }
 
 func (a *attempt) unlink() {
-	if first := &a.lane.waiting[len(a.seqs)]; a.next == a {
+	first := &a.partition.waiting[len(a.seqs)]
+	if a.next == a {
 		*first = nil
 	} else if *first == a {
 		*first = a.next
@@ -156,15 +161,15 @@ func (a *attempt) unlink() {
 	a.prev, a.next = nil, nil
 }
 
-func (q *sequence) worth(e *cepws.Event, input int, key string) float64 {
-	in, l := q.read(e, input), q.lanes[key]
+func (q *sequence) utility(e *cepws.Event, input int, key string) float64 {
+	in, p := q.read(e, input), q.partitions[key]
 	for _, i := range slices.Backward(in.steps) {
 		switch {
 		case !q.fits(i, in.row):
 		case i == 0:
-			return q.odds.estimate()
-		case l != nil && l.waiting[i] != nil:
-			return needed
+			return q.successRate.estimate()
+		case p != nil && p.waiting[i] != nil:
+			return awaited
 		}
 	}
 	return 0

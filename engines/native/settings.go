@@ -47,13 +47,15 @@ func parseSettings(given map[string]string) (settings, error) {
 func (s *settings) set(name, text string) (err error) {
 	switch name {
 	case "workers":
-		if s.workers, err = strconv.Atoi(text); err != nil || s.workers < 1 || s.workers > maxWorkers {
+		s.workers, err = strconv.Atoi(text)
+		if err != nil || s.workers < 1 || s.workers > maxWorkers {
 			err = fmt.Errorf("%q is not a number from 1 to %d", text, maxWorkers)
 		}
 	case "shed_bound":
 		s.shedBound, err = yamlfile.ParseDuration(text)
 	case "shed_policy":
-		if s.shedPolicy = text; text != utilityPolicy && text != randomPolicy {
+		s.shedPolicy = text
+		if text != utilityPolicy && text != randomPolicy {
 			err = fmt.Errorf("%q is neither %s nor %s", text, utilityPolicy, randomPolicy)
 		}
 	case "cost":

@@ -9,8 +9,8 @@ import (
 	"cepbench/cepws"
 )
 
-// Shedding starts when an event has waited startShare of the bound, and takes every
-// event at fullShare. The rest of the bound is for the result's way back.
+// Shedding starts when an event has waited startShare of the bound, and drops every
+// event at fullShare. The rest of the bound is left for delivering the result.
 const (
 	startShare = 0.3
 	fullShare  = 0.8
@@ -18,38 +18,40 @@ const (
 
 // A shedder drops events so that none is processed later than the bound.
 //
-// A sender's backlog does not wait in the engine, so it has to be inferred: real time
-// runs ahead of event time by an offset, the least offset seen stands for no wait,
-// and any more is the event's wait. This needs no agreement between clocks.
+// A sender's backlog does not wait in the engine, so the wait has to be inferred. Real
+// time runs ahead of event time by some offset. The smallest offset seen is taken as no
+// wait, and an event's wait is its offset minus that one. So the two clocks need not agree.
 type shedder struct {
 	bound   float64 // milliseconds, like every time here
 	random  bool
 	clock   clock
 	origin  time.Time
-	dice    *rand.Rand
+	rng     *rand.Rand
 	dropped atomic.Int64
 
-	offset    float64 // the least since the sender last caught up, or +Inf
+	offset    float64 // the smallest since the sender last caught up, or +Inf
 	lastBatch int     // its number of events
 }
 
 func newShedder(s settings, c clock) *shedder {
 	return &shedder{
 		bound: milliseconds(s.shedBound), random: s.shedPolicy == randomPolicy,
-		clock: c, origin: c.now(), dice: rand.New(rand.NewPCG(1, 2)), offset: math.Inf(1),
+		clock: c, origin: c.now(), rng: rand.New(rand.NewPCG(1, 2)), offset: math.Inf(1),
 	}
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (s *shedder) begin(batch cepws.Batch) {
-	// A sender with a backlog fills its batches, so a smaller one left nothing
-	// behind. Starting afresh then forgives pauses and a slow event clock.
+	// A sender with a backlog fills its batches, so a smaller batch means that it has
+	// caught up. The offset is then reset, so that a pause or a slow event clock is not
+	// mistaken for a backlog.
 	n := len(batch.Events)
 	if n < s.lastBatch {
 		s.offset = math.Inf(1)
 	}
-	if s.lastBatch = n; n == 0 {
+	s.lastBatch = n
+	if n == 0 {
 		return
 	}
 	if batch.Received.IsZero() {
@@ -76,37 +78,39 @@ func (s *shedder) drops(e *cepws.Event, routes []*route) bool {
 }
 
 // rank is 0 for an event that no rule can use, and 1 for one that an open match
-// waits for. Any other gets a draw up to its worth.
+// waits for. Any other event gets a random rank between 0 and its utility.
 func (s *shedder) rank(e *cepws.Event, routes []*route) (rank float64) {
 	if s.random {
-		return s.dice.Float64()
+		return s.rng.Float64()
 	}
 	for _, r := range routes {
 		key, ok := r.key(e)
 		if !ok {
 			continue
 		}
-		worth := r.deployment.part(key).worth(e, r.input, key)
-		if worth == needed {
+		utility := r.deployment.part(key).utility(e, r.input, key)
+		if utility == awaited {
 			return 1
 		}
-		rank = max(rank, worth*s.dice.Float64())
+		rank = max(rank, utility*s.rng.Float64())
 	}
 	return rank
 }
 
-// odds follow how many of the recently opened matches gave a result.
-type odds struct{ opened, completed int }
+// A successRate tracks the share of recently opened matches that gave a result.
+type successRate struct{ opened, completed int }
 
-const oddsMemory = 4096
+const successRateMemory = 4096
 
-func (o *odds) open() {
-	if o.opened++; o.opened > oddsMemory {
-		o.opened, o.completed = o.opened/2, o.completed/2
+func (r *successRate) open() {
+	r.opened++
+	if r.opened > successRateMemory {
+		r.opened, r.completed = r.opened/2, r.completed/2
 	}
 }
 
-func (o *odds) complete() { o.completed++ }
+func (r *successRate) complete() { r.completed++ }
 
-// estimate starts at a half and never reaches 0, so that the odds can recover.
-func (o *odds) estimate() float64 { return min(float64(o.completed+1)/float64(o.opened+2), 1) }
+// estimate starts at a half and never reaches 0, so that some matches are still opened
+// and the estimate can rise again.
+func (r *successRate) estimate() float64 { return min(float64(r.completed+1)/float64(r.opened+2), 1) }

@@ -42,11 +42,11 @@ type outcome struct {
 
 // plan overlaps about ten exchanges at a time, and returns when each event is due.
 func (tr trial) plan() (events []cepws.Event, due []time.Duration) {
-	dice := rand.New(rand.NewPCG(1, 1))
+	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range int64(exchanges) {
 		place := 4 * i
 		for _, eventType := range []string{"e1", "e2", "e3", "e4"} {
-			place += 1 + dice.Int64N(20)
+			place += 1 + rng.Int64N(20)
 			events = append(events, cepws.Event{Type: eventType, ID: strconv.FormatInt(i, 10), Seq: place})
 		}
 	}

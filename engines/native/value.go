@@ -59,7 +59,7 @@ func (v value) isNull() bool   { return v.text == "" }
 func (v value) isTrue() bool   { return v.bits == 1 }
 func (v value) float() float64 { return math.Float64frombits(uint64(v.bits)) }
 
-// kept returns v without a hold on the message that it came from.
+// kept returns a copy of v that does not keep the message it came from in memory.
 func (v value) kept() value {
 	if v.text == present {
 		return value{present, v.bits}

@@ -7,13 +7,13 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// A window keeps running aggregates for each key. It holds an event's arguments
-// only to take them out again, which a tumbling window never does.
+// A window keeps running aggregates for each key. It stores the values that an event
+// added so that it can remove them later. A tumbling window never removes, and stores none.
 type window struct {
 	*program
 	rule.Window
 	groups   map[string]*group
-	listed   []*group      // the same, for a walk that is quick and always alike
+	listed   []*group      // the same groups as a slice, for fast iteration in a fixed order
 	arrivals ring[arrival] // sliding and hopping only
 	end      int64         // of the next tumbling or hopping window, while there is a group
 }
@@ -72,7 +72,8 @@ func (w *window) fire(t int64) {
 func (w *window) expire(t int64) {
 	for w.arrivals.size > 0 && w.arrivals.at(0).time <= t {
 		g := w.arrivals.pop().group
-		if g.removeOldest(); g.events > 0 {
+		g.removeOldest()
+		if g.events > 0 {
 			continue
 		}
 		last := len(w.listed) - 1

@@ -24,15 +24,15 @@ type matcher interface {
 	// fire handles what is due at the deadline t.
 	fire(t int64)
 
-	// worth estimates, from 0 to 1, how likely add would lead to a result. It
-	// returns needed if an open match waits for the event.
-	worth(e *cepws.Event, input int, key string) float64
+	// utility estimates, from 0 to 1, how likely add would lead to a result. It
+	// returns awaited if an open match waits for the event.
+	utility(e *cepws.Event, input int, key string) float64
 }
 
-// needed is above every estimate of worth.
-const needed = 2.0
+// awaited is the utility of an event that an open match waits for. It is above every estimate.
+const awaited = 2.0
 
-// A part is a matcher in its worker's timers.
+// A part is the matcher of one rule on one worker, with its entry in that worker's timers.
 type part struct {
 	matcher
 	rule   *rule.Rule
@@ -48,7 +48,7 @@ type worker struct {
 	out    output
 	err    error
 
-	// Only in a crew of several:
+	// These are used only when there are several workers.
 	tasks   []task
 	results []cepws.Result
 	sent    int
@@ -101,7 +101,8 @@ func (w *worker) advance(t int64) {
 
 func (w *worker) schedule(p *part, due int64) {
 	was := p.due
-	switch p.due = due; {
+	p.due = due
+	switch {
 	case due == was:
 	case was == never:
 		heap.Push(&w.timers, p)

@@ -124,8 +124,8 @@ func (e *echo) Process(batch cepws.Batch) error {
 	return nil
 }
 
-// throttle lets the time between two messages count as work, up to a point, so
-// that the limit is the rate itself and not the rate less the transport.
+// throttle sleeps to keep to the rate. Up to 5 ms between two messages count as work
+// already done; otherwise the time spent in transport would lower the rate.
 func (e *echo) throttle(batch cepws.Batch) {
 	const credit = 5 * time.Millisecond
 	if earliest := batch.Received.Add(-credit); e.busyUntil.Before(earliest) {

@@ -59,7 +59,7 @@ func (c *Comparison) Names() []string {
 	return append(names, "fields "+strings.Join(c.Fields, ", "))
 }
 
-// A number is a value that may differ a little and still be the same.
+// A number is a numeric field, which is compared with a relative tolerance.
 type number struct {
 	value float64
 	whole int64
@@ -73,21 +73,21 @@ func (a number) equal(b number) bool {
 	return math.Abs(a.value-b.value) <= 1e-9*max(1, math.Abs(a.value), math.Abs(b.value))
 }
 
-// A form is a result reduced to what is compared: text that must be equal, and
-// numbers that must be near.
-type form struct {
+// A fingerprint is a result reduced to what is compared: text that must be equal, and
+// numbers that must be within the tolerance.
+type fingerprint struct {
 	text    []byte
 	numbers []number
 	fields  []cepws.Field // scratch
 }
 
-func (f *form) addText(s string) {
+func (f *fingerprint) addText(s string) {
 	f.text = append(append(strconv.AppendInt(f.text, int64(len(s)), 10), ':'), s...)
 }
 
-func (f *form) addInt(n int64) { f.text = append(strconv.AppendInt(f.text, n, 10), ',') }
+func (f *fingerprint) addInt(n int64) { f.text = append(strconv.AppendInt(f.text, n, 10), ',') }
 
-func (f *form) set(c *Comparison, r *cepws.Result) {
+func (f *fingerprint) set(c *Comparison, r *cepws.Result) {
 	f.text, f.numbers, f.fields = f.text[:0], f.numbers[:0], f.fields[:0]
 	if c.Output {
 		f.addText(r.Output)
@@ -116,8 +116,9 @@ func (f *form) set(c *Comparison, r *cepws.Result) {
 	}
 }
 
-// addTyped reports false for a value that is compared as it is written.
-func (f *form) addTyped(r *rule.Rule, field cepws.Field) bool {
+// addTyped adds a field by its typed value, so that 3 equals 3.0. It adds nothing and
+// returns false if the field has to be compared as text.
+func (f *fingerprint) addTyped(r *rule.Rule, field cepws.Field) bool {
 	switch t := r.OutputType(field.Name); {
 	case t == cepws.Int:
 		n, ok := rule.ParseInt(field.Value)

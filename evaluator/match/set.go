@@ -13,7 +13,7 @@ type Set[T any] struct {
 	comparison Comparison
 	byText     map[string][]member[T]
 	size       int
-	scratch    form
+	scratch    fingerprint
 }
 
 type member[T any] struct {
@@ -49,7 +49,7 @@ func (s *Set[T]) Take(r *cepws.Result) (tag T, found bool) {
 	if len(members) == 1 {
 		delete(s.byText, string(s.scratch.text))
 	} else {
-		// Results mostly come in order, so closing the gap from the front moves few.
+		// Results mostly come in order, so i is small and shifting the front is cheap.
 		copy(members[1:], members[:i])
 		s.byText[string(s.scratch.text)] = members[1:]
 	}

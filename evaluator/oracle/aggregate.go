@@ -7,8 +7,8 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// An aggregate follows the values in a window. They are never null, and leave in
-// the order in which they came.
+// An aggregate is a running value over a window. Its inputs are never null, and are
+// removed in the order in which they were added.
 type aggregate interface {
 	add(rule.Value)
 	remove(rule.Value)
@@ -40,12 +40,13 @@ func (d distinct) add(v rule.Value)  { d[v]++ }
 func (d distinct) value() rule.Value { return int64(len(d)) }
 
 func (d distinct) remove(v rule.Value) {
-	if d[v]--; d[v] == 0 {
+	d[v]--
+	if d[v] == 0 {
 		delete(d, v)
 	}
 }
 
-// sum is exact, so a value that has left leaves no trace.
+// sum is exact, so removing a value leaves no rounding error behind.
 type sum struct {
 	call  *rule.Expr
 	total *big.Float
@@ -86,10 +87,10 @@ func (s *sum) value() rule.Value {
 	return finite(total)
 }
 
-// extreme keeps, oldest first, the values that no later one beats. So the first is
-// the best, and each other is the best once those before it have left.
+// extreme is a sliding minimum or maximum on a monotonic queue. It keeps, oldest first,
+// the values that no later value beats, so the first is always the answer.
 type extreme struct {
-	sign   int
+	sign   int // -1 for min, +1 for max
 	values []rule.Value
 }
 

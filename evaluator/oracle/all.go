@@ -87,9 +87,9 @@ func (a *all) assign(c *candidates, chosen []*event, last *event) {
 	}
 }
 
-// mayTake reports whether e fits a step, as far as e alone can tell.
+// mayTake reports whether e fits a step, ignoring conditions that name other steps.
 func mayTake(e *event, step *rule.Step) bool {
-	return e.kind.Name == step.Type && passesAlone(e, step, step.Where)
+	return e.eventType.Name == step.Type && passesAlone(e, step, step.Where)
 }
 
 // passesAlone tests the parts of a conjunction that name no other step.

@@ -176,7 +176,8 @@ func (b *brute) from() {
 		if e.Type != b.From || b.eval(b.Where, one, nil) != true {
 			continue
 		}
-		switch passed = append(passed, e); {
+		passed = append(passed, e)
+		switch {
 		case b.Window == nil:
 			b.report(e.Time, one, nil)
 		case b.Window.Kind == rule.Last:

@@ -12,7 +12,7 @@ func (filter) advance(int64) {}
 
 func (f filter) add(e *event, key string, raw *cepws.Event) {
 	s := scope{events: []*event{e}}
-	if e.kind.Name != f.rule.From || !s.holds(f.rule.Where) {
+	if e.eventType.Name != f.rule.From || !s.holds(f.rule.Where) {
 		return
 	}
 	result := f.result(e.time, key, s)

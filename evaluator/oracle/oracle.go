@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
+	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/rule"
 )
 
@@ -37,10 +38,10 @@ type form interface {
 	advance(t int64)
 }
 
-// An event has the fields that the rule reads, in the order of its type's.
+// An event has the fields that the rule reads, in the order in which its type declares them.
 type event struct {
 	time, seq int64
-	kind      *cepws.EventType
+	eventType *cepws.EventType
 	id        string
 	values    []rule.Value
 }
@@ -49,7 +50,11 @@ type event struct {
 // keep them.
 func New(r *rule.Rule, emit func(cepws.Result)) *Oracle {
 	o := &Oracle{rule: r, emit: emit, now: cepws.NoTime, tries: rule.TryBurst}
+	unknown := dialect.Check(r, "the oracle", dialect.Core())
 	switch {
+	case unknown != nil:
+		// Not wrapped: this is a failure of the bench, and must not pass for an engine's refusal.
+		o.err = fmt.Errorf("rule %q: %s", r.Name, unknown.Error())
 	case r.TextOnly():
 		o.err = fmt.Errorf("rule %q exists only in engines' own languages, so it has no oracle", r.Name)
 	case r.All != nil:
@@ -102,12 +107,12 @@ func (o *Oracle) Event(e *cepws.Event) error {
 // it may be part of a large message.
 func (o *Oracle) read(e *cepws.Event) *event {
 	for i := range o.rule.Types {
-		kind := &o.rule.Types[i]
-		if kind.Name != e.Type {
+		eventType := &o.rule.Types[i]
+		if eventType.Name != e.Type {
 			continue
 		}
-		typed := &event{e.Time, e.Seq, kind, strings.Clone(e.ID), make([]rule.Value, len(kind.Fields))}
-		for j, f := range kind.Fields {
+		typed := &event{e.Time, e.Seq, eventType, strings.Clone(e.ID), make([]rule.Value, len(eventType.Fields))}
+		for j, f := range eventType.Fields {
 			text := cepws.Lookup(e.Fields, f.Name)
 			if f.Type == cepws.String {
 				text = strings.Clone(text)
@@ -123,7 +128,7 @@ func (e *event) field(name string) rule.Value {
 	if name == rule.IDField {
 		return rule.ParseValue(cepws.String, e.id)
 	}
-	for i, f := range e.kind.Fields {
+	for i, f := range e.eventType.Fields {
 		if f.Name == name {
 			return e.values[i]
 		}
@@ -133,7 +138,8 @@ func (e *event) field(name string) rule.Value {
 
 // try counts one combination of events, and reports whether the rule may go on.
 func (o *Oracle) try() bool {
-	if o.tries--; o.tries < 0 && o.err == nil {
+	o.tries--
+	if o.tries < 0 && o.err == nil {
 		o.err = rule.ExplosionError(o.rule, o.lastSeq)
 	}
 	return o.err == nil
@@ -155,7 +161,7 @@ func (o *Oracle) result(time int64, key string, s scope) cepws.Result {
 	return result
 }
 
-// pop removes the first item of a queue, and lets go of it.
+// pop removes the first item of a queue, and clears its slot for the garbage collector.
 func pop[T any](queue *[]T) T {
 	first := (*queue)[0]
 	clear((*queue)[:1])

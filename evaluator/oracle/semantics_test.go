@@ -146,6 +146,14 @@ func TestAdvance(t *testing.T) {
 	}
 }
 
+func TestUnknownOperatorHasNoOracle(t *testing.T) {
+	r, _ := rule.Builtin("exchange")
+	r.Emit[0].Expr.Op = "sounds_like"
+	if err := New(r, nil).Advance(0); !strings.Contains(fmt.Sprint(err), "does not support `sounds_like`") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTextOnlyHasNoOracle(t *testing.T) {
 	if err := New(parse(t, "text: {epl: select 1}"), nil).Event(&cepws.Event{}); err == nil {
 		t.Error("no error")

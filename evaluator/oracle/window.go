@@ -8,7 +8,7 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// window serves the four kinds. Each adds an event to its key's group on arrival,
+// window implements all four kinds of window. Each adds an event to its key's group on arrival,
 // and they differ in when they remove it and when they give results.
 type window struct {
 	*Oracle
@@ -58,7 +58,8 @@ func (w *window) advance(t int64) {
 func (w *window) removeBefore(t int64) {
 	for len(w.held) > 0 && w.held[0].events[0].time < t {
 		g := pop(&w.held)
-		if g.removeOldest(); len(g.events) == 0 {
+		g.removeOldest()
+		if len(g.events) == 0 {
 			delete(w.groups, g.key)
 			w.order.Remove(g.element)
 		}
@@ -67,7 +68,7 @@ func (w *window) removeBefore(t int64) {
 
 func (w *window) add(e *event, key string, _ *cepws.Event) {
 	s := scope{events: []*event{e}}
-	if e.kind.Name != w.rule.From || !s.holds(w.rule.Where) {
+	if e.eventType.Name != w.rule.From || !s.holds(w.rule.Where) {
 		return
 	}
 	s.group = w.group(key)

@@ -11,7 +11,7 @@ import (
 
 const day = 24 * time.Hour
 
-// units are in falling order. The first name of each is the one that we write.
+// units run from the longest to the shortest. The first name of each is the one that we write.
 var units = []struct {
 	length time.Duration
 	names  []string

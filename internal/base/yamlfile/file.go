@@ -134,7 +134,7 @@ func (f *File) Errorf(line int, format string, args ...any) {
 }
 
 // ErrorCount is the number of errors so far. Comparing it before and after a part is
-// read tells whether that part was sound.
+// read tells whether that part had any.
 func (f *File) ErrorCount() int { return len(f.problems) }
 
 // Err returns nil, or every problem as `file:line: cause`, one a line, in line order.

@@ -49,7 +49,7 @@ func TestEverySpellingReadsTheSame(t *testing.T) {
 	}
 }
 
-func TestEveryFaultIsReportedInLineOrder(t *testing.T) {
+func TestEveryErrorIsReportedInLineOrder(t *testing.T) {
 	f := Parse("a.yaml", []byte("strict: maybe\nwarmup: 5\nshares: 1\nmax_rate: 1.000\nMAX-RATE: 2\nmode: x\nmode: y\nnote: [a]\nzzz: 1\n"))
 	readSample(f)
 	want := `a.yaml:1: missing key "name"

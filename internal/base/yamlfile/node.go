@@ -28,7 +28,7 @@ type Node struct {
 	name string // the key whose value it is; its error messages start with that
 	line int
 	kind kind
-	size size // anchors only
+	size size // of the value with its aliases expanded; set only on anchors
 
 	text    string
 	items   []*Node
@@ -183,8 +183,7 @@ func (n *Node) Duration() time.Duration {
 	return d
 }
 
-// Enum returns the one of words that n spells, in any letter case and with or
-// without - and _.
+// Enum returns the word that n matches. Letter case, spaces, - and _ are ignored.
 func (n *Node) Enum(words ...string) string {
 	if !n.is(scalar) {
 		return ""
@@ -211,7 +210,8 @@ func (n *Node) Map(keys ...string) Map {
 	m := Map{n, map[string]*Node{}}
 	for _, e := range n.entries {
 		key, known := match(e.Key, keys)
-		switch first := m.values[key]; {
+		first := m.values[key]
+		switch {
 		case !known:
 			n.file.Errorf(e.Value.line, "unknown key %q; %s", e.Key, Suggest(e.Key, keys))
 		case first != nil:

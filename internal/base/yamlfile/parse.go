@@ -96,7 +96,8 @@ func (f *File) parsable(tokens token.Tokens) bool {
 }
 
 // A builder turns the library's tree into Nodes. An alias shares its anchor's
-// children, so the work is linear; total counts what a reader would walk.
+// children, so the work is linear. total is the size of the file with every alias
+// expanded, which is what the code that reads the Nodes has to walk.
 type builder struct {
 	file    *File
 	anchors map[string]*Node
@@ -170,7 +171,7 @@ func (b *builder) alias(anchor string, at *Node) *Node {
 	return &n
 }
 
-// mapping fills n. Keys merged with `<<` give way to the mapping's own.
+// mapping fills n. Its own keys override those that are merged in with `<<`.
 func (b *builder) mapping(n *Node, pairs []*ast.MappingValueNode) {
 	n.kind = mapping
 	lines := map[string]int{}

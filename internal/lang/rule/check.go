@@ -17,7 +17,7 @@ type checker struct {
 	// fields are declared for every event type that does not declare them itself.
 	fields []cepws.FieldDecl
 
-	// report takes a fault. Its place is a path such as "sequence[1].where", or ""
+	// report records an error. Its place is a path such as "sequence[1].where", or ""
 	// for the whole rule.
 	report func(place, cause string)
 }
@@ -26,8 +26,8 @@ func (c *checker) failf(place, format string, args ...any) {
 	c.report(place, fmt.Sprintf(format, args...))
 }
 
-// nameFault says what is wrong with a name, or "".
-func nameFault(name string) string {
+// nameProblem says what is wrong with a name, or "".
+func nameProblem(name string) string {
 	switch {
 	case name == "":
 		return "a name is missing or empty"
@@ -46,8 +46,8 @@ func printable(text string) bool {
 }
 
 func (c *checker) name(place, name string) {
-	if fault := nameFault(name); fault != "" {
-		c.report(place, fault)
+	if problem := nameProblem(name); problem != "" {
+		c.report(place, problem)
 	}
 }
 
@@ -79,7 +79,7 @@ func (c *checker) check() {
 	}
 }
 
-// form checks which keys stand together, and reports whether the rest can be checked.
+// form checks that the keys belong together, and reports whether the rest can be checked.
 func (c *checker) form() bool {
 	pattern, from := c.Steps() != nil, c.From != ""
 	switch {
@@ -154,8 +154,8 @@ func (c *checker) types() {
 
 var fieldTypes = []cepws.FieldType{cepws.String, cepws.Int, cepws.Float, cepws.Bool}
 
-// declarations returns the sound ones, without that of the ID.
-func (c *checker) declarations(place string, fields []cepws.FieldDecl) (sound []cepws.FieldDecl) {
+// declarations checks fields, and returns the valid ones other than the ID.
+func (c *checker) declarations(place string, fields []cepws.FieldDecl) (valid []cepws.FieldDecl) {
 	if len(fields) > maxFields {
 		c.failf(place, "more than the limit of 1,000 fields are declared")
 		return nil
@@ -165,15 +165,15 @@ func (c *checker) declarations(place string, fields []cepws.FieldDecl) (sound []
 		switch {
 		case !slices.Contains(fieldTypes, f.Type):
 			c.failf(place, "field %q has the type %q; the types are string, int, float and bool", f.Name, f.Type)
-		case fieldIndex(sound, f.Name) >= 0:
+		case fieldIndex(valid, f.Name) >= 0:
 			c.failf(place, "field %q is declared twice", f.Name)
 		case f.Name != IDField:
-			sound = append(sound, f)
+			valid = append(valid, f)
 		case f.Type != cepws.String:
 			c.failf(place, "id is the correlation ID, which is always a string")
 		}
 	}
-	return sound
+	return valid
 }
 
 // use notes that the rule reads a field, and returns its type.
@@ -188,9 +188,9 @@ func (c *checker) use(place, eventType, field string) cepws.FieldType {
 	return c.FieldType(eventType, field)
 }
 
-// spelled returns IDField for id in another letter case, as a file's header may have
-// it, unless the rule declares a field of that very name.
-func (c *checker) spelled(field string) string {
+// canonicalField returns IDField for "ID" or "Id", as a file's header may spell it, unless
+// the rule declares a field with exactly that name. Any other name is unchanged.
+func (c *checker) canonicalField(field string) string {
 	declares := func(t cepws.EventType) bool { return fieldIndex(t.Fields, field) >= 0 }
 	if strings.EqualFold(field, IDField) && !slices.ContainsFunc(c.Types, declares) {
 		return IDField
@@ -202,7 +202,7 @@ func (c *checker) key() {
 	if c.By == "" || c.TextOnly() {
 		return
 	}
-	c.By = c.spelled(c.By)
+	c.By = c.canonicalField(c.By)
 	t := c.use("by", c.Types[0].Name, c.By)
 	if t == cepws.Float {
 		c.failf("by", "a float cannot be a key; leave %q a string, or make it an int", c.By)

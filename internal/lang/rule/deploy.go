@@ -14,8 +14,8 @@ const YAMLLanguage = "yaml"
 // FromDeploy reads the rule of a Deploy, whose name replaces any in the text. A language
 // other than YAML or the neutral one gives a TextOnly rule. It reads no file.
 func FromDeploy(d cepws.Rule) (r *Rule, err error) {
-	if fault := nameFault(d.Name); fault != "" {
-		return nil, errors.New(fault)
+	if problem := nameProblem(d.Name); problem != "" {
+		return nil, errors.New(problem)
 	}
 	switch language := strings.ToLower(d.Language); language {
 	case cepws.NeutralLanguage:

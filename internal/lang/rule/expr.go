@@ -59,7 +59,7 @@ type Expr struct {
 	Value string
 }
 
-// IsAggregate reports whether op sums up the events of a window.
+// IsAggregate reports whether op is an aggregate over the events of a window.
 func (op Op) IsAggregate() bool {
 	switch op {
 	case Count, CountDistinct, Sum, Min, Max, Avg:

@@ -45,21 +45,19 @@ func fieldsOf(t reflect.Type, found map[string]bool) {
 	}
 }
 
-// clearField zeroes the named field wherever it occurs in v.
-func clearField(v reflect.Value, name string) {
+// eachField visits the fields of every struct in v.
+func eachField(v reflect.Value, visit func(name string, field reflect.Value)) {
 	switch v.Kind() {
 	case reflect.Pointer:
-		clearField(v.Elem(), name)
+		eachField(v.Elem(), visit)
 	case reflect.Slice:
 		for i := range v.Len() {
-			clearField(v.Index(i), name)
+			eachField(v.Index(i), visit)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if v.Type().Name()+"."+v.Type().Field(i).Name == name {
-				v.Field(i).SetZero()
-			}
-			clearField(v.Field(i), name)
+			visit(v.Type().Name()+"."+v.Type().Field(i).Name, v.Field(i))
+			eachField(v.Field(i), visit)
 		}
 	}
 }
@@ -79,7 +77,16 @@ func TestEveryFieldHasAFeature(t *testing.T) {
 		r := mustParse(t, sample)
 		roundTrip(t, r) // an engine can refuse only what the neutral JSON shows it
 		with := r.Features()
-		clearField(reflect.ValueOf(r), name)
+		eachField(reflect.ValueOf(r), func(holder string, v reflect.Value) {
+			if e, ok := v.Interface().(*Expr); ok && e != nil && !slices.Contains(r.Exprs(), e) {
+				t.Errorf("Rule.Exprs leaves out %s, so its operators are not among the features", holder)
+			}
+		})
+		eachField(reflect.ValueOf(r), func(field string, v reflect.Value) {
+			if field == name {
+				v.SetZero()
+			}
+		})
 		without := r.Features()
 		if !slices.ContainsFunc(with, func(f Feature) bool { return !slices.Contains(without, f) }) {
 			t.Errorf("%s adds nothing to the rule's features %q", name, without)

@@ -62,7 +62,7 @@ func (r *Rule) WithFields(names []string) *Rule {
 	t := &wider.Types[0]
 	t.Fields = slices.Clone(t.Fields)
 	for _, name := range names {
-		if Copied(name) && nameFault(name) == "" && fieldIndex(t.Fields, name) < 0 {
+		if Copied(name) && nameProblem(name) == "" && fieldIndex(t.Fields, name) < 0 {
 			t.Fields = append(t.Fields, cepws.FieldDecl{Name: name, Type: cepws.String})
 		}
 	}
@@ -75,9 +75,9 @@ func (r *Rule) reads(eventType string) bool {
 	return eventType == r.From || slices.ContainsFunc(r.Steps(), func(s Step) bool { return s.Type == eventType })
 }
 
-// ReadTypes returns Types without the fields that are declared and never read, as
-// one that `fields` declares for all types often is for some. What a Text reads is
-// not known, so it keeps them all.
+// ReadTypes returns Types without the fields that are declared but never read. Those are
+// common, because `fields` declares a field for every type. A rule with a Text keeps
+// all its fields, since we cannot tell which ones the text reads.
 func (r *Rule) ReadTypes() []cepws.EventType {
 	if r.EmitAll || r.Text != nil {
 		return r.Types

@@ -11,53 +11,54 @@ import (
 	"cepbench/internal/base/yamlfile"
 )
 
-// A Folder is what could be read of a folder of rules. Files go by their base names.
+// A Folder is what could be read of a folder of rules. Files are identified by their base names.
 type Folder struct {
-	// Rules are the sound ones, without those whose name occurs twice.
+	// Rules are the valid rules. If two have the same name, both are left out.
 	Rules []*Rule
 
-	// File gives the file of each name, also of one that occurs twice.
+	// File maps each rule's name to its file. A duplicated name maps to the first one.
 	File map[string]string
 
-	// Faults are by file.
-	Faults map[string]error
+	// FileErrors has the errors of each file that has any.
+	FileErrors map[string]error
 
 	// Texts are the paths that rules name under `text`, which may lie elsewhere.
 	Texts []string
 
-	faulty string
+	unreadable string // the names and contents of the YAML files with errors, joined
 }
 
-// Errors lists the faults in the order of their files.
+// Errors lists the errors in the order of their files.
 func (f *Folder) Errors() (list []error) {
-	for _, file := range slices.Sorted(maps.Keys(f.Faults)) {
-		list = append(list, f.Faults[file])
+	for _, file := range slices.Sorted(maps.Keys(f.FileErrors)) {
+		list = append(list, f.FileErrors[file])
 	}
 	return list
 }
 
-// MayHide reports whether a file that cannot be read mentions a name, or bears it. A rule
-// that was moved there is not gone.
-func (f *Folder) MayHide(name string) bool { return strings.Contains(f.faulty, name) }
+// MayHide reports whether a YAML file with errors mentions the name, or has it as its file
+// name. A rule of that name may have moved into that file, so it must not be taken as deleted.
+func (f *Folder) MayHide(name string) bool { return strings.Contains(f.unreadable, name) }
 
-// Scan is Load for a folder in which one file's faults do not spoil the others, and which
+// Scan is Load for a folder in which one file's errors do not affect the others, and which
 // may be empty. It fails only if the folder cannot be listed.
 func Scan(dir string) (*Folder, error) {
 	var l loader
-	faults, err := l.folder(dir)
+	fileErrors, err := l.folder(dir)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{File: map[string]string{}, Faults: faults, Texts: l.used, faulty: l.faulty}
+	f := &Folder{File: map[string]string{}, FileErrors: fileErrors, Texts: l.textFiles, unreadable: l.unreadable}
 	for _, r := range l.rules {
-		if f.File[r.Name] = filepath.Base(l.origins[r.Name].file); !slices.Contains(l.twice, r.Name) {
+		f.File[r.Name] = filepath.Base(l.origins[r.Name].file)
+		if !slices.Contains(l.duplicates, r.Name) {
 			f.Rules = append(f.Rules, r)
 		}
 	}
 	return f, nil
 }
 
-// notRules are the extensions of what else people keep in a folder of rules.
+// notRules are the extensions of other files that people keep in a folder of rules.
 var notRules = []string{"", "md", "txt", "csv", "tsv", "json", "jsonl", "ndjson", "log", "db", "html", "xml", "bak", "orig", "tmp", "swp", "out", "pid"}
 
 // Files returns the paths of the files in a folder that may hold rules.
@@ -74,27 +75,28 @@ func Files(dir string) (paths []string, err error) {
 }
 
 // folder reads YAML first, to learn which other files only serve as its text.
-func (l *loader) folder(dir string) (faults map[string]error, err error) {
+func (l *loader) folder(dir string) (fileErrors map[string]error, err error) {
 	paths, err := Files(dir)
-	faults = map[string]error{}
-	sound := func(path string) bool {
+	fileErrors = map[string]error{}
+	load := func(path string) bool {
 		before := len(l.errs)
-		if l.file(path); len(l.errs) > before {
-			faults[filepath.Base(path)] = errors.Join(l.errs[before:]...)
+		l.file(path)
+		if len(l.errs) > before {
+			fileErrors[filepath.Base(path)] = errors.Join(l.errs[before:]...)
 		}
 		return len(l.errs) == before
 	}
 	for _, path := range paths {
-		if isYAML(path) && !sound(path) {
+		if isYAML(path) && !load(path) {
 			text, _ := yamlfile.ReadText(path)
-			l.faulty += stem(path) + "\n" + text + "\n"
+			l.unreadable += stem(path) + "\n" + text + "\n"
 		}
 	}
 	for _, path := range paths {
-		// A file that faulty YAML mentions must not pass for a rule of its own.
-		if !isYAML(path) && !slices.Contains(l.used, path) && !strings.Contains(l.faulty, filepath.Base(path)) {
-			sound(path)
+		// A file that is mentioned in YAML with errors may be that rule's text, and not a rule itself.
+		if !isYAML(path) && !slices.Contains(l.textFiles, path) && !strings.Contains(l.unreadable, filepath.Base(path)) {
+			load(path)
 		}
 	}
-	return faults, err
+	return fileErrors, err
 }

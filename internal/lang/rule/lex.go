@@ -86,7 +86,8 @@ func quoted(kind tokenKind, text string) (t token, length int, err error) {
 		if text[i] != quote[0] {
 			continue
 		}
-		if i++; !strings.HasPrefix(text[i:], quote) {
+		i++
+		if !strings.HasPrefix(text[i:], quote) {
 			return token{kind, strings.ReplaceAll(text[1:i-1], quote+quote, quote)}, i, nil
 		}
 	}

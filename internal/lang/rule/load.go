@@ -14,7 +14,7 @@ import (
 
 // Load reads the rules of a file, or of the files in a folder. A file that is not
 // YAML by its extension holds one TextOnly rule, in the language that the extension
-// names. The error lists every fault.
+// names. The error lists every problem.
 func Load(path string) ([]*Rule, error) {
 	var l loader
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -29,7 +29,7 @@ func Load(path string) ([]*Rule, error) {
 	return l.result()
 }
 
-// Parse is Load for a file whose content is at hand. It still reads the files that
+// Parse is Load for a file whose content has already been read. It still reads the files that
 // a rule names under `text`.
 func Parse(filename string, data []byte) ([]*Rule, error) {
 	var l loader
@@ -52,12 +52,12 @@ func isYAML(path string) bool {
 }
 
 type loader struct {
-	rules   []*Rule
-	errs    []error
-	origins map[string]origin // by rule name
-	used    []string          // files that YAML rules name under `text`
-	faulty  string            // the names and texts of the YAML files with faults
-	twice   []string          // names that several rules have
+	rules      []*Rule
+	errs       []error
+	origins    map[string]origin // by rule name
+	textFiles  []string          // files that YAML rules name under `text`
+	unreadable string            // the names and contents of the YAML files with errors, joined
+	duplicates []string          // names that several rules have
 }
 
 type origin struct {
@@ -96,13 +96,13 @@ func (l *loader) yaml(f *yamlfile.File) {
 	for _, doc := range f.Docs {
 		for _, n := range doc.List() {
 			r, texts := fromNode(n, true)
-			l.used = append(l.used, texts...)
+			l.textFiles = append(l.textFiles, texts...)
 			if r == nil {
 				continue
 			}
 			if first, taken := l.origins[r.Name]; taken {
 				n.Errorf("a rule called %q is also at %s; give each its own name", r.Name, first.place)
-				l.twice = append(l.twice, r.Name)
+				l.duplicates = append(l.duplicates, r.Name)
 			} else {
 				l.add(r, origin{file: f.Name, place: fmt.Sprintf("%s:%d", f.Name, n.Line())})
 			}
@@ -120,20 +120,21 @@ func (l *loader) yaml(f *yamlfile.File) {
 // extension are one rule in several languages.
 func (l *loader) text(path, text string) {
 	r := &Rule{Name: stem(path), Text: map[string]string{extension(path): text}}
-	fault := nameFault(r.Name)
-	switch first, taken := l.origins[r.Name]; {
-	case fault != "":
+	problem := nameProblem(r.Name)
+	first, taken := l.origins[r.Name]
+	switch {
+	case problem != "":
 	case strings.TrimSpace(text) == "":
-		fault = "the file is empty"
+		problem = "the file is empty"
 	case !taken:
 		l.add(r, origin{path, path, r})
 	case first.plain != nil && first.plain.Text[extension(path)] == "":
 		maps.Copy(first.plain.Text, r.Text)
 	default:
-		fault = fmt.Sprintf("a rule called %q is also at %s; name this file under its text, or rename it", r.Name, first.place)
-		l.twice = append(l.twice, r.Name)
+		problem = fmt.Sprintf("a rule called %q is also at %s; name this file under its text, or rename it", r.Name, first.place)
+		l.duplicates = append(l.duplicates, r.Name)
 	}
-	if fault != "" {
-		l.errs = append(l.errs, fmt.Errorf("%s: %s", path, fault))
+	if problem != "" {
+		l.errs = append(l.errs, fmt.Errorf("%s: %s", path, problem))
 	}
 }

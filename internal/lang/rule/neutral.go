@@ -135,12 +135,13 @@ func ParseNeutral(text string) (*Rule, error) {
 	for _, out := range n.Emit {
 		r.Emit = append(r.Emit, Output{out.Name, out.Expr.expr()})
 	}
-	faults := &yamlfile.File{Name: "neutral rule"}
+	file := &yamlfile.File{Name: "neutral rule"}
 	c := checker{Rule: r, report: func(place, cause string) {
-		faults.Errorf(0, "%s", strings.TrimPrefix(place+": "+cause, ": "))
+		file.Errorf(0, "%s", strings.TrimPrefix(place+": "+cause, ": "))
 	}}
-	if c.check(); faults.ErrorCount() > 0 {
-		return nil, faults.Err()
+	c.check()
+	if file.ErrorCount() > 0 {
+		return nil, file.Err()
 	}
 	return r, nil
 }

@@ -28,7 +28,7 @@ var binaryLevels = map[Op]int{
 
 var keywords = map[string]bool{"and": true, "or": true, "not": true, "is": true, "null": true, "true": true, "false": true}
 
-// A parser keeps its first error, and from then on sees only the end.
+// A parser keeps its first error. After it, every token is the endToken, so parsing stops.
 type parser struct {
 	tokens []token
 	depth  int
@@ -90,8 +90,9 @@ func apply(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Args: args} }
 
 // expr reads operators of this level and tighter ones.
 func (p *parser) expr(level int) *Expr {
-	// A level of the tree may take two here: an operand, and its brackets.
-	if p.depth++; p.depth > 2*maxDepth {
+	// One level of the tree may take two calls: one for an operand, and one for its brackets.
+	p.depth++
+	if p.depth > 2*maxDepth {
 		return p.fail(errTooLarge)
 	}
 	defer func() { p.depth-- }()
@@ -141,11 +142,12 @@ func (p *parser) nullTest(e *Expr) *Expr {
 }
 
 func (p *parser) operand() *Expr {
-	switch word := p.peek(); {
+	word := p.peek()
+	switch {
 	case p.accept("not"):
 		return apply(Not, p.expr(notLevel))
 	case p.accept("-"):
-		if p.tokens[0].kind == numberToken { // the least int has no positive twin
+		if p.tokens[0].kind == numberToken { // read with its sign, since the smallest int64 overflows without it
 			return number("-" + p.next().text)
 		}
 		return apply(Neg, p.expr(negLevel))

@@ -21,7 +21,7 @@ type Rule struct {
 
 	All      []Step
 	Sequence []Step
-	Within   int64 // patterns only; holds when last minus first is below it
+	Within   int64 // patterns only; the last event's time minus the first's must be below it
 
 	From   string
 	Where  *Expr   // From only; nil passes every event
@@ -78,8 +78,8 @@ type Output struct {
 	Expr *Expr
 }
 
-// Span is how far time must move past the last event before every result of the
-// rule is out. It is zero for a rule without a time bound.
+// Span is how far the watermark must move past the last event before the rule has
+// given all its results. It is zero for a rule without a time bound.
 func (r *Rule) Span() int64 {
 	if r.Window != nil && r.Window.Kind != Last {
 		return r.Window.Size

@@ -203,11 +203,11 @@ func TestBadRules(t *testing.T) {
 	}
 }
 
-func TestEveryFaultIsListed(t *testing.T) {
+func TestEveryErrorIsListed(t *testing.T) {
 	_, err := Parse("r.yaml", []byte("from: a\nwhere: x >\nemit:\n  y: y + 1\nwindw: 1\n---\nall: [a, b]\nwithin: 5\n"))
 	var lines []string
-	for fault := range strings.Lines(fmt.Sprint(err)) {
-		lines = append(lines, strings.Split(fault, ":")[1])
+	for problem := range strings.Lines(fmt.Sprint(err)) {
+		lines = append(lines, strings.Split(problem, ":")[1])
 	}
 	if fmt.Sprint(lines) != "[2 4 5 8]" {
 		t.Errorf("got %v", err)

@@ -18,8 +18,8 @@ type scope struct {
 	outputs map[string]*Expr // checked; they hide fields of the same name
 }
 
-// unchecked stands for an expression whose fault has been reported. A node without
-// a type causes no further fault in its parents.
+// unchecked replaces an expression whose error has been reported. It has no type, and
+// its parents report no further error because of it.
 var unchecked = &Expr{}
 
 func (c *checker) condition(e *Expr, s scope) *Expr {
@@ -39,8 +39,9 @@ func (c *checker) root(e *Expr, s scope) *Expr {
 		return unchecked
 	}
 	if withinLimits(e) {
-		// Again afterwards, since an output's name grows into its expression.
-		if e = c.expr(e, s); withinLimits(e) {
+		// The limits are checked again, because expr expands the names of outputs.
+		e = c.expr(e, s)
+		if withinLimits(e) {
 			return e
 		}
 	}
@@ -108,8 +109,8 @@ func (c *checker) node(e *Expr, s scope) (*Expr, error) {
 	return checked, err
 }
 
-// literal spells a value in one way. A float keeps a point or an exponent, so that
-// any language reads it as one.
+// literal returns a literal with its value in canonical form.
+// A float keeps a point or an exponent, so that any language reads it as a float.
 func literal(e *Expr) (*Expr, error) {
 	v := ParseValue(e.Type, e.Value)
 	switch {
@@ -130,7 +131,7 @@ func literal(e *Expr) (*Expr, error) {
 }
 
 func (c *checker) eventRef(e *Expr, s scope) (*Expr, error) {
-	field := c.spelled(e.Field)
+	field := c.canonicalField(e.Field)
 	switch {
 	case e.Step != "":
 		return nil, fmt.Errorf("only a pattern has steps; if %s is one name, put it in backquotes", e)
@@ -143,9 +144,10 @@ func (c *checker) eventRef(e *Expr, s scope) (*Expr, error) {
 }
 
 func (c *checker) stepRef(e *Expr, s scope) (*Expr, error) {
-	step, field := s.own, c.spelled(e.Field)
+	step, field := s.own, c.canonicalField(e.Field)
 	named := func(step Step) bool { return step.As == e.Step }
-	switch i := slices.IndexFunc(s.steps, named); {
+	i := slices.IndexFunc(s.steps, named)
+	switch {
 	case e.Step == "" && step != nil:
 	case len(s.steps) == 0:
 		return unchecked, nil
@@ -219,7 +221,7 @@ func describe(e *Expr) string {
 	return fmt.Sprintf("%.80s is a %s", e, e.Type)
 }
 
-// declareHint helps with the usual cause of a type fault: a field left undeclared.
+// declareHint helps with the usual cause of a type error, which is an undeclared field.
 func declareHint(want cepws.FieldType, e *Expr) string {
 	if e.Op != Ref || e.Type != cepws.String || e.Field == IDField {
 		return ""

@@ -56,7 +56,7 @@ func ParseBool(text string) (value, ok bool) {
 	if text == "1" || strings.EqualFold(text, "true") {
 		return true, true
 	}
-	// The length rules out the long s, which folds to s.
+	// The length check rejects "falſe", which EqualFold would take for "false".
 	return false, text == "0" || len(text) == len("false") && strings.EqualFold(text, "false")
 }
 

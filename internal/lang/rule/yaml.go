@@ -11,7 +11,7 @@ import (
 	"cepbench/internal/base/yamlfile"
 )
 
-// FromNode reads one rule from a YAML mapping. Its faults are recorded in the
+// FromNode reads one rule from a YAML mapping. Its errors are recorded in the
 // node's file, and the rule is then nil. A rule without a name takes the file's,
 // and files named under `text` are read relative to it.
 func FromNode(n *yamlfile.Node) *Rule {
@@ -26,7 +26,7 @@ func fromNode(n *yamlfile.Node, mayReadFiles bool) (*Rule, []string) {
 		return nil, nil
 	}
 	before := n.File().ErrorCount()
-	y := &yamlReader{file: n.File(), places: map[string]*yamlfile.Node{"": n}, faulty: map[string]bool{}, mayReadFiles: mayReadFiles}
+	y := &yamlReader{file: n.File(), places: map[string]*yamlfile.Node{"": n}, failed: map[string]bool{}, mayReadFiles: mayReadFiles}
 	c := y.rule(n)
 	c.report = y.report
 	c.check()
@@ -40,14 +40,14 @@ func fromNode(n *yamlfile.Node, mayReadFiles bool) (*Rule, []string) {
 type yamlReader struct {
 	file   *yamlfile.File
 	places map[string]*yamlfile.Node
-	faulty map[string]bool // what could not be read; the checker would only repeat that
+	failed map[string]bool // places that already have an error, which the checker would only repeat
 	texts  []string        // the files read for `text`
 
 	mayReadFiles bool
 }
 
 func (y *yamlReader) report(place, cause string) {
-	if y.faulty[place] {
+	if y.failed[place] {
 		return
 	}
 	n := y.places[place]
@@ -57,14 +57,14 @@ func (y *yamlReader) report(place, cause string) {
 	n.Errorf("%s", cause)
 }
 
-// at reads n, if it is there, as the part of the rule at place.
+// at calls read with n, unless n is absent, and remembers n as the node of that place.
 func (y *yamlReader) at(place string, n *yamlfile.Node, read func(*yamlfile.Node)) {
 	if n == nil {
 		return
 	}
 	before := y.file.ErrorCount()
 	read(n)
-	y.places[place], y.faulty[place] = n, y.file.ErrorCount() > before
+	y.places[place], y.failed[place] = n, y.file.ErrorCount() > before
 }
 
 func (y *yamlReader) rule(n *yamlfile.Node) *checker {
@@ -181,7 +181,8 @@ func (y *yamlReader) emit(n *yamlfile.Node) (outputs []Output, all bool) {
 		y.at(fmt.Sprintf("emit[%d]", len(outputs)), value, func(value *yamlfile.Node) {
 			e := readExpr(value)
 			if !n.IsMap() {
-				if name = e.Field; e.Op != Ref && e != unchecked {
+				name = e.Field
+				if e.Op != Ref && e != unchecked {
 					value.Errorf("this output needs a name, as in emit: {total: %s}", value.Text())
 				}
 			}
@@ -231,7 +232,7 @@ func (y *yamlReader) text(n *yamlfile.Node) map[string]string {
 	return texts
 }
 
-// namesFile tells a file's name from a rule's own text under `text`.
+// namesFile reports whether a value under `text` is the path of a file, rather than the text itself.
 func namesFile(language, value string) bool {
 	return value != "" && !strings.Contains(value, "\n") &&
 		(!strings.ContainsFunc(value, unicode.IsSpace) || strings.HasSuffix(strings.ToLower(value), "."+language))

@@ -29,15 +29,15 @@ var (
 	}
 )
 
-type streamer struct {
-	dice
-	rule     *rule.Rule
-	span     int64
-	crowd    int                          // about how many events a window holds
-	keys     int                          // how many are in use
-	extremes int                          // percent of values
-	near     map[cepws.FieldType][]string // the rule's constants, and their neighbours
-	events   []cepws.Event
+type streamGenerator struct {
+	rng
+	rule         *rule.Rule
+	span         int64
+	windowEvents int                          // about how many events a window holds
+	keys         int                          // the number of distinct keys
+	extremes     int                          // the percentage of values that are extreme or ill-formed
+	near         map[cepws.FieldType][]string // the rule's constants, and their neighbours
+	events       []cepws.Event
 }
 
 // Events returns n events for r, in order and numbered from 1. They have ties, gaps
@@ -45,14 +45,14 @@ type streamer struct {
 // the rule's constants and, for about every third seed, extreme and ill-formed values.
 // They have only the fields that r declares.
 func Events(r *rule.Rule, seed uint64, n int) []cepws.Event {
-	s := &streamer{dice: dice{rand.New(rand.NewPCG(seed, 2))}, rule: r, span: r.Span(), near: neighbours(r)}
+	s := &streamGenerator{rng: rng{rand.New(rand.NewPCG(seed, 2))}, rule: r, span: r.Span(), near: neighbours(r)}
 	if s.span == 0 {
 		s.span = 1000
 	}
-	s.keys, s.extremes = 1+s.IntN(3), pick(s.dice, 0, 0, 12)
-	s.crowd = pick(s.dice, 2, 3, 5) * max(len(r.Steps()), 2)
+	s.keys, s.extremes = 1+s.IntN(3), pick(s.rng, 0, 0, 12)
+	s.windowEvents = pick(s.rng, 2, 3, 5) * max(len(r.Steps()), 2)
 	if r.By != "" {
-		s.crowd *= s.keys
+		s.windowEvents *= s.keys
 	}
 	time := origin + s.Int64N(s.span)
 	for i := range n {
@@ -93,28 +93,28 @@ func neighbours(r *rule.Rule) map[cepws.FieldType][]string {
 
 // nextTime mostly takes small steps. Now and then it goes to the next edge of a
 // window, or beyond every window.
-func (s *streamer) nextTime(now int64) int64 {
+func (s *streamGenerator) nextTime(now int64) int64 {
 	switch {
 	case s.crowded(now):
 		return now + s.span
-	case s.IntN(4*s.crowd) == 0:
-		return now + s.span*pick[int64](s.dice, 1, 1, 2, 5)
+	case s.IntN(4*s.windowEvents) == 0:
+		return now + s.span*pick[int64](s.rng, 1, 1, 2, 5)
 	case s.percent(25):
 		return now
 	case s.percent(35):
-		if edge := s.nextEdge(now) + pick[int64](s.dice, -1, 0, 0, 1); edge >= now && (edge-now <= s.span/2 || s.IntN(s.crowd) == 0) {
+		if edge := s.nextEdge(now) + pick[int64](s.rng, -1, 0, 0, 1); edge >= now && (edge-now <= s.span/2 || s.IntN(s.windowEvents) == 0) {
 			return edge
 		}
 	}
-	// Rounded at random, so that time also moves in a window of a few milliseconds.
-	return now + (s.Int64N(2*s.span+1)+s.Int64N(int64(s.crowd)))/int64(s.crowd)
+	// The step is rounded at random, so that time also moves in a window of a few milliseconds.
+	return now + (s.Int64N(2*s.span+1)+s.Int64N(int64(s.windowEvents)))/int64(s.windowEvents)
 }
 
 // nextEdge is the next start or end of an aligned window, or else the time at which
 // the oldest event still in the window leaves it.
-func (s *streamer) nextEdge(now int64) int64 {
+func (s *streamGenerator) nextEdge(now int64) int64 {
 	if w := s.rule.Window; w != nil && w.Every > 0 {
-		shift := pick(s.dice, 0, w.Size%w.Every)
+		shift := pick(s.rng, 0, w.Size%w.Every)
 		return now - (now-shift)%w.Every + w.Every
 	}
 	if window := s.window(now); len(window) > 0 {
@@ -123,7 +123,7 @@ func (s *streamer) nextEdge(now int64) int64 {
 	return now
 }
 
-func (s *streamer) window(now int64) []cepws.Event {
+func (s *streamGenerator) window(now int64) []cepws.Event {
 	oldest, _ := slices.BinarySearchFunc(s.events, now-s.span+1, func(e cepws.Event, t int64) int {
 		return cmp.Compare(e.Time, t)
 	})
@@ -131,8 +131,8 @@ func (s *streamer) window(now int64) []cepws.Event {
 }
 
 // crowded reports whether an `all` rule has so many combinations in its window that
-// more would only bury a difference under results.
-func (s *streamer) crowded(now int64) bool {
+// further events would give too many results to find a difference among.
+func (s *streamGenerator) crowded(now int64) bool {
 	if s.rule.All == nil {
 		return false
 	}
@@ -146,7 +146,7 @@ func (s *streamer) crowded(now int64) bool {
 	return combinations > 2000
 }
 
-func (s *streamer) event(seq, time int64) cepws.Event {
+func (s *streamGenerator) event(seq, time int64) cepws.Event {
 	if len(s.events) > 0 && s.percent(8) {
 		repeat := s.events[len(s.events)-1]
 		repeat.Seq, repeat.Time, repeat.Fields = seq, time, slices.Clone(repeat.Fields)
@@ -154,7 +154,7 @@ func (s *streamer) event(seq, time int64) cepws.Event {
 	}
 	e := cepws.Event{Type: "unrelated", ID: s.key(cepws.String), Time: time, Seq: seq}
 	if s.rule.By != rule.IDField && len(s.near[cepws.String]) > 0 && s.percent(30) {
-		e.ID = pick(s.dice, s.near[cepws.String]...)
+		e.ID = pick(s.rng, s.near[cepws.String]...)
 	}
 	if len(s.rule.Types) == 0 || s.percent(5) {
 		return e
@@ -175,32 +175,32 @@ func (s *streamer) event(seq, time int64) cepws.Event {
 }
 
 // eventType often follows the order of the steps, or long patterns would never match.
-func (s *streamer) eventType(seq int64) cepws.EventType {
+func (s *streamGenerator) eventType(seq int64) cepws.EventType {
 	if steps := s.rule.Steps(); len(steps) > 0 && s.percent(min(15*len(steps), 90)) {
 		name := steps[int(seq)%len(steps)].Type
 		return s.rule.Types[slices.IndexFunc(s.rule.Types, func(t cepws.EventType) bool { return t.Name == name })]
 	}
-	return pick(s.dice, s.rule.Types...)
+	return pick(s.rng, s.rule.Types...)
 }
 
-func (s *streamer) key(t cepws.FieldType) string {
+func (s *streamGenerator) key(t cepws.FieldType) string {
 	if s.percent(5) {
 		return ""
 	}
 	if t == cepws.String {
-		return pick(s.dice, []string{"k1", "k2", "K1"}[:s.keys]...)
+		return pick(s.rng, []string{"k1", "k2", "K1"}[:s.keys]...)
 	}
 	return usual[t][s.IntN(s.keys)%len(usual[t])]
 }
 
-func (s *streamer) value(t cepws.FieldType) string {
+func (s *streamGenerator) value(t cepws.FieldType) string {
 	switch {
 	case s.percent(10):
 		return ""
 	case s.percent(s.extremes):
-		return pick(s.dice, extreme[t]...)
+		return pick(s.rng, extreme[t]...)
 	case len(s.near[t]) > 0 && s.percent(60):
-		return pick(s.dice, s.near[t]...)
+		return pick(s.rng, s.near[t]...)
 	}
-	return pick(s.dice, usual[t]...)
+	return pick(s.rng, usual[t]...)
 }

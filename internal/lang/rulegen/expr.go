@@ -25,13 +25,13 @@ func (g *generator) fieldScope(steps ...string) scope {
 			names = append(names, rule.IDField)
 		}
 		turn++
-		return &rule.Expr{Op: rule.Ref, Step: steps[turn%len(steps)], Field: pick(g.dice, names...)}
+		return &rule.Expr{Op: rule.Ref, Step: steps[turn%len(steps)], Field: pick(g.rng, names...)}
 	}
 }
 
 // aggregateScope also has the arriving event's fields if perEvent is set.
 func (g *generator) aggregateScope(fields scope, perEvent bool) scope {
-	arg := func(t cepws.FieldType) *rule.Expr { return g.typed(fields, t, pick(g.dice, 0, 0, 0, 1)) }
+	arg := func(t cepws.FieldType) *rule.Expr { return g.typed(fields, t, pick(g.rng, 0, 0, 0, 1)) }
 	return func(t cepws.FieldType) *rule.Expr {
 		switch {
 		case perEvent && g.percent(20):
@@ -39,26 +39,26 @@ func (g *generator) aggregateScope(fields scope, perEvent bool) scope {
 		case t == cepws.Bool:
 			return nil
 		case t == cepws.String:
-			return apply(pick(g.dice, rule.Min, rule.Max), arg(t))
+			return apply(pick(g.rng, rule.Min, rule.Max), arg(t))
 		case t == cepws.Float && g.percent(40):
 			return apply(rule.Avg, arg(g.numberType()))
 		case t == cepws.Int && g.percent(25):
 			return apply(rule.Count)
 		case t == cepws.Int && g.percent(35):
-			return apply(rule.CountDistinct, fields(pick(g.dice, fieldTypes...)))
+			return apply(rule.CountDistinct, fields(pick(g.rng, fieldTypes...)))
 		}
-		return apply(pick(g.dice, rule.Sum, rule.Sum, rule.Min, rule.Max), arg(t))
+		return apply(pick(g.rng, rule.Sum, rule.Sum, rule.Min, rule.Max), arg(t))
 	}
 }
 
 func (g *generator) numberType() cepws.FieldType {
-	return pick(g.dice, cepws.Int, cepws.Int, cepws.Float)
+	return pick(g.rng, cepws.Int, cepws.Int, cepws.Float)
 }
 
 // value returns an expression of any type.
 func (g *generator) value(s scope) *rule.Expr {
-	t := pick(g.dice, cepws.String, cepws.Int, cepws.Int, cepws.Int, cepws.Float, cepws.Float, cepws.Bool)
-	return g.typed(s, t, pick(g.dice, 0, 0, 0, 1, 1, 2))
+	t := pick(g.rng, cepws.String, cepws.Int, cepws.Int, cepws.Int, cepws.Float, cepws.Float, cepws.Bool)
+	return g.typed(s, t, pick(g.rng, 0, 0, 0, 1, 1, 2))
 }
 
 // typed returns an expression with depth levels of operators, and never a constant.
@@ -73,9 +73,9 @@ func (g *generator) typed(s scope, t cepws.FieldType, depth int) *rule.Expr {
 	case t == cepws.Float && g.percent(40):
 		return apply(rule.Div, g.typed(s, g.numberType(), depth-1), g.operand(s, g.numberType()))
 	}
-	args := []*rule.Expr{g.typed(s, t, depth-1), g.operand(s, pick(g.dice, t, cepws.Int))}
+	args := []*rule.Expr{g.typed(s, t, depth-1), g.operand(s, pick(g.rng, t, cepws.Int))}
 	first := g.IntN(2)
-	return apply(pick(g.dice, rule.Add, rule.Sub, rule.Mul), args[first], args[1-first])
+	return apply(pick(g.rng, rule.Add, rule.Sub, rule.Mul), args[first], args[1-first])
 }
 
 func (g *generator) operand(s scope, t cepws.FieldType) *rule.Expr {
@@ -88,7 +88,7 @@ func (g *generator) operand(s scope, t cepws.FieldType) *rule.Expr {
 		cepws.Float:  {"0.5", "1.0", "2.5", "-1.5", "0.25"},
 		cepws.Bool:   {"true", "false"},
 	}
-	return &rule.Expr{Op: rule.Literal, Type: t, Value: pick(g.dice, literals[t]...)}
+	return &rule.Expr{Op: rule.Literal, Type: t, Value: pick(g.rng, literals[t]...)}
 }
 
 func (g *generator) condition(s scope, depth int) *rule.Expr {
@@ -96,19 +96,19 @@ func (g *generator) condition(s scope, depth int) *rule.Expr {
 	case depth > 0 && g.percent(20):
 		return apply(rule.Not, g.condition(s, depth-1))
 	case depth > 0 && g.percent(70):
-		return apply(pick(g.dice, rule.And, rule.Or, rule.Or), g.condition(s, depth-1), g.condition(s, 0))
+		return apply(pick(g.rng, rule.And, rule.Or, rule.Or), g.condition(s, depth-1), g.condition(s, 0))
 	case g.percent(10):
-		test := apply(rule.IsNull, g.typed(s, pick(g.dice, cepws.String, cepws.Int, cepws.Float), depth))
-		return pick(g.dice, test, apply(rule.Not, test))
+		test := apply(rule.IsNull, g.typed(s, pick(g.rng, cepws.String, cepws.Int, cepws.Float), depth))
+		return pick(g.rng, test, apply(rule.Not, test))
 	}
 	if g.percent(12) {
 		if flag := s(cepws.Bool); flag != nil {
-			return pick(g.dice, flag, apply(pick(g.dice, rule.Eq, rule.Ne), flag, g.operand(s, cepws.Bool)))
+			return pick(g.rng, flag, apply(pick(g.rng, rule.Eq, rule.Ne), flag, g.operand(s, cepws.Bool)))
 		}
 	}
-	op := pick(g.dice, rule.Eq, rule.Ne, rule.Lt, rule.Le, rule.Gt, rule.Ge)
+	op := pick(g.rng, rule.Eq, rule.Ne, rule.Lt, rule.Le, rule.Gt, rule.Ge)
 	if g.percent(35) {
-		return apply(pick(g.dice, op, rule.Eq), s(cepws.String), g.operand(s, cepws.String))
+		return apply(pick(g.rng, op, rule.Eq), s(cepws.String), g.operand(s, cepws.String))
 	}
 	return apply(op, g.typed(s, g.numberType(), depth), g.operand(s, g.numberType()))
 }

@@ -41,38 +41,38 @@ var awkward = vocabulary{
 // fieldTypes are those of a rule's fields, in order. The first field is the usual key.
 var fieldTypes = []cepws.FieldType{cepws.String, cepws.String, cepws.Int, cepws.Int, cepws.Float, cepws.Bool}
 
-type dice struct{ *rand.Rand }
+type rng struct{ *rand.Rand }
 
-func (d dice) percent(p int) bool { return d.IntN(100) < p }
+func (d rng) percent(p int) bool { return d.IntN(100) < p }
 
-func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+func pick[T any](d rng, choices ...T) T { return choices[d.IntN(len(choices))] }
 
-func (d dice) some(words []string, n int) []string {
+func (d rng) some(words []string, n int) []string {
 	words = slices.Clone(words)
 	d.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 	return words[:n]
 }
 
 type generator struct {
-	dice
+	rng
 	vocabulary
 	rule *rule.Rule
 }
 
 // Rule returns a checked rule of any form, called "random-SEED".
 func Rule(seed uint64, options Options) *rule.Rule {
-	g := generator{dice{rand.New(rand.NewPCG(seed, 1))}, plain, &rule.Rule{Name: fmt.Sprint("random-", seed)}}
+	g := generator{rng{rand.New(rand.NewPCG(seed, 1))}, plain, &rule.Rule{Name: fmt.Sprint("random-", seed)}}
 	if options.Awkward {
 		g.vocabulary = vocabulary{
 			g.some(awkward.types, 4), g.some(awkward.steps, 4), g.some(awkward.fields, len(fieldTypes)),
 			g.some(awkward.outputs, 3), g.some(awkward.strings, 3),
 		}
 	}
-	g.rule.By = pick(g.dice, "", "", "", rule.IDField, rule.IDField, rule.IDField, g.fields[0], g.fields[0], g.fields[0], g.fields[2])
+	g.rule.By = pick(g.rng, "", "", "", rule.IDField, rule.IDField, rule.IDField, g.fields[0], g.fields[0], g.fields[0], g.fields[2])
 	if g.percent(3) {
 		g.rule.By = g.fields[5]
 	}
-	pick(g.dice, g.filter, g.window, g.window, g.window, g.all, g.sequence, g.sequence)()
+	pick(g.rng, g.filter, g.window, g.window, g.window, g.all, g.sequence, g.sequence)()
 	g.declare()
 	rules, err := rule.Parse("random.yaml", []byte(rule.Format(g.rule)))
 	if err != nil {
@@ -81,7 +81,7 @@ func Rule(seed uint64, options Options) *rule.Rule {
 	return rules[0]
 }
 
-// declare gives every event type the fields that the rule uses; a copy gets them all.
+// declare gives every event type the fields that the rule uses; a rule with `emit: "*"` gets all fields.
 func (g *generator) declare() {
 	used := map[string]bool{g.rule.By: true}
 	for _, root := range g.rule.Exprs() {
@@ -99,7 +99,7 @@ func (g *generator) declare() {
 }
 
 func (g *generator) span() int64 {
-	return pick[int64](g.dice, 1, 2, 10, 50, 1000, 1000, 2000, 60_000, 180_000)
+	return pick[int64](g.rng, 1, 2, 10, 50, 1000, 1000, 2000, 60_000, 180_000)
 }
 
 func (g *generator) maybeCondition(percent int, s scope) *rule.Expr {
@@ -110,7 +110,7 @@ func (g *generator) maybeCondition(percent int, s scope) *rule.Expr {
 }
 
 func (g *generator) emit(value func() *rule.Expr) {
-	for _, name := range g.outputs[:pick(g.dice, 0, 1, 1, 2, 2, 3, 3)] {
+	for _, name := range g.outputs[:pick(g.rng, 0, 1, 1, 2, 2, 3, 3)] {
 		g.rule.Emit = append(g.rule.Emit, rule.Output{Name: name, Expr: value()})
 	}
 }
@@ -118,20 +118,21 @@ func (g *generator) emit(value func() *rule.Expr) {
 func (g *generator) filter() {
 	s := g.fieldScope("")
 	g.rule.From, g.rule.Where = g.types[0], g.maybeCondition(80, s)
-	if g.rule.EmitAll = g.percent(25); !g.rule.EmitAll {
+	g.rule.EmitAll = g.percent(25)
+	if !g.rule.EmitAll {
 		g.emit(func() *rule.Expr { return g.value(s) })
 	}
 }
 
 func (g *generator) window() {
 	r, fields := g.rule, g.fieldScope("")
-	w := &rule.Window{Kind: pick(g.dice, rule.Sliding, rule.Last, rule.Tumbling, rule.Hopping), Size: g.span()}
+	w := &rule.Window{Kind: pick(g.rng, rule.Sliding, rule.Last, rule.Tumbling, rule.Hopping), Size: g.span()}
 	switch w.Kind {
 	case rule.Last:
-		w.Size = pick[int64](g.dice, 1, 2, 3, 5, 20)
+		w.Size = pick[int64](g.rng, 1, 2, 3, 5, 20)
 	case rule.Hopping:
 		w.Every = w.Size
-		w.Size = w.Every * pick[int64](g.dice, 2, 4, 4, 6, 6, 8, 3, 5) / 2
+		w.Size = w.Every * pick[int64](g.rng, 2, 4, 4, 6, 6, 8, 3, 5) / 2
 	}
 	r.From, r.Where, r.Window = g.types[0], g.maybeCondition(40, fields), w
 
@@ -156,7 +157,7 @@ func (g *generator) sequence() { g.rule.Sequence = g.pattern(g.percent(40)) }
 
 // pattern returns steps, some of which share a type or refer to earlier ones.
 func (g *generator) pattern(endsAbsent bool) []rule.Step {
-	steps := make([]rule.Step, pick(g.dice, 2, 2, 2, 3, 3, 4))
+	steps := make([]rule.Step, pick(g.rng, 2, 2, 2, 3, 3, 4))
 	for i := range steps {
 		steps[i] = rule.Step{As: g.steps[i], Type: g.types[i]}
 		if g.percent(25) {

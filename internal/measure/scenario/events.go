@@ -35,7 +35,8 @@ func readTypes(n *yamlfile.Node) []plan.Type {
 			if slices.ContainsFunc(types, func(u plan.Type) bool { return u.Name == t.Name }) {
 				name.Errorf("the type %q is declared twice", t.Name)
 			}
-			if types = append(types, t); len(types) > maxTypes {
+			types = append(types, t)
+			if len(types) > maxTypes {
 				n.Errorf("the step passes the limit of %d types", maxTypes)
 				return nil
 			}
@@ -47,7 +48,8 @@ func readTypes(n *yamlfile.Node) []plan.Type {
 	return types
 }
 
-// zipfValues is limited because the plan keeps a table entry for each.
+// zipfValues counts the values of all Zipf distributions. The count is limited because the
+// plan keeps a table entry for each value.
 func zipfValues(types []plan.Type) (n int) {
 	for _, t := range types {
 		for _, f := range append([]plan.Field{{Values: t.ID}}, t.Fields...) {
@@ -75,7 +77,7 @@ func readFields(n *yamlfile.Node) []plan.Field {
 	return fields
 }
 
-// namedDistributions are the plain values that stand for more than themselves.
+// namedDistributions are the words that name a distribution. Any other word is a constant.
 var namedDistributions = map[string]plan.Distribution{"counter": plan.Counter{}, "uuid": plan.UUID{}, "time": plan.Timestamp{}}
 
 func readDistribution(n *yamlfile.Node) plan.Distribution {
@@ -102,7 +104,8 @@ func readDistribution(n *yamlfile.Node) plan.Distribution {
 	if kinds[0] != "zipf" {
 		m.Get("exponent").Errorf("only zipf has an exponent")
 	}
-	switch arg := m.Get(kinds[0]); kinds[0] {
+	arg := m.Get(kinds[0])
+	switch kinds[0] {
 	case "constant":
 		return plan.Fixed(readValue(arg))
 	case "uniform":

@@ -8,10 +8,10 @@ import (
 	"cepbench/internal/base/yamlfile"
 )
 
-// A Fault is done to the engine once in a step.
+// A Fault is a failure that the bench injects once during a step.
 type Fault struct {
 	Kind FaultKind
-	At   time.Duration // into the measured interval
+	At   time.Duration // from the start of the measured interval
 	For  time.Duration
 }
 
@@ -20,13 +20,13 @@ type FaultKind string
 
 // The kinds of fault.
 const (
-	Kill  FaultKind = "kill"  // its process, which is then started again
-	Pause FaultKind = "pause" // its process
-	Cut   FaultKind = "cut"   // the link to it, both ways
-	Stall FaultKind = "stall" // its subscriber
+	Kill  FaultKind = "kill"  // kills the engine's process, and starts it again
+	Pause FaultKind = "pause" // suspends the engine's process
+	Cut   FaultKind = "cut"   // cuts the link to the engine, in both directions
+	Stall FaultKind = "stall" // stalls the subscriber that takes the engine's results
 )
 
-// unsetAt is replaced once the step's duration is known.
+// unsetAt marks a fault without `at`. Its default is set once the step's duration is known.
 const unsetAt = -1
 
 // readFault reads a kind's name, or a kind with its times.
@@ -34,7 +34,8 @@ func readFault(d *draft, n *yamlfile.Node) {
 	d.Fault = &Fault{At: unsetAt}
 	if n.IsMap() {
 		m := n.Map("kind", "at", "for")
-		if n = m.Need("kind"); m.Get("at") != nil {
+		n = m.Need("kind")
+		if m.Get("at") != nil {
 			d.Fault.At = readDuration(m.Get("at"), 0)
 		}
 		if m.Get("for") != nil {
@@ -55,7 +56,8 @@ func (d *draft) setFault() {
 	if f.At == unsetAt {
 		f.At = d.Duration / 10
 	}
-	if f.For = cmp.Or(f.For, min(time.Second, d.Duration/4)); f.At+f.For > d.Duration/2 {
+	f.For = cmp.Or(f.For, min(time.Second, d.Duration/4))
+	if f.At+f.For > d.Duration/2 {
 		d.entry.get("fault").Errorf("a fault must end in the first half of the step's duration (%s), so that the recovery can be seen", yamlfile.FormatDuration(d.Duration))
 	}
 	d.Conditions["fault"] = string(f.Kind)

@@ -48,7 +48,8 @@ func (d *draft) openFile() []cepws.EventType {
 	for _, r := range d.Rules {
 		options.Types = append(options.Types, r.ReadTypes()...)
 	}
-	if d.Plan.File = d.loader.eventFile(path, options); d.Plan.File == nil {
+	d.Plan.File = d.loader.eventFile(path, options)
+	if d.Plan.File == nil {
 		return nil
 	}
 	if d.Plan.File.Len() == 0 {

@@ -11,13 +11,13 @@ import (
 )
 
 // A stepKey may stand at the top of a scenario or in a step. The top's value is
-// read first and the step's after it, so both are checked and the step's holds.
+// read first and the step's after it, so both are checked and the step's wins.
 type stepKey struct {
 	name    string
 	sources []plan.Source // those that it applies to; nil for all
 	read    func(*draft, *yamlfile.Node)
 
-	// label is set if a list of values makes a sweep, and names the step's value.
+	// label is set for a key that can be swept. It returns the value as it appears in the step's name.
 	label func(*draft) string
 }
 
@@ -97,8 +97,8 @@ var stepKeys = []stepKey{
 	},
 }
 
-// paceKeys are the ways to say how fast a step goes. A step's own takes the place
-// of any at the top.
+// paceKeys are the ways to say how fast a step goes. If a step has one of them, all of
+// them at the top are ignored.
 var paceKeys = []string{"exchanges_per_pair", "speed", "rate"}
 
 func stepKeyNames() []string {
@@ -166,7 +166,8 @@ func readArrivals(d *draft, n *yamlfile.Node) {
 		if every := m.Get("every"); every != nil {
 			a.Every = readDuration(every, time.Millisecond)
 		}
-		if a.Kind, a.For = plan.Burst, readDuration(m.Get("for"), 0); a.For > a.Every {
+		a.Kind, a.For = plan.Burst, readDuration(m.Get("for"), 0)
+		if a.For > a.Every {
 			m.Get("for").Errorf("a burst cannot last longer than its period, every: %s", yamlfile.FormatDuration(a.Every))
 		}
 	}

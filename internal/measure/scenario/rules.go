@@ -56,7 +56,7 @@ func (l *loader) readRuleItem(n *yamlfile.Node) []*rule.Rule {
 	return rules
 }
 
-// fail records the faults of another file, once.
+// fail records the errors of a file that the scenario names, unless they are already recorded.
 func (l *loader) fail(err error) {
 	if !slices.ContainsFunc(l.errs, func(e error) bool { return e.Error() == err.Error() }) {
 		l.errs = append(l.errs, err)
@@ -69,7 +69,7 @@ func (l *loader) note(text string) {
 	}
 }
 
-// setRules fits the rules to the events that the source gives, and makes their copies.
+// setRules adapts the rules to the events that the source gives, and makes their copies.
 func (d *draft) setRules(given []cepws.EventType) {
 	at := cmp.Or(d.entry.get("rules"), d.entry.node)
 	if len(d.Rules)*d.copies > maxRules {
@@ -77,21 +77,21 @@ func (d *draft) setRules(given []cepws.EventType) {
 		return
 	}
 	var rules []*rule.Rule
-	fed := false
+	receives := false
 	for _, r := range d.Rules {
 		if given != nil {
 			r = withSource(r, given)
-			fed = d.checkRule(at, r, given) || fed
+			receives = d.checkRule(at, r, given) || receives
 		}
 		rules = append(rules, r)
 		for i := 2; i <= d.copies; i++ {
-			twin := *r
-			twin.Name = fmt.Sprintf("%s-%d", r.Name, i)
-			rules = append(rules, &twin)
+			duplicate := *r
+			duplicate.Name = fmt.Sprintf("%s-%d", r.Name, i)
+			rules = append(rules, &duplicate)
 		}
 	}
 	d.Rules = rules
-	if given != nil && rules != nil && !fed && !d.ExpectNothing {
+	if given != nil && rules != nil && !receives && !d.ExpectNothing {
 		var names []string
 		for _, t := range given[:min(len(given), 10)] {
 			names = append(names, t.Name)
@@ -100,7 +100,8 @@ func (d *draft) setRules(given []cepws.EventType) {
 	}
 }
 
-// withSource declares the source's fields where the rule leaves them open.
+// withSource declares the source's fields in a rule that needs them all: one with
+// `emit: "*"`, or one that is only text and declares no types.
 func withSource(r *rule.Rule, given []cepws.EventType) *rule.Rule {
 	if r.TextOnly() && r.Types == nil {
 		typed := *r
@@ -124,12 +125,13 @@ func findType(types []cepws.EventType, name string) (cepws.EventType, bool) {
 	return types[i], true
 }
 
-// checkRule reports whether any given event reaches the rule. An event file has
-// already been held to the rule's declarations; other sources are here.
-func (d *draft) checkRule(at *yamlfile.Node, r *rule.Rule, given []cepws.EventType) (fed bool) {
+// checkRule reports whether the rule reads any of the given types. It also checks their
+// fields against the rule's declarations, except for an event file, which was checked
+// when it was opened.
+func (d *draft) checkRule(at *yamlfile.Node, r *rule.Rule, given []cepws.EventType) (receives bool) {
 	for _, want := range r.ReadTypes() {
 		have, ok := findType(given, want.Name)
-		fed = fed || ok
+		receives = receives || ok
 		switch {
 		case d.Plan.File != nil:
 		case !ok:
@@ -138,7 +140,7 @@ func (d *draft) checkRule(at *yamlfile.Node, r *rule.Rule, given []cepws.EventTy
 			d.checkFields(at, r, want, have)
 		}
 	}
-	return fed
+	return receives
 }
 
 func (d *draft) checkFields(at *yamlfile.Node, r *rule.Rule, want, have cepws.EventType) {

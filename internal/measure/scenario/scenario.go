@@ -16,7 +16,7 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// A Scenario is a checked scenario, with its sweeps spelled out.
+// A Scenario is a checked scenario, with its sweeps expanded into steps.
 type Scenario struct {
 	Name, Description string
 	Text              string // the YAML as read
@@ -26,7 +26,7 @@ type Scenario struct {
 	Steps             []Step
 
 	// Notes are facts about the input that the user should see, though they are
-	// no faults: rows out of order, or a field that no event has.
+	// not errors: rows out of order, or a field that no event has.
 	Notes []string
 }
 
@@ -64,7 +64,7 @@ type Overrides struct {
 }
 
 // Load reads the built-in scenario of that name, or else the YAML file. The error
-// lists every fault, one a line.
+// lists every problem, one a line.
 func Load(nameOrPath string, o Overrides) (*Scenario, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ type loader struct {
 	overrides Overrides
 	scenario  *Scenario
 
-	// What many steps share is read once.
+	// Rules and event files are cached, since many steps share them.
 	rules map[*yamlfile.Node][]*rule.Rule
 	files map[string]*eventfile.File
 }

@@ -80,7 +80,7 @@ func TestRulesLearnTheSourcesFields(t *testing.T) {
 	}
 }
 
-func TestEveryFaultIsReported(t *testing.T) {
+func TestEveryErrorIsReported(t *testing.T) {
 	path := write(t, "pears: 2\nduration: 10\nrate: 0\nspeed: 2\nrules: [bad.yaml, exchang]\nsteps:\n- name: a\n- name: a\n  batch: [1, 10001]\n- name: a")
 	_, err := Load(path, Overrides{})
 	got := strings.ReplaceAll(fmt.Sprint(err), filepath.Dir(path)+string(filepath.Separator), "")
@@ -95,7 +95,7 @@ func TestEveryFaultIsReported(t *testing.T) {
 	}
 }
 
-func TestFaults(t *testing.T) {
+func TestErrors(t *testing.T) {
 	const field = "rules: rules.yaml\nrate: 1\nevents: {type: order, fields: {amount: %s}}"
 	eleven := "[1,2,3,4,5,6,7,8,9,10,11]"
 	for text, want := range map[string]string{

@@ -48,7 +48,7 @@ func (l *loader) draft(e entry, p point) *draft {
 	d.setFault()
 	d.setRules(d.eventTypes())
 	d.checkSize()
-	d.describe()
+	d.recordConditions()
 	return d
 }
 
@@ -91,7 +91,7 @@ func (d *draft) needKeys() {
 
 func (d *draft) hasExchanges() bool { return slices.Contains(exchangeSources, d.Plan.Source) }
 
-// eventsPerRound is what one exchange by each pair comes to, with its noise.
+// eventsPerRound is the number of events, noise included, that one exchange by each pair gives.
 func (d *draft) eventsPerRound() float64 {
 	return float64(d.Plan.Pairs * (plan.EventsPerExchange + d.Plan.Noise))
 }
@@ -105,15 +105,16 @@ func (d *draft) setPace() {
 			p.Rate = d.perPair * d.eventsPerRound()
 		}
 	}
-	// A ramp keeps its shape under --rate.
-	if rate := cmp.Or(p.Rate, *cmp.Or(d.loader.overrides.Rate, new(1.0))); p.Arrivals.Kind == plan.Ramp {
+	if p.Arrivals.Kind == plan.Ramp {
+		// The ramp's start is kept as a fraction of the rate, so that --rate scales both ends.
+		rate := cmp.Or(p.Rate, *cmp.Or(d.loader.overrides.Rate, new(1.0)))
 		p.Arrivals.From, p.Arrivals.Hold = d.rampFrom/rate, d.Warmup
 	}
 	override(&p.Rate, d.loader.overrides.Rate)
 }
 
 // eventTypes returns the types that the source gives, with their fields. It is
-// nil after a fault.
+// nil after an error.
 func (d *draft) eventTypes() []cepws.EventType {
 	switch {
 	case d.Plan.Source == plan.File:
@@ -126,11 +127,12 @@ func (d *draft) eventTypes() []cepws.EventType {
 
 func (d *draft) checkSize() {
 	if d.loader.file.ErrorCount() > 0 || d.loader.errs != nil {
-		return // the plan may lack a part
+		return // after an error the plan may be incomplete
 	}
 	at := cmp.Or(d.entry.get("rate"), d.entry.get("exchanges_per_pair"), d.entry.node)
 	peak := d.Plan.Rate * max(d.Plan.Arrivals.From, 1)
-	switch err := d.Plan.Check(); {
+	err := d.Plan.Check()
+	switch {
 	case peak > maxRate:
 		at.Errorf("%s events a second pass the limit of 10,000,000", number(peak))
 	case peak*max(d.Plan.Length, d.Plan.Arrivals.Every).Seconds() > maxStepEvents:
@@ -140,10 +142,10 @@ func (d *draft) checkSize() {
 	}
 }
 
-// ownConditions are the names that describe may set.
+// ownConditions are the conditions that the bench records itself, which a user may not set.
 var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
 
-func (d *draft) describe() {
+func (d *draft) recordConditions() {
 	c, p := d.Conditions, d.Plan
 	c["source"], c["batch"], c["rules"] = string(p.Source), strconv.Itoa(d.Batch), strconv.Itoa(len(d.Rules))
 	if p.Rate > 0 {

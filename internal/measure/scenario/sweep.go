@@ -10,14 +10,14 @@ import (
 	"cepbench/internal/base/yamlfile"
 )
 
-// An entry is one item of `steps`, under the top's keys. A scenario without
-// steps has one, with no keys of its own.
+// An entry is one item of `steps`, together with the scenario's top-level keys. A
+// scenario without `steps` has one entry, with no keys of its own.
 type entry struct {
 	node     *yamlfile.Node
 	top, own yamlfile.Map
 }
 
-// get returns the value of a key that holds for the entry, or nil.
+// get returns the entry's own value of a key, or else the top-level one, or nil.
 func (e entry) get(key string) *yamlfile.Node {
 	if n := e.own.Get(key); n != nil {
 		return n
@@ -32,8 +32,8 @@ func present(m yamlfile.Map, keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return m.Get(key) == nil })
 }
 
-// source is the one that is named, or else the one that other keys imply. own
-// says whether the entry chose it, rather than the top.
+// source returns the source that is named, or else the one that other keys imply. own
+// reports whether it comes from the entry's keys, rather than from the top level.
 func (e entry) source() (source plan.Source, own bool) {
 	for i, m := range []yamlfile.Map{e.own, e.top} {
 		switch {
@@ -105,7 +105,8 @@ func (l *loader) readSteps(doc *yamlfile.Node, top yamlfile.Map) {
 // A point picks one value for each key that is swept.
 type point map[string]*yamlfile.Node
 
-// sweep returns every combination of the entry's lists, or just over maxSteps.
+// sweep returns every combination of the entry's lists. It stops at maxSteps+1, which
+// is enough for the caller to report the limit.
 func (l *loader) sweep(e entry) []point {
 	points := []point{{}}
 	for _, k := range stepKeys {
@@ -118,7 +119,7 @@ func (l *loader) sweep(e entry) []point {
 			n.Errorf("the list is empty")
 			continue
 		}
-		// A flag that replaces every value would leave equal steps.
+		// A flag overrides every value of the list, so one step is enough.
 		if k.name == "batch" && l.overrides.Batch != nil || slices.Contains(paceKeys, k.name) && l.overrides.Rate != nil {
 			values = values[:1]
 		}
@@ -152,7 +153,7 @@ func (d *draft) name(fallback string) string {
 	return strings.Join(parts, ", ")
 }
 
-// uniqueName numbers a made-up name that is taken, since runs are compared by
+// uniqueName adds a number to a generated name that is already taken, since runs are compared by
 // the names of their steps.
 func (l *loader) uniqueName(e entry, name string) string {
 	if !slices.ContainsFunc(l.scenario.Steps, func(s Step) bool { return s.Name == name }) {

@@ -17,7 +17,7 @@ const (
 	maxRules      = 1_000 // of one step
 	maxPairs      = 1_000
 	maxNoise      = 100_000
-	maxBatch      = 10_000 // the contract's
+	maxBatch      = 10_000 // the contract's limit on events in a Publish
 	maxRate       = 10_000_000
 	maxStepEvents = 1_000_000_000
 	maxDuration   = 7 * 24 * time.Hour
@@ -40,8 +40,8 @@ func inRange[T int | float64 | time.Duration](v, least, most T) error {
 	return fmt.Errorf("%s is out of range; it must be from %s to %s", show(v), show(least), show(most))
 }
 
-// bounded reads a value from least to most. After a fault it returns least, which
-// no later check objects to.
+// bounded reads a value from least to most. After an error it returns least, so that
+// later checks report nothing more about it.
 func bounded[T float64 | time.Duration](n *yamlfile.Node, read func(*yamlfile.Node) T, least, most T) T {
 	if n == nil {
 		return least
@@ -88,7 +88,7 @@ func checkName(at *yamlfile.Node, name string) {
 	}
 }
 
-// number writes x without an exponent, and without the noise of float arithmetic.
+// number writes x without an exponent, and rounded to 12 digits to hide float rounding errors.
 func number(x float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)

@@ -92,7 +92,7 @@ func (b *rulebook) readFolder(stopped map[string]*entry) {
 	}
 	f.texts, f.problems = found.Texts, found.Errors()
 	for _, name := range slices.Sorted(maps.Keys(b.state.Rules)) {
-		if e := b.state.Rules[name]; e.File != "" && found.File[name] == "" && found.Faults[e.File] == nil && !found.MayHide(name) {
+		if e := b.state.Rules[name]; e.File != "" && found.File[name] == "" && found.FileErrors[e.File] == nil && !found.MayHide(name) {
 			b.leftFolder(name, e, stopped)
 		}
 	}

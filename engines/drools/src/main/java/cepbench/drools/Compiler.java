@@ -56,7 +56,7 @@ final class Compiler {
             InternalKnowledgeBase base = build(drl.toString(), jittingThreshold);
             return new Compiled(base, DeclaredType.find(base, names));
         } catch (DroolsParserException | RuntimeException | LinkageError | StackOverflowError e) {
-            // Drools reports some faults of a rule by throwing. Nothing outside this method has changed.
+            // Drools reports some errors in a rule by throwing. Nothing outside this method has changed.
             throw new BadRuleException(e.toString(), e);
         }
     }

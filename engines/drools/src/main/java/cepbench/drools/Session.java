@@ -121,7 +121,7 @@ final class Session {
     }
 
     /**
-     * Moves the clock from timer to timer, firing at each. In one leap the rules would see the facts as they are
+     * Moves the clock from timer to timer, firing at each. After one jump the rules would see the facts as they are
      * at its end, and results would depend on how the events were cut into messages.
      */
     void advanceTo(long time) {

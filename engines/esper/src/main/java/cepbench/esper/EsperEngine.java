@@ -26,14 +26,14 @@ public final class EsperEngine implements Engine {
     private final Output output;
 
     // The first is always there, and takes the events that no rule reads.
-    private final List<Space> spaces = new ArrayList<>();
+    private final List<RuleGroup> groups = new ArrayList<>();
     private final Map<String, Deployment> deployments = new HashMap<>();
     private long now = Event.NO_TIME;
 
     private EsperEngine(Settings settings, Output output) {
         this.output = output;
         configuration = configure(settings);
-        spaces.add(new Space(configuration, true, now));
+        groups.add(new RuleGroup(configuration, true, now));
     }
 
     public static void main(String[] args) {
@@ -42,7 +42,7 @@ public final class EsperEngine implements Engine {
 
     private static Configuration configure(Settings settings) {
         Configuration configuration = new Configuration();
-        Space.declareUnread(configuration);
+        RuleGroup.declareUnread(configuration);
         Functions.register(configuration.getCompiler());
         configuration.getCompiler().getByteCode().setThreadPoolCompilerNumThreads(0);
         // The advanced planner throws on some filters that test for null, or meet one.
@@ -72,39 +72,39 @@ public final class EsperEngine implements Engine {
     @Override
     public void deploy(Rule rule) throws BadRuleException, EPUndeployException {
         Source source = Source.parse(rule, configuration);
-        Space space = spaces.stream().filter(s -> s.admits(source.rule())).findFirst().orElse(null);
-        if (space == null) {
-            space = new Space(configuration, Space.isSociable(rule), now);
-            spaces.add(space);
+        RuleGroup group = groups.stream().filter(g -> g.admits(source.rule())).findFirst().orElse(null);
+        if (group == null) {
+            group = new RuleGroup(configuration, RuleGroup.canShareRuntime(rule), now);
+            groups.add(group);
         }
         try {
-            Deployment replaced = deployments.put(rule.name(), space.deploy(source, output));
+            Deployment replaced = deployments.put(rule.name(), group.deploy(source, output));
             if (replaced != null) {
                 remove(replaced);
             }
         } finally {
-            tidy();
+            removeUnused();
         }
     }
 
     @Override
     public void undeploy(String name) throws EPUndeployException {
         remove(deployments.remove(name));
-        tidy();
+        removeUnused();
     }
 
     private void remove(Deployment deployment) throws EPUndeployException {
-        for (Space space : spaces) {
-            space.undeploy(deployment);
+        for (RuleGroup group : groups) {
+            group.undeploy(deployment);
         }
     }
 
-    private void tidy() throws EPUndeployException {
-        for (Space space : List.copyOf(spaces)) {
-            space.dropUnusedTypes();
-            if (space.isEmpty() && space != spaces.get(0)) {
-                spaces.remove(space);
-                space.close();
+    private void removeUnused() throws EPUndeployException {
+        for (RuleGroup group : List.copyOf(groups)) {
+            group.dropUnusedTypes();
+            if (group.isEmpty() && group != groups.get(0)) {
+                groups.remove(group);
+                group.close();
             }
         }
     }
@@ -114,11 +114,11 @@ public final class EsperEngine implements Engine {
         for (Event event : batch.events()) {
             advance(event.time());
             boolean read = false;
-            for (Space space : spaces) {
-                read |= space.send(event);
+            for (RuleGroup group : groups) {
+                read |= group.send(event);
             }
             if (!read) {
-                spaces.get(0).sendUnread(event);
+                groups.get(0).sendUnread(event);
             }
         }
         advance(batch.completeThrough());
@@ -128,11 +128,11 @@ public final class EsperEngine implements Engine {
         if (time <= now) {
             return;
         }
-        for (Space space : spaces) {
+        for (RuleGroup group : groups) {
             if (now == Event.NO_TIME) {
-                space.startClock(time);
+                group.startClock(time);
             } else {
-                space.advance(time);
+                group.advance(time);
             }
         }
         now = time;
@@ -140,6 +140,6 @@ public final class EsperEngine implements Engine {
 
     @Override
     public void close() {
-        spaces.forEach(Space::close);
+        groups.forEach(RuleGroup::close);
     }
 }

@@ -36,7 +36,7 @@ record Source(Rule rule, Module module) {
             Module module = compiler.parseModule(rule.text());
             for (ModuleItem item : List.copyOf(module.getItems())) {
                 if (!item.isCommentOnly() && MAYBE_SCHEMA.matcher(item.getExpression()).find()
-                        && adopt(compiler.eplToModel(item.getExpression(), configuration), types)) {
+                        && takeInputSchema(compiler.eplToModel(item.getExpression(), configuration), types)) {
                     module.getItems().remove(item);
                 }
             }
@@ -48,7 +48,7 @@ record Source(Rule rule, Module module) {
     }
 
     /** Says whether the statement is the schema of an input. Its columns come before, and overrule, those declared. */
-    private static boolean adopt(EPStatementObjectModel statement, Map<String, Rule.EventType> types)
+    private static boolean takeInputSchema(EPStatementObjectModel statement, Map<String, Rule.EventType> types)
             throws BadRuleException {
         CreateSchemaClause schema = statement.getCreateSchema();
         if (schema == null) {

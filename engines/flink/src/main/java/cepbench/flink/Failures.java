@@ -5,7 +5,7 @@ import java.util.concurrent.ExecutionException;
 import org.apache.flink.runtime.JobException;
 import org.apache.flink.runtime.client.JobExecutionException;
 
-/** Puts Flink's exceptions into words. */
+/** Turns Flink's exceptions into short messages for the user. */
 final class Failures {
     private static final int LONGEST = 2000;
 

@@ -80,7 +80,7 @@ public final class FlinkEngine implements Engine {
         job.start();
         Job old = jobs.put(rule.name(), job);
         if (old != null) {
-            old.retire(Math.max(complete, lastTime));
+            old.drainAndCancel(Math.max(complete, lastTime));
         }
     }
 
@@ -96,7 +96,7 @@ public final class FlinkEngine implements Engine {
 
     @Override
     public void undeploy(String name) throws Exception {
-        jobs.remove(name).retire(Math.max(complete, lastTime));
+        jobs.remove(name).drainAndCancel(Math.max(complete, lastTime));
     }
 
     @Override

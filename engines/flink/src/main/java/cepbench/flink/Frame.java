@@ -12,7 +12,7 @@ import org.apache.flink.table.data.RowData;
  * One Publish on its way from the wrapper to a job's source.
  *
  * @param rows serialised rows of the {@link EventTable}
- * @param watermark what holds after those rows, or {@link Long#MIN_VALUE}
+ * @param watermark the watermark that follows those rows, or {@link Long#MIN_VALUE}
  * @param marker see {@link Markers}
  */
 record Frame(byte[] rows, long watermark, long marker) {

@@ -46,7 +46,7 @@ final class Job {
     private long[] reached;
 
     /** Results with a later time are open matches of a rule that is being removed. */
-    private volatile long horizon = Long.MAX_VALUE;
+    private volatile long cutoffTime = Long.MAX_VALUE;
 
     Job(Rule rule, Cluster cluster, Output output, Progress progress) {
         this.rule = rule;
@@ -125,12 +125,12 @@ final class Job {
                 }
                 Object[] row = Rows.read(in, sink.columns().size());
                 Result result = columns.result(column -> row[column]);
-                if (result.time() <= horizon) {
+                if (result.time() <= cutoffTime) {
                     output.emit(result);
                 }
             }
         } catch (IOException | RuntimeException e) {
-            lose(e);
+            connectionLost(e);
         }
     }
 
@@ -148,11 +148,11 @@ final class Job {
     }
 
     /** A broken connection is nearly always the first sign of a failed job, whose own reason says more. */
-    private void lose(Exception cause) {
+    private void connectionLost(Exception cause) {
         ended.completeOnTimeout("the connection to its tasks was lost: " + cause, CAUSE_TIMEOUT_S, TimeUnit.SECONDS);
     }
 
-    /** Hands the job every event, then the promise that no later one has a time of complete or less. */
+    /** Hands the job every event, then the watermark: no later event has a time of complete or less. */
     void send(List<Event> events, long complete, long marker) {
         List<RowData> rows = new ArrayList<>(events.size());
         for (Event event : events) {
@@ -161,13 +161,13 @@ final class Job {
         try {
             source.write(rows, plan.clock().watermark(complete), marker);
         } catch (IOException e) {
-            lose(e);
+            connectionLost(e);
         }
     }
 
     /** Waits for the results up to now, the time that the stream has reached, and cancels the job. */
-    void retire(long now) throws Exception {
-        horizon = now;
+    void drainAndCancel(long now) throws Exception {
+        cutoffTime = now;
         long marker = progress.nextMarker();
         try {
             send(List.of(), now, marker);

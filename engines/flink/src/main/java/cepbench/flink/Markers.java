@@ -17,7 +17,7 @@ import org.apache.flink.streaming.api.graph.StreamNode;
  * by the length of its window.
  *
  * <p>A marker is one of Flink's generalised watermarks, which it passes on once every channel of an input has brought
- * it. That leaves two gaps, which a {@link MarkerGate} closes. An operator with two inputs passes on the copy from
+ * it. That leaves two problems, which a {@link MarkerGate} solves. An operator with two inputs passes on the copy from
  * each. And Flink confuses the channels of a union, so there each sender uses a name of its own.
  */
 final class Markers {

@@ -27,7 +27,7 @@ import org.apache.flink.table.operations.ddl.CreateTempSystemFunctionOperation;
 import org.apache.flink.table.operations.ddl.CreateViewOperation;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
-/** Has Flink's planner turn a rule's statements into a job. */
+/** Turns a rule's statements into a job, with Flink's planner. */
 final class Plan {
     private static final String ROWTIME_OPTION = "cepbench.rowtime";
     private static final Set<LogicalTypeFamily> TIMES =

@@ -5,7 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Keeps the stream in order: it fills in times and seqs, drops late events, and knows a repeated batch. */
+/** Keeps the stream in order: it fills in times and seqs, drops late events, and detects a repeated batch. */
 final class Admission {
     private static final int MAX_PUBLISHERS = 10_000;
 
@@ -16,15 +16,15 @@ final class Admission {
     private final Map<String, Receipt> publishers = new LinkedHashMap<>(16, 0.75f, true);
     private long lastTime;
     private long lastSeq;
-    private volatile long promise = Event.NO_TIME;
+    private volatile long watermark = Event.NO_TIME;
 
     long lastSeq() {
         return lastSeq;
     }
 
-    /** The highest completeThrough so far. This alone may be read without the engine's lock. */
-    long promise() {
-        return promise;
+    /** The highest completeThrough so far. Only this method may be called without the engine's lock. */
+    long watermark() {
+        return watermark;
     }
 
     /** The first answer to the message, if it is a repeat; otherwise null. */
@@ -42,9 +42,9 @@ final class Admission {
 
     Batch admit(Publish message) {
         List<Event> accepted = new ArrayList<>(message.events().size());
-        long earliest = Math.max(lastTime, promise + 1);
+        long earliest = Math.max(lastTime, watermark + 1);
         for (Event sent : message.events()) {
-            Event event = sent.time() == Event.NO_TIME || sent.seq() == 0 ? complete(sent, earliest) : sent;
+            Event event = sent.time() == Event.NO_TIME || sent.seq() == 0 ? withTimeAndSeq(sent, earliest) : sent;
             if (event.time() >= earliest && event.seq() > lastSeq) {
                 accepted.add(event);
                 earliest = event.time();
@@ -52,12 +52,12 @@ final class Admission {
                 lastSeq = event.seq();
             }
         }
-        promise = Math.max(promise, message.completeThrough());
-        return new Batch(accepted, promise);
+        watermark = Math.max(watermark, message.completeThrough());
+        return new Batch(accepted, watermark);
     }
 
-    // At the end of either range no value is left to give, and so the event is late.
-    private Event complete(Event event, long earliest) {
+    // Once time or seq has reached its maximum, no valid value is left, so the event counts as late.
+    private Event withTimeAndSeq(Event event, long earliest) {
         long time = event.time() != Event.NO_TIME ? event.time()
                 : Math.min(Math.max(System.currentTimeMillis(), earliest), Publish.MAX_TIME);
         long seq = event.seq() != 0 ? event.seq() : Math.min(lastSeq + 1, Publish.MAX_SEQ);

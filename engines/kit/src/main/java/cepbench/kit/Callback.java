@@ -24,7 +24,7 @@ final class Callback implements Subscription.Receiver {
     private static final long TIMEOUT = TimeUnit.SECONDS.toNanos(10);
     private static final long IDLE = Long.MAX_VALUE;
 
-    // A socket's own time-out does not cover a write, and a timer for each message would wake a thread each time.
+    // A socket's own timeout does not cover a write, and a timer for each message would wake a thread each time.
     private static final ScheduledThreadPoolExecutor WATCHDOG = new ScheduledThreadPoolExecutor(1, task -> {
         Thread thread = new Thread(task, "notify-watchdog");
         thread.setDaemon(true);
@@ -129,7 +129,7 @@ final class Callback implements Subscription.Receiver {
                 stream.readBody(answer);
             }
         } catch (IOException e) {
-            disconnect(); // the status stands
+            disconnect(); // the status that was read still counts
         }
         return status.length() == 3 && status.startsWith("2");
     }

@@ -19,7 +19,7 @@ final class Envelope {
 
     private Soap soap;
 
-    /** The media type's version stands until the envelope has shown its own. */
+    /** Assumes the media type's SOAP version until the envelope has been read. */
     Envelope(Soap assumed) {
         soap = assumed;
     }

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** Decides who may POST. */
 final class Guard {
-    // Only the spelling counts: a lookup would let any DNS name that points at loopback pass.
+    // The name is compared as text: a lookup would let any DNS name that points at loopback pass.
     private static final Pattern LOOPBACK_HOST = Pattern.compile(
             "(?i)(([a-z0-9.-]+\\.)?localhost\\.?|127(\\.[0-9]{1,3}){3}|\\[(::|(0{1,4}:){7})1\\])(:[0-9]*)?");
 

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * One output of a rule. {@link Columns} makes one from a row.
  *
- * @param rule the very object that was deployed, which tells its version
+ * @param rule the same object that was deployed, which identifies its version
  * @param output the statement that gave it, for a rule deployed with outputs; otherwise null
  * @param time that of the completing event or deadline, or {@link Event#NO_TIME}
  * @param key the group's key, or null

@@ -17,7 +17,7 @@ final class Server implements Closeable {
     private final Service service;
     private final SSLSocketFactory tls;
     private final ServerSocket listener;
-    private final Semaphore room = new Semaphore(MAX_CONNECTIONS);
+    private final Semaphore freeSlots = new Semaphore(MAX_CONNECTIONS);
 
     Server(Config config, Service service) throws IOException, GeneralSecurityException {
         this.config = config;
@@ -41,20 +41,20 @@ final class Server implements Closeable {
     /** Returns once the server is closed. */
     void serve() throws InterruptedException {
         while (!listener.isClosed()) {
-            room.acquire();
+            freeSlots.acquire();
             try {
                 Socket socket = listener.accept();
-                Thread thread = new Thread(() -> converse(socket), "connection");
+                Thread thread = new Thread(() -> serveConnection(socket), "connection");
                 thread.setDaemon(true);
                 thread.start();
             } catch (IOException e) {
-                room.release();
+                freeSlots.release();
                 Thread.sleep(100); // closed, or out of file descriptors for now
             }
         }
     }
 
-    private void converse(Socket plain) {
+    private void serveConnection(Socket plain) {
         Socket socket = plain;
         try {
             plain.setSoTimeout(IDLE_MS);
@@ -64,7 +64,7 @@ final class Server implements Closeable {
             closeQuietly(plain); // the client has gone, so there is nobody to tell
         } finally {
             closeQuietly(socket);
-            room.release();
+            freeSlots.release();
         }
     }
 

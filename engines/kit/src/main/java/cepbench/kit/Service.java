@@ -141,7 +141,7 @@ final class Service {
         request.only("callback", "rule", "maxBatch", "lossless", "token");
         Subscription.Terms terms = new Subscription.Terms(instance, Set.copyOf(request.strings("rule")),
                 (int) request.number("maxBatch", 1, 10_000, 1000),
-                request.flag("lossless") ? Subscription.PATIENCE : Duration.ZERO);
+                request.flag("lossless") ? Subscription.STALL_TIMEOUT : Duration.ZERO);
         Subscription subscription = new Subscription(terms, new Callback(
                 request.required("callback"), request.nonEmpty("token"), client, config.allowedCallbacks()));
         session.subscriptions().add(subscription);

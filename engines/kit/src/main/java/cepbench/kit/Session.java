@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One engine and all that a Reset forgets. */
+/** One engine, with all the state that a Reset discards. */
 final class Session implements Output {
     /** What Deploy answers. */
     record Deployed(long version, long firstSeq) {
@@ -90,13 +90,13 @@ final class Session implements Output {
     Subscription.Flushed flush(String id, long timeoutMs) throws Fault, InterruptedException {
         long deadline = Clock.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
         Subscription subscription = subscriptions.get(id);
-        long promise = admission.promise();
+        long watermark = admission.watermark();
         boolean emitted;
         synchronized (progress) {
-            while (emittedThrough < promise && broken == null && Clock.now() < deadline) {
+            while (emittedThrough < watermark && broken == null && Clock.now() < deadline) {
                 TimeUnit.NANOSECONDS.timedWait(progress, deadline - Clock.now());
             }
-            emitted = emittedThrough >= promise;
+            emitted = emittedThrough >= watermark;
         }
         checkHealth();
         Subscription.Flushed flushed = subscription.flush(deadline);
@@ -152,7 +152,7 @@ final class Session implements Output {
         }
     }
 
-    /** Refuses further work, and says whether this is the first reason to. */
+    /** Refuses all further work. Returns whether this is the first reason for doing so. */
     private boolean stop(String reason) {
         synchronized (progress) {
             if (broken != null) {

@@ -13,7 +13,7 @@ import java.util.concurrent.locks.ReentrantLock;
 final class Subscription {
     static final int CAPACITY = 65_536;
     private static final int CAPACITY_BYTES = 64 << 20;
-    static final Duration PATIENCE = Duration.ofSeconds(30);
+    static final Duration STALL_TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_NOTIFY = 4 << 20;
 
     /** Takes Notify messages. */
@@ -27,9 +27,9 @@ final class Subscription {
 
     /**
      * @param rules empty for all
-     * @param patience how long the engine waits for a subscriber that accepts nothing; zero for an ordinary one
+     * @param stallTimeout how long the engine waits for a lossless subscriber that accepts nothing; otherwise zero
      */
-    record Terms(String instance, Set<String> rules, int maxBatch, Duration patience) {
+    record Terms(String instance, Set<String> rules, int maxBatch, Duration stallTimeout) {
     }
 
     record Flushed(boolean complete, long last, long undelivered) {
@@ -99,7 +99,7 @@ final class Subscription {
 
     private void awaitRoom() {
         while (isFull() && !closed) {
-            long left = waitingSince + terms.patience().toNanos() - Clock.now();
+            long left = waitingSince + terms.stallTimeout().toNanos() - Clock.now();
             if (left <= 0) {
                 return;
             }
@@ -184,7 +184,7 @@ final class Subscription {
                 for (long pause = 10; !receiver.post(message); pause = Math.min(2 * pause, 1000)) {
                     Thread.sleep(pause);
                 }
-                settle(count);
+                markAccepted(count);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt(); // closed
@@ -212,7 +212,7 @@ final class Subscription {
         }
     }
 
-    private void settle(int count) {
+    private void markAccepted(int count) {
         lock.lock();
         try {
             sending = List.copyOf(sending.subList(count, sending.size()));

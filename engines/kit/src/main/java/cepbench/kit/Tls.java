@@ -60,7 +60,7 @@ final class Tls {
                 .generatePrivate(new PKCS8EncodedKeySpec(pem.group(1) == null ? key : toPkcs8(key, publicKey)));
     }
 
-    // The JDK reads only PKCS #8, which is an older RSA or EC key behind the algorithm that its public key names.
+    // The JDK reads only PKCS #8. An older RSA or EC key is wrapped in it, with the public key's algorithm.
     private static byte[] toPkcs8(byte[] key, PublicKey publicKey) {
         byte[] info = publicKey.getEncoded();
         int start = 2 + (info[1] < 0 ? info[1] & 0x7F : 0);

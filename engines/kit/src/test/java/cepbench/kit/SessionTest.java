@@ -71,7 +71,7 @@ class SessionTest implements Engine {
     }
 
     @Test
-    void flushWaitsForTheEngineToReachThePromise() throws Exception {
+    void flushWaitsForTheEngineToReachTheWatermark() throws Exception {
         session.publish(new Publish(null, 0, List.of(), 100), 0);
         session.emittedThrough(99);
         assertFalse(session.flush(subscription, 20).complete());

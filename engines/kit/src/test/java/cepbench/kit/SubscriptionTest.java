@@ -44,8 +44,8 @@ class SubscriptionTest implements Subscription.Receiver {
     }
 
     /** Leaves result 1 with the subscriber, unanswered. */
-    private String subscribe(Duration patience) throws InterruptedException {
-        subscription = new Subscription(new Subscription.Terms("i", Set.of(), 10_000, patience), this);
+    private String subscribe(Duration stallTimeout) throws InterruptedException {
+        subscription = new Subscription(new Subscription.Terms("i", Set.of(), 10_000, stallTimeout), this);
         subscription.start();
         offer(1, "k");
         return posted.take();

@@ -29,27 +29,29 @@ func (d *deployment) part(key string) *part {
 	return d.parts[maphash.String(keySeed, key)%uint64(len(d.parts))]
 }
 
-// A crew runs the tasks of a batch. A lone worker does each at once and emits as it
-// goes. Several collect theirs, and their results are merged in order of time.
-type crew struct {
+// A scheduler runs the tasks of a batch. With one worker, each task runs at once and its
+// results are emitted directly. With several, each worker queues its tasks, and their
+// results are merged in order of time at the end of the batch.
+type scheduler struct {
 	workers []*worker
 	emit    func(cepws.Result)
 }
 
-func newCrew(size int, emit func(cepws.Result)) crew {
-	c := crew{emit: emit}
+func newScheduler(size int, emit func(cepws.Result)) scheduler {
+	s := scheduler{emit: emit}
 	for range size {
 		w := &worker{out: output{emit: emit}}
 		if size > 1 {
 			w.out.emit = func(r cepws.Result) { w.results = append(w.results, r) }
 		}
-		c.workers = append(c.workers, w)
+		s.workers = append(s.workers, w)
 	}
-	return c
+	return s
 }
 
-func (c *crew) assign(t task) {
-	if w := t.part.worker; len(c.workers) == 1 {
+func (s *scheduler) assign(t task) {
+	w := t.part.worker
+	if len(s.workers) == 1 {
 		w.do(t)
 	} else {
 		w.tasks = append(w.tasks, t)
@@ -57,14 +59,14 @@ func (c *crew) assign(t task) {
 }
 
 // finish completes the assigned tasks, and moves time to through.
-func (c *crew) finish(through int64) (err error) {
-	if len(c.workers) == 1 {
-		c.workers[0].advance(through)
-		return c.workers[0].err
+func (s *scheduler) finish(through int64) (err error) {
+	if len(s.workers) == 1 {
+		s.workers[0].advance(through)
+		return s.workers[0].err
 	}
 	var own *worker // the caller's thread takes the first large share itself
 	var others sync.WaitGroup
-	for _, w := range c.workers {
+	for _, w := range s.workers {
 		switch {
 		case len(w.tasks) < handOffTasks:
 			w.finish(through)
@@ -78,17 +80,17 @@ func (c *crew) finish(through int64) (err error) {
 		own.finish(through)
 	}
 	others.Wait()
-	c.merge()
-	for _, w := range c.workers {
+	s.merge()
+	for _, w := range s.workers {
 		err = cmp.Or(err, w.err)
 	}
 	return err
 }
 
-func (c *crew) merge() {
+func (s *scheduler) merge() {
 	for {
 		var first *worker
-		for _, w := range c.workers {
+		for _, w := range s.workers {
 			if w.sent < len(w.results) && (first == nil || w.results[w.sent].Time < first.results[first.sent].Time) {
 				first = w
 			}
@@ -96,10 +98,10 @@ func (c *crew) merge() {
 		if first == nil {
 			break
 		}
-		c.emit(first.results[first.sent])
+		s.emit(first.results[first.sent])
 		first.sent++
 	}
-	for _, w := range c.workers {
+	for _, w := range s.workers {
 		clear(w.results)
 		w.results, w.sent = w.results[:0], 0
 	}

@@ -35,9 +35,9 @@ import java.util.stream.Collectors;
  * One Esper runtime and the rules in it. Rules share a runtime, and so its filter index, as long as they agree on
  * their event types and cannot affect one another.
  */
-final class Space {
+final class RuleGroup {
     private static final String UNREAD = "%unread"; // no escaped name can be this one
-    private static final Pattern REACHES_OUT = Pattern.compile("(?i)\\b(insert|update)\\b|@(public|protected)");
+    private static final Pattern CROSS_RULE = Pattern.compile("(?i)\\b(insert|update)\\b|@(public|protected)");
 
     private record Input(Rule.EventType type, EPCompiled schema, String deploymentId, EventSender sender) {
     }
@@ -53,7 +53,7 @@ final class Space {
     private final Map<String, Input> inputs = new HashMap<>();
     private final List<Deployment> deployments = new ArrayList<>();
 
-    Space(Configuration configuration, boolean shared, long now) {
+    RuleGroup(Configuration configuration, boolean shared, long now) {
         this.configuration = configuration;
         this.shared = shared;
         runtime = EPRuntimeProvider.getRuntime(UUID.randomUUID().toString(), configuration);
@@ -67,12 +67,12 @@ final class Space {
     }
 
     /** False if the text might feed, change or name something that another rule sees. */
-    static boolean isSociable(Rule rule) {
-        return !REACHES_OUT.matcher(rule.text()).find();
+    static boolean canShareRuntime(Rule rule) {
+        return !CROSS_RULE.matcher(rule.text()).find();
     }
 
     boolean admits(Rule rule) {
-        return shared && isSociable(rule) && rule.types().stream()
+        return shared && canShareRuntime(rule) && rule.types().stream()
                 .allMatch(type -> !inputs.containsKey(type.name()) || inputs.get(type.name()).type().equals(type));
     }
 
@@ -124,12 +124,12 @@ final class Space {
         try {
             return compilation.run(EPCompilerProvider.getCompiler());
         } catch (EPCompileException | RuntimeException | StackOverflowError e) {
-            // The compiler touches no runtime, so whatever goes wrong in it leaves the engine sound.
+            // The compiler touches no runtime, so whatever goes wrong in it leaves the engine intact.
             throw new BadRuleException(e.getMessage() == null ? e.toString() : e.getMessage(), e);
         }
     }
 
-    /** Does nothing for a deployment of another space. */
+    /** Does nothing for a deployment of another group. */
     void undeploy(Deployment deployment) throws EPUndeployException {
         if (deployments.remove(deployment)) {
             deployment.stop();
