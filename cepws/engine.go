@@ -34,6 +34,10 @@ type Engine interface {
 // failed and the rule is not to blame.
 var ErrBroken = errors.New("the engine failed")
 
+// ErrLimit, wrapped in an error from Process, says that a rule passed a limit of
+// docs/rules.md. The rule or the events are then to blame, and not the engine.
+var ErrLimit = errors.New("it passes the limit")
+
 // A Factory makes an engine with no rules and no clock, at start and at each
 // Reset. The engine passes its results to emit, which may be called from any
 // goroutine, takes ownership of the result's slices, and blocks while a lossless

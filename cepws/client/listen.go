@@ -61,13 +61,9 @@ func (c *Client) ListenBehind(ctx context.Context, handle resultws.Handler, midd
 	return s, nil
 }
 
-// Flush waits for every result up to the last watermark. After the timeout, which is capped at ten
-// minutes, the engine answers with Complete false. If it has not answered five seconds later, Flush
-// returns an error.
+// Flush waits for every result up to the last watermark. At the timeout, which is at most ten
+// minutes, the engine answers with Complete false.
 func (s *Subscription) Flush(ctx context.Context, timeout time.Duration) (contract.Flushed, error) {
-	timeout = min(timeout, 10*time.Minute)
-	ctx, cancel := context.WithTimeout(ctx, timeout+5*time.Second)
-	defer cancel()
 	return s.client.Flush(ctx, contract.Flush{Subscription: s.ID, TimeoutMs: new(timeout.Milliseconds())})
 }
 

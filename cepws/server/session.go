@@ -56,10 +56,16 @@ func (s *session) raiseVersion(rule string) int64 {
 }
 
 func (s *session) health() error {
-	if cause := s.broken.Load(); cause != nil {
-		return &soap.Fault{Code: soap.ServerFault, Reason: "the engine is broken: " + (*cause).Error()}
+	cause := s.broken.Load()
+	if cause == nil {
+		return nil
 	}
-	return nil
+	fault := &soap.Fault{Code: soap.ServerFault, Reason: "the engine is broken: " + (*cause).Error()}
+	if errors.Is(*cause, cepws.ErrLimit) {
+		fault.Reason = "the engine has stopped: " + (*cause).Error()
+		fault.Detail = fmt.Sprintf(`<%s xmlns="%s"/>`, contract.LimitDetail.Local, contract.LimitDetail.Space)
+	}
+	return fault
 }
 
 // call runs f on a healthy engine. A panic leaves the engine's state unknown, so it

@@ -70,7 +70,7 @@ func (p *Planned) Next(b *spool.Batch) bool {
 	} else if n := len(b.Events); n > 0 {
 		through = max(through, b.Events[n-1].Time)
 	}
-	b.CompleteThrough = promise(through)
+	b.CompleteThrough = watermark(through)
 	p.lastSent, p.ended = now, p.next == nil && now >= p.spec.Length
 	return true
 }

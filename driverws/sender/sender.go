@@ -4,8 +4,8 @@
 package sender
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"cepbench/cepws"
@@ -25,93 +25,56 @@ type Source interface {
 	Next(batch *spool.Batch) bool
 }
 
-// A Publisher is the transport to an engine.
+// A Publisher takes messages for an engine, as a session does.
 type Publisher interface {
-	Publish(context.Context, *contract.Publish) (contract.Published, error)
+	Publish(ctx context.Context, events []cepws.Event, watermark int64) (contract.Published, error)
 }
 
 // A Sender has one Publish in flight, which is what keeps the stream in order.
 type Sender struct {
 	To    Publisher
-	Name  string // the publisher's, so that a message can be repeated safely
 	Log   *spool.Sent
 	Start time.Time
 
-	// Patience is how long a Publish may take before the engine counts as hung.
-	Patience time.Duration
-
-	message contract.Publish
-	reached int64 // the highest event time or promise sent
-}
-
-// An EngineError is the engine's failure to take a message.
-type EngineError struct{ Err error }
-
-func (e *EngineError) Error() string { return "Publish: " + e.Err.Error() }
-func (e *EngineError) Unwrap() error { return e.Err }
-
-// Connect sends an empty message, so that the first event does not pay for a connection.
-func (s *Sender) Connect(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Patience, s.hung())
-	defer cancel()
-	if _, err := s.To.Publish(ctx, &contract.Publish{CompleteThrough: cepws.NoTime}); err != nil {
-		return &EngineError{err}
-	}
-	return nil
+	reached int64 // the highest event time or watermark sent
 }
 
 // Run sends until the source ends, and then reports true, or until the deadline.
 func (s *Sender) Run(ctx context.Context, source Source, deadline time.Duration) (finished bool, err error) {
-	// One timer for all messages costs less than a context for each.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	hang := time.AfterFunc(time.Hour, func() { cancel(s.hung()) })
-	defer hang.Stop()
 	var batch spool.Batch
 	for source.Next(&batch) {
 		if time.Since(s.Start) > deadline {
 			return false, nil
 		}
-		hang.Reset(s.Patience)
 		if err := s.send(ctx, &batch); err != nil {
 			return false, err
 		}
-		hang.Stop()
 	}
 	return true, nil
 }
 
 // Finish moves time on by span, past the last event, so that every result comes out.
 func (s *Sender) Finish(ctx context.Context, span int64) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Patience, s.hung())
-	defer cancel()
 	return s.send(ctx, &spool.Batch{CompleteThrough: s.reached + span + 1, Final: true})
 }
 
-func (s *Sender) hung() error { return fmt.Errorf("no answer within %v", s.Patience) }
-
 // send logs the batch even when it fails, since the engine may have applied it.
 func (s *Sender) send(ctx context.Context, b *spool.Batch) error {
-	s.message.Publisher, s.message.Events, s.message.CompleteThrough = s.Name, b.Events, b.CompleteThrough
-	s.message.Batch++
 	s.reached = max(s.reached, b.CompleteThrough)
 	if n := len(b.Events); n > 0 {
 		s.reached = max(s.reached, b.Events[n-1].Time)
 	}
 
-	b.Sent, b.Acked = time.Since(s.Start), 0
-	answer, failure := s.To.Publish(ctx, &s.message)
-	if b.Clock = answer.Clock; failure == nil {
-		b.Acked = time.Since(s.Start)
+	b.Sent, b.Acked, b.Clock = time.Since(s.Start), 0, 0
+	answer, err := s.To.Publish(ctx, b.Events, b.CompleteThrough)
+	if err == nil {
+		b.Acked, b.Clock = time.Since(s.Start), answer.Clock
 	}
-	if err := s.Log.Add(b); err != nil || failure == nil {
-		return err
-	}
-	return &EngineError{failure}
+	return cmp.Or(s.Log.Add(b), err)
 }
 
-// promise leaves out one that would be before the epoch.
-func promise(t int64) int64 {
+// watermark leaves out one that would be before the epoch.
+func watermark(t int64) int64 {
 	if t < 0 {
 		return cepws.NoTime
 	}

@@ -9,7 +9,8 @@ import (
 
 // A Fault was done to the engine during the step.
 type Fault struct {
-	Ended time.Duration
+	Kind         string
+	Began, Ended time.Duration
 
 	troubled time.Duration // the last moment at which something was wrong or late
 }
@@ -28,8 +29,14 @@ func (f *Fault) wrongAt(moment time.Duration) {
 	}
 }
 
-func (j *judge) recovery(step *record.Step) {
-	if f := j.Fault; f != nil && f.troubled < j.flow.lastQuarter && j.Failure == "" {
-		step.Fault.RecoverySeconds = stats.Seconds(max(f.troubled-f.Ended, 0))
+func (j *judge) fault() *record.Fault {
+	f := j.Fault
+	if f == nil {
+		return nil
 	}
+	fault := &record.Fault{Kind: f.Kind, AtSeconds: (f.Began - j.Warmup).Round(time.Millisecond).Seconds(), ForSeconds: (f.Ended - f.Began).Seconds()}
+	if f.troubled < j.flow.lastQuarter && j.Failure == "" {
+		fault.RecoverySeconds = stats.Seconds(max(f.troubled-f.Ended, 0))
+	}
+	return fault
 }

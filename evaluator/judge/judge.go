@@ -49,7 +49,7 @@ type Evidence struct {
 	// ReceiverBusy is the time that the result client spent on results.
 	ReceiverBusy time.Duration
 
-	// Fault is nil unless the step's record has one.
+	// Fault is nil unless one was injected.
 	Fault *Fault
 
 	// Failure says how the engine crashed or hung, or is "".
@@ -68,24 +68,34 @@ type Subject struct {
 	Reference *Reference
 }
 
-// Step fills in step's figures, its verdict, and an outcome for each subject. It returns
-// whether the step was behind its schedule.
-func Step(ctx context.Context, e *Evidence, step *record.Step) (behind bool, err error) {
+// Findings are what the recordings say of a step.
+type Findings struct {
+	// Step is the planned step with its figures, and an outcome for each subject. Its own verdict
+	// is still to be concluded from those.
+	Step record.Step
+
+	// Behind says that the step did not keep to its schedule.
+	Behind bool
+}
+
+// Step judges the evidence of a planned step. An error that is marked as bad input says that
+// the right results could not be worked out, because a rule passed a limit of the oracle.
+func Step(ctx context.Context, planned record.Step, e *Evidence) (Findings, error) {
 	j := newJudge(e)
 	if err := j.merge(ctx); err != nil {
-		return false, err
+		return Findings{}, err
 	}
 	if err := j.classifySurplus(ctx); err != nil {
-		return false, err
+		return Findings{}, err
 	}
 	j.countMissing()
-	step.Mismatches = j.mismatches()
-	if err := j.figures(step); err != nil {
-		return false, err
+	step := planned
+	step.Notes, step.Mismatches, step.Fault = slices.Clone(planned.Notes), j.mismatches(), j.fault()
+	if err := j.figures(&step); err != nil {
+		return Findings{}, err
 	}
-	j.recovery(step)
-	behind = j.verdicts(step)
-	return behind, cmp.Or(e.Sent.Err(), e.Received.Err())
+	behind := j.verdicts(&step)
+	return Findings{step, behind}, cmp.Or(e.Sent.Err(), e.Received.Err())
 }
 
 type judge struct {
@@ -236,10 +246,3 @@ func (j *judge) countMissing() {
 		}
 	}
 }
-
-// A TruthError says that the right results could not be worked out, because a rule met a
-// limit of the oracle or the reference cannot run it.
-type TruthError struct{ Err error }
-
-func (e *TruthError) Error() string { return e.Err.Error() }
-func (e *TruthError) Unwrap() error { return e.Err }

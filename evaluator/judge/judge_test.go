@@ -112,10 +112,12 @@ func (h *history) judge(t *testing.T) *record.Step {
 	for _, a := range h.arrivals {
 		_ = h.Received.Add([]contract.Result{a.result}, a.at)
 	}
-	step := &record.Step{Fault: &record.Fault{}}
-	if _, err := Step(t.Context(), &h.Evidence, step); err != nil {
+	findings, err := Step(t.Context(), record.Step{}, &h.Evidence)
+	if err != nil {
 		t.Fatal(err)
 	}
+	step := &findings.Step
+	step.Verdict, step.Reason = record.Conclude(step.Rules)
 	return step
 }
 

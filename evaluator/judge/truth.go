@@ -8,6 +8,7 @@ import (
 	"cepbench/evaluator/match"
 	"cepbench/evaluator/oracle"
 	"cepbench/evaluator/spool"
+	"cepbench/internal/base/errkind"
 )
 
 // A truth emits one rule's right results, each as soon as the stream implies it.
@@ -55,7 +56,7 @@ func (ts *truths) feed(b *spool.Batch) error {
 		ts.timing = &b.Timings[i]
 		for _, t := range ts.byType[e.Type] {
 			if err := t.Event(e); err != nil {
-				return &TruthError{err}
+				return errkind.BadInput(err)
 			}
 		}
 	}
@@ -85,7 +86,7 @@ func (ts *truths) advance(to int64) error {
 	ts.now, ts.timing = to, nil
 	for _, t := range ts.all {
 		if err := t.Advance(to); err != nil {
-			return &TruthError{err}
+			return errkind.BadInput(err)
 		}
 	}
 	return nil

@@ -10,8 +10,7 @@ import (
 	"cepbench/evaluator/record"
 )
 
-// verdicts sets the verdict of each rule, and of the step by its rules: those that the
-// caller put there as unsupported, and these.
+// verdicts gives the step its counts, and an outcome for each rule.
 func (j *judge) verdicts(step *record.Step) (behind bool) {
 	pace, paceReason := j.pace()
 	behind = pace != record.OK
@@ -45,7 +44,6 @@ func (j *judge) verdicts(step *record.Step) (behind bool) {
 			Reason: fmt.Sprintf("%d spurious results name a rule that was not deployed", n),
 		})
 	}
-	step.Conclude()
 	return behind
 }
 

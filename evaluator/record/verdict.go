@@ -10,7 +10,7 @@ const (
 	Interrupted  Verdict = "interrupted"   // it did not finish
 	Skipped      Verdict = "skipped"       // it did not start
 	Unsupported  Verdict = "unsupported"   // the engine cannot express the rule
-	Failed       Verdict = "failed"        // the engine crashed, hung or did not start
+	Failed       Verdict = "failed"        // the engine crashed, hung, did not start, or refused a text
 	Wrong        Verdict = "wrong"         // results were missing, duplicate or spurious
 	BenchLimited Verdict = "bench-limited" // behind, and that says nothing about the engine
 	Overloaded   Verdict = "overloaded"    // otherwise behind, or the engine reported loss
@@ -87,15 +87,18 @@ func (r *Run) Outcome() Outcome {
 	return outcome
 }
 
-// Conclude gives the step the first verdict that applies to any of its rules.
-func (s *Step) Conclude() {
-	s.Verdict, s.Reason = OK, ""
-	for _, r := range s.Rules {
-		if r.Verdict.Before(s.Verdict) {
-			s.Verdict, s.Reason = r.Verdict, r.Reason
-			if len(s.Rules) > 1 && (r.Verdict == Unsupported || r.Verdict == Wrong) {
-				s.Reason = "rule " + r.Rule + ": " + r.Reason
-			}
+// Conclude returns a step's verdict: the first that applies to any of its rules.
+func Conclude(rules []RuleOutcome) (verdict Verdict, reason string) {
+	verdict = OK
+	for _, r := range rules {
+		if !r.Verdict.Before(verdict) {
+			continue
+		}
+		verdict, reason = r.Verdict, r.Reason
+		// Other reasons are the same for every rule that ran.
+		if len(rules) > 1 && (r.Verdict == Wrong || r.Results == nil) {
+			reason = "rule " + r.Rule + ": " + r.Reason
 		}
 	}
+	return verdict, reason
 }

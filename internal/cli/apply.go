@@ -13,9 +13,9 @@ import (
 	"cepbench/engines/catalog"
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/base/errkind"
-	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/resultfile"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/verify/differ"
 	"cepbench/internal/verify/replay"
 )
 
@@ -109,50 +109,20 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	if err := sorter.Write(a.stdout, unfinished); err != nil {
 		return err
 	}
-	return ruleFaults(target, in.rules, outcomes)
+	return replay.RuleErrors(differ.Name(target), in.rules, outcomes)
 }
 
-func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, rules []*rule.Rule, job replay.Job) (outcomes []replay.Outcome, err error) {
-	instance, err := t.Start(ctx, a.stderr)
+func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, rules []*rule.Rule, job replay.Job) ([]replay.Outcome, error) {
+	engine, err := replay.Start(ctx, t, a.stderr, f.input.timeout)
 	if err != nil {
-		return nil, errkind.EngineFailed(err)
+		return nil, err
 	}
-	defer instance.Stop()
-	session, err := replay.Open(ctx, instance, rules, f.input.patience)
-	if err == nil {
-		defer session.Close()
-		outcomes, err = session.Play(ctx, job)
-	}
-	if errors.As(err, new(*replay.Failure)) {
-		err = errkind.EngineFailed(fmt.Errorf("engine %s failed: %w", t.Name, err))
+	defer engine.Stop()
+	outcomes, err := replay.Engine(ctx, engine, rules, job)
+	if errkind.Of(err) == errkind.Engine {
+		err = fmt.Errorf("engine %s failed: %w", t.Name, err)
 	}
 	return outcomes, err
-}
-
-// ruleFaults lists the rules that did not run. A rule that passes the oracle's limit,
-// and a text of the user's that the engine refuses, are bad input.
-func ruleFaults(target *catalog.Target, rules []*rule.Rule, outcomes []replay.Outcome) error {
-	var faults error
-	blame := errkind.EngineFailed
-	for i, o := range outcomes {
-		switch {
-		case o.Err == nil:
-			continue
-		case target == nil:
-			faults = errors.Join(faults, o.Err)
-		case errors.As(o.Err, new(*dialect.Unsupported)):
-			faults = errors.Join(faults, fmt.Errorf("rule %q is unsupported on %s: %w", rules[i].Name, target.Name, o.Err))
-		default:
-			faults = errors.Join(faults, fmt.Errorf("rule %q on %s: %w", rules[i].Name, target.Name, o.Err))
-		}
-		if target == nil || o.Own {
-			blame = errkind.BadInput
-		}
-	}
-	if faults == nil {
-		return nil
-	}
-	return blame(faults)
 }
 
 // printRules heads each text with its rule's name, if there are several.
@@ -177,5 +147,5 @@ func (a *app) printRules(ctx context.Context, target *catalog.Target, rules []*r
 			return err
 		}
 	}
-	return ruleFaults(target, rules, outcomes)
+	return replay.RuleErrors(differ.Name(target), rules, outcomes)
 }

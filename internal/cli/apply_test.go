@@ -139,6 +139,10 @@ from: f
 `)
 	out := clitest.Run(t, "apply", "rules.yaml", "events.csv").Want(t, 2, `rule "wide" explodes`)
 	wantResults(t, out, `{"rule":"narrow","time":6,"key":null,"events":[301],"fields":{}}`+"\n")
+
+	// The limit is the rule's, so no engine is blamed for it.
+	clitest.Run(t, "apply", "rules.yaml", "events.csv", "--engine", "native").Want(t, 2, `rule "wide" explodes`)
+	clitest.Run(t, "diff", "rules.yaml", "events.csv", "--reference", "native", "--engine", "oracle").Want(t, 2, "explodes")
 }
 
 // deploySpy serves an engine that takes any text, and records what was deployed.

@@ -16,7 +16,6 @@ import (
 	"cepbench/engines/catalog"
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/base/errkind"
-	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/verify/differ"
 )
 
@@ -70,10 +69,10 @@ the rules too. Rules that exist only as .epl, .drl or .sql files need --referenc
 }
 
 func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
-	var faults []error
+	var problems []error
 	refuse := func(wrong bool, format string, args ...any) {
 		if wrong {
-			faults = append(faults, fmt.Errorf(format, args...))
+			problems = append(problems, fmt.Errorf(format, args...))
 		}
 	}
 	refuse(f.rules < 1 || f.rules > maxRandomRules, "--rules is %d; it takes 1 to 100,000", f.rules)
@@ -88,11 +87,11 @@ func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 	for i, name := range f.fields {
 		f.fields[i] = strings.TrimSpace(name)
 	}
-	return errors.Join(append(faults, f.input.check())...)
+	return errors.Join(append(problems, f.input.check())...)
 }
 
 func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
-	options := differ.Options{Fields: f.fields, ShrinkTime: f.shrinkTime, Patience: f.input.patience, Log: a.stderr}
+	options := differ.Options{Fields: f.fields, ShrinkTime: f.shrinkTime, Timeout: f.input.timeout, Log: a.stderr}
 	var err error
 	if options.Reference, options.Engines, err = f.sides(); err != nil {
 		return err
@@ -118,7 +117,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("--out: %w", unsaved)
 	}
-	return cmp.Or(interrupted, err, errkind.BadInput(unsaved), errkind.BadInput(unknownFields(f.fields, report)), exitWith(diffExitCode(report)))
+	return cmp.Or(interrupted, err, errkind.BadInput(unsaved), report.CheckFields(f.fields), exitWith(diffExitCodes[report.Conclusion()]))
 }
 
 // sides returns the reference and the other engines. The oracle is nil.
@@ -175,43 +174,6 @@ func (a *app) cases(f *diffFlags, args []string, sides []*catalog.Target) (iter.
 	return slices.Values([]differ.Case{c}), nil
 }
 
-// unknownFields keeps a misspelt name from passing for a field that agrees.
-func unknownFields(names []string, report *differ.Report) (err error) {
-	compared := slices.ContainsFunc(report.Rules, func(row *differ.Row) bool {
-		return slices.ContainsFunc(row.Outcomes, func(o differ.Outcome) bool { return o.Status == differ.Same || o.Status == differ.Differs })
-	})
-	for _, name := range names {
-		if known := report.Fields(); compared && !slices.Contains(known, name) {
-			err = errors.Join(err, fmt.Errorf("--fields: no result has a field %q; %s", name, yamlfile.Suggest(name, known)))
-		}
-	}
-	return err
-}
-
-// diffExitCode passes only if each of the user's rules was the same everywhere. Of
-// generated rules some are bound to be empty or unsupported, and one that was the
-// same will do.
-func diffExitCode(report *differ.Report) int {
-	codes := map[int]bool{}
-	for _, row := range report.Rules {
-		for _, o := range row.Ran() {
-			switch {
-			case o.Engine == oracle.Name && o.Status == differ.Failed: // the rule passed its limit
-				codes[exitBadInput] = codes[exitBadInput] || !row.Generated
-			case o.Status == differ.Differs, o.Status == differ.Failed, o.Status == differ.Unsupported && !row.Generated:
-				codes[exitEngine] = true
-			case o.Status == differ.Empty && !row.Generated:
-				codes[exitUndecided] = true
-			}
-		}
-	}
-	for i := range report.Engines {
-		codes[exitUndecided] = codes[exitUndecided] || report.Count(i, differ.Same) == 0
-	}
-	for _, code := range []int{exitEngine, exitBadInput, exitUndecided} {
-		if codes[code] {
-			return code
-		}
-	}
-	return exitPassed
+var diffExitCodes = map[differ.Conclusion]int{
+	differ.AllSame: exitPassed, differ.Undecided: exitUndecided, differ.OverLimit: exitBadInput, differ.NotSame: exitEngine,
 }

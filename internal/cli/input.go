@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cepbench/cepws"
+	"cepbench/engines/session"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/eventfile"
 	"cepbench/internal/lang/rule"
@@ -27,7 +28,7 @@ type inputFlags struct {
 	until      string
 	fieldTypes []string
 	outputs    []string
-	patience   time.Duration
+	timeout    time.Duration
 }
 
 // eventFlagNames are the flags that mean nothing without an event file.
@@ -42,7 +43,7 @@ func (f *inputFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.until, "until", "", "`TIME` at which the stream ends (default: past the longest window)")
 	flags.StringArrayVar(&f.fieldTypes, "field-type", nil, "`NAME=TYPE` in place of a field's inferred type: string, int, float or bool; repeatable")
 	flags.StringSliceVar(&f.outputs, "output", nil, "`NAMES` of the statements whose rows are results, in your own texts")
-	flags.DurationVar(&f.patience, "timeout", replay.DefaultPatience, "`TIME` without an answer or a result after which an engine counts as hung")
+	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout, "`TIME` without an answer or a result after which an engine counts as hung")
 }
 
 // An input is rules that are ready to deploy, and their events.
@@ -109,7 +110,7 @@ func (f *inputFlags) options(in *input) (options eventfile.Options, faults error
 }
 
 func (f *inputFlags) check() error {
-	if f.patience <= 0 {
+	if f.timeout <= 0 {
 		return errors.New("--timeout must be above zero")
 	}
 	return nil

@@ -98,7 +98,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	defer surviveClosedPipes()()
 	service, err := serve.Start(ctx, f.Options)
 	if err != nil {
-		return serviceExit(err)
+		return err
 	}
 
 	const grace = 5 * time.Second
@@ -116,7 +116,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		f.Log.Error("the service did not stop cleanly", "error", err)
 		return err
 	}
-	return errkind.BadInput(err)
+	return err
 }
 
 // surviveClosedPipes makes a write to a closed stdout or stderr an error, and no longer the end
@@ -125,16 +125,6 @@ func surviveClosedPipes() (restore func()) {
 	unread := make(chan os.Signal, 1)
 	signal.Notify(unread, syscall.SIGPIPE)
 	return func() { signal.Stop(unread) }
-}
-
-func serviceExit(err error) error {
-	switch {
-	case errors.As(err, new(serve.InputError)):
-		return errkind.BadInput(err)
-	case errors.As(err, new(serve.EngineError)):
-		return errkind.EngineFailed(err)
-	}
-	return err
 }
 
 func (a *app) swapCommand() *cobra.Command {
@@ -151,7 +141,7 @@ goes on and the exit code is 1. The service's token is read from CEPBENCH_TOKEN.
 			out, err := serve.Swap(cmd.Context(), args[0], os.Getenv(contract.EnvToken), args[1])
 			switch {
 			case err != nil:
-				return serviceExit(err)
+				return err
 			case asJSON:
 				return a.printJSON(out)
 			case out.Warning != "":

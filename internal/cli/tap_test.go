@@ -46,6 +46,18 @@ func TestTapRefusals(t *testing.T) {
 	}
 }
 
+func TestAPortInUseIsBadInput(t *testing.T) {
+	taken := httptest.NewServer(nil)
+	defer taken.Close()
+	for _, args := range [][]string{
+		{"tap", "--upstream", taken.URL, "--record", filepath.Join(t.TempDir(), "calls.jsonl")},
+		{"serve", "--state", ""},
+		{"host", "native"},
+	} {
+		clitest.Run(t, append(args, "--listen", taken.Listener.Addr().String())...).Want(t, 2, "address already in use")
+	}
+}
+
 // The tap speaks TLS, its engine is dead, and it is told to stop in the middle of a call.
 func TestTapFinishesItsCallsAndCountsItsLosses(t *testing.T) {
 	t.Parallel()

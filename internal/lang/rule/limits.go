@@ -1,6 +1,11 @@
 package rule
 
-import "fmt"
+import (
+	"fmt"
+
+	"cepbench/cepws"
+	"cepbench/internal/base/errkind"
+)
 
 // Limits of a rule. docs/rules.md lists them.
 const (
@@ -26,6 +31,6 @@ const (
 
 // ExplosionError says that a pattern passed that limit at the event seq.
 func ExplosionError(r *Rule, seq int64) error {
-	return fmt.Errorf("rule %q explodes at event %d: it passes the limit of 1,000,000 combinations plus 1,000 for each event; "+
-		"narrow it with by, where or a shorter within", r.Name, seq)
+	return errkind.BadInputf("rule %q explodes at event %d: %w of 1,000,000 combinations plus 1,000 for each event; "+
+		"narrow it with by, where or a shorter within", r.Name, seq, cepws.ErrLimit)
 }

@@ -3,60 +3,49 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/engines/catalog"
-	"cepbench/evaluator/judge"
+	"cepbench/engines/session"
 	"cepbench/evaluator/record"
-	"cepbench/internal/lang/dialect"
-	"cepbench/internal/wire/soap"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/rule"
 )
-
-// controlTimeout bounds Deploy and Reset, for which an engine may compile code or start a job.
-const controlTimeout = 2 * time.Minute
 
 // An attempt is a job under way.
 type attempt struct {
-	*Bench
-	*Job
-	engine *catalog.Instance
-	behind bool
+	bench *Bench
+	job   *Job
+
+	engine   *session.Session // nil until it has started
+	subjects []subject        // the rules that it took
+	account  account
 }
 
-// A subject is a rule that the engine has taken, and the form in which it did.
+// A subject is a rule, and the text in which the engine took it.
 type subject struct {
-	judge.Subject
-	deploy cepws.Rule
+	rule *rule.Rule
+	text session.Text
 }
 
-// A failure is the engine's, and becomes the verdict `failed`.
-type failure struct{ error }
+func (b *Bench) newAttempt(job *Job) *attempt {
+	return &attempt{bench: b, job: job, account: account{planned: *job.Record, started: time.Now().UTC()}}
+}
 
-func (f failure) Unwrap() error { return f.error }
-
-func failed(doing string, err error) error { return failure{fmt.Errorf("%s: %w", doing, err)} }
-
-// run fills in the job's record. An error is the bench's own, or ctx's.
+// run fills in the account. An error is the bench's own, or ctx's.
 func (a *attempt) run(ctx context.Context) error {
 	err := a.prepareAndMeasure(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if errors.As(err, new(failure)) {
-		a.Record.Verdict, a.Record.Reason, err = record.Failed, err.Error(), nil
+	if failure, failed := errors.AsType[*session.Failure](err); failed && errkind.Of(err) == errkind.Engine {
+		a.account.failure, err = failure, nil
 	}
-	if a.hasFailed() && a.engine != nil {
-		a.Record.Log = a.engine.Log()
+	if err != nil {
+		a.account.interruption = err.Error()
 	}
+	a.account.finished = err == nil
 	return err
-}
-
-func (a *attempt) hasFailed() bool {
-	return a.Record.Verdict == record.Failed ||
-		slices.ContainsFunc(a.Record.Rules, func(r record.RuleOutcome) bool { return r.Verdict == record.Failed })
 }
 
 func (a *attempt) prepareAndMeasure(ctx context.Context) error {
@@ -64,93 +53,89 @@ func (a *attempt) prepareAndMeasure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	info := a.engine.Info
-	a.Record.EngineInfo = &record.EngineInfo{Name: info.Engine, Version: info.Version, Features: info.Features, Settings: info.Settings}
-	subjects, err := a.deployRules(ctx)
-	if err != nil {
+	info := a.engine.Info()
+	a.account.engine = &record.EngineInfo{Name: info.Engine, Version: info.Version, Features: info.Features, Settings: info.Settings}
+	if err := a.deployRules(ctx); err != nil || len(a.subjects) == 0 {
 		return err
 	}
-	if len(subjects) == 0 {
-		a.Record.Conclude()
-		return nil
-	}
-	if fresh && a.Prime > 0 && a.engine.Has(cepws.FeatureJIT) {
-		if err := a.prime(ctx, subjects); err != nil {
+	if fresh && a.job.Prime > 0 && a.engine.Has(cepws.FeatureJIT) {
+		if err := a.prime(ctx); err != nil {
 			return err
 		}
 	}
-	return a.measure(ctx, subjects)
+	return a.measure(ctx)
+}
+
+// sessionOptions let a loss become a verdict, and not a failure.
+func (j *Job) sessionOptions() session.Options {
+	options := session.Options{Timeout: j.Drain, DeployTimeout: session.DefaultTimeout, Tolerate: session.ReportedLoss}
+	if j.Fault != nil {
+		options.Timeout += j.Fault.For
+	}
+	return options
 }
 
 // acquire takes over the engine that the last job kept, or else starts one.
 func (a *attempt) acquire(ctx context.Context) (fresh bool, err error) {
-	if a.engine, a.kept = a.kept, nil; a.engine != nil {
-		return false, a.reset(ctx)
+	a.engine, a.bench.kept = a.bench.kept, nil
+	if a.engine != nil {
+		a.engine.Options = a.job.sessionOptions()
+		return false, a.engine.Reset(ctx)
 	}
-	if a.engine, err = a.Target.Start(ctx, a.Progress); err != nil {
-		return false, failure{err}
-	}
-	return true, nil
+	a.engine, err = session.Start(ctx, a.job.Target, a.bench.Progress, a.job.sessionOptions())
+	return true, err
 }
 
 func (a *attempt) release() {
 	switch {
 	case a.engine == nil:
-	case a.KeepEngine && !a.hasFailed():
-		a.kept = a.engine
+	case a.job.KeepEngine && a.account.failure == nil:
+		a.bench.kept = a.engine
 	default:
 		a.engine.Stop()
 	}
 }
 
-func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
-}
-
-func (a *attempt) reset(ctx context.Context) error {
-	ctx, cancel := within(ctx, controlTimeout)
-	defer cancel()
-	if err := a.engine.Reset(ctx); err != nil {
-		return failed("Reset", err)
-	}
-	return nil
-}
-
-func (a *attempt) deploy(ctx context.Context, r cepws.Rule) error {
-	ctx, cancel := within(ctx, controlTimeout)
-	defer cancel()
-	if _, err := a.engine.Deploy(ctx, r); err != nil {
-		return failed("Deploy", err)
-	}
-	return nil
-}
-
-func (a *attempt) redeploy(ctx context.Context, subjects []subject) error {
-	for _, s := range subjects {
-		if err := a.deploy(ctx, s.deploy); err != nil {
+// deployRules gives an outcome to each rule that the engine does not take. The others go on.
+func (a *attempt) deployRules(ctx context.Context) error {
+	for _, r := range a.job.Rules {
+		text, err := a.engine.Translate(r)
+		if err == nil {
+			a.account.deployed = append(a.account.deployed, record.Deployed{Rule: r.Name, Language: text.Language, Text: text.Text})
+			_, err = a.engine.Deploy(ctx, text)
+		}
+		switch {
+		case err == nil:
+			a.subjects = append(a.subjects, subject{r, text})
+		case session.IsUnsupported(err):
+			a.account.notTaken = append(a.account.notTaken, record.RuleOutcome{Rule: r.Name, Verdict: record.Unsupported, Reason: err.Error()})
+		case session.NotTaken(err):
+			a.account.notTaken = append(a.account.notTaken, record.RuleOutcome{Rule: r.Name, Verdict: record.Failed, Reason: err.Error()})
+		default:
 			return err
 		}
 	}
 	return nil
 }
 
-// deployRules returns the rules that the engine took. The others get their outcome here, and
-// do not stop them.
-func (a *attempt) deployRules(ctx context.Context) (subjects []subject, err error) {
-	for _, r := range a.Rules {
-		deploy, own, err := a.engine.Translate(r)
-		if err == nil {
-			a.Record.Deployed = append(a.Record.Deployed, record.Deployed{Rule: r.Name, Language: deploy.Language, Text: deploy.Text})
-			err = a.deploy(ctx, deploy)
+// redeploy gives an engine that has lost its rules those that it took before.
+func (a *attempt) redeploy(ctx context.Context) error {
+	for _, s := range a.subjects {
+		_, err := a.engine.Deploy(ctx, s.text)
+		if session.NotTaken(err) {
+			err = a.engine.Explain(err)
 		}
-		switch {
-		case err == nil:
-			subjects = append(subjects, subject{judge.Subject{Rule: r, Own: own}, deploy})
-		case errors.As(err, new(*dialect.Unsupported)), soap.Refused(err):
-			a.Record.Rules = append(a.Record.Rules, record.RuleOutcome{Rule: r.Name, Verdict: record.Unsupported, Reason: err.Error()})
-		default:
-			return nil, err
+		if err != nil {
+			return err
 		}
 	}
-	return subjects, nil
+	return nil
+}
+
+func (a *attempt) rules() []*rule.Rule {
+	rules := make([]*rule.Rule, len(a.subjects))
+	for i, s := range a.subjects {
+		rules[i] = s.rule
+	}
+	return rules
 }

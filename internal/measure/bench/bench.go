@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/evaluator/record"
-	"cepbench/evaluator/threshold"
 	"cepbench/internal/base/version"
 	"cepbench/internal/measure/machine"
 	"cepbench/internal/measure/scenario"
@@ -53,7 +53,7 @@ type Bench struct {
 	// Conditions are added to every step's.
 	Conditions map[string]string
 
-	kept *catalog.Instance // left by a job with KeepEngine
+	kept *session.Session // left by a job with KeepEngine
 }
 
 // NewRun returns the record of a run that is about to start.
@@ -117,36 +117,29 @@ func (b *Bench) StopKept() {
 
 // Do carries out the job whose record is run.Steps[index].
 func (b *Bench) Do(ctx context.Context, run *record.Run, index int, job *Job) error {
-	step := job.Record
-	save := func() error {
-		threshold.Apply(job.Thresholds, step)
-		return b.Store.SaveStep(run.ID, index, step)
-	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// Stored first, so that it is already true if this process is killed.
-	step.Verdict, step.Started = record.Interrupted, new(time.Now().UTC())
+	a := b.newAttempt(job)
+	save := func() error {
+		*job.Record = a.account.record(job)
+		return b.Store.SaveStep(run.ID, index, job.Record)
+	}
+	// The step is stored as interrupted first, which is true if this process is killed.
 	if err := save(); err != nil {
 		return err
 	}
-	b.Progress.Started(step)
+	b.Progress.Started(job.Record)
+	defer b.Progress.Done(job.Record)
 
-	a := &attempt{Bench: b, Job: job}
 	err := a.run(ctx)
-	if err != nil {
-		step.Verdict, step.Reason = record.Interrupted, ""
-		if ctx.Err() == nil {
-			step.Reason = err.Error()
-		}
-	}
 	err = errors.Join(err, save())
 	a.release()
-	if err == nil && a.behind && job.Fault == nil && step.Verdict == record.Overloaded {
-		if err = b.blameCeiling(ctx, job); err == nil {
-			err = save()
-		}
+	if err != nil || job.Record.Verdict != record.Overloaded || !a.account.findings.Behind || job.Fault != nil {
+		return err
 	}
-	b.Progress.Done(step)
-	return err
+	if a.account.ceiling, err = b.checkCeiling(ctx, job, *job.Record.AchievedRate, Held); err != nil {
+		return err
+	}
+	return save()
 }

@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"cepbench/driverws/plan"
@@ -14,20 +16,23 @@ import (
 // engine.
 const nearCeiling = 0.8
 
-// blameCeiling turns `overloaded` into `bench-limited` if the bench could hardly have gone faster.
-func (b *Bench) blameCeiling(ctx context.Context, job *Job) error {
-	step := job.Record
-	reason, err := b.NearCeiling(ctx, job, *step.AchievedRate, Held)
-	if reason == "" {
-		return err
-	}
-	for i := range step.Rules {
-		if r := &step.Rules[i]; r.Verdict == record.Overloaded {
-			r.Verdict, r.Reason = record.BenchLimited, r.Reason+", but "+reason
+// A ceilingCheck says whether the bench could have gone faster than a step did. The zero value
+// says that it could.
+type ceilingCheck struct {
+	reason string // why the bench may have been the limit
+	note   string // why that could not be found out
+}
+
+// blame returns the outcomes with `bench-limited` for `overloaded`, if the bench may have been
+// the limit.
+func (c ceilingCheck) blame(rules []record.RuleOutcome) []record.RuleOutcome {
+	rules = slices.Clone(rules)
+	for i, r := range rules {
+		if c.reason != "" && r.Verdict == record.Overloaded {
+			rules[i].Verdict, rules[i].Reason = record.BenchLimited, r.Reason+", but "+c.reason
 		}
 	}
-	step.Conclude()
-	return nil
+	return rules
 }
 
 // Held reports whether a step was ok and delivered its rate. In a short step, the verdict
@@ -36,41 +41,49 @@ func Held(step *record.Step) bool {
 	return step.Verdict == record.OK && *step.AchievedRate >= 0.98*step.OfferedRate
 }
 
-// NearCeiling returns why the bench may be what limits the job to rate, or "". The calibration
-// is for one kind of event, so unless it settles the matter, the job's own events are sent
-// through the passthrough engine a quarter faster, and must pass there.
+// NearCeiling returns why the bench may be what limits the job to rate, or "". It also says so
+// if that could not be found out, since the rate is then no proven limit of the engine.
 func (b *Bench) NearCeiling(ctx context.Context, job *Job, rate float64, passes func(*record.Step) bool) (string, error) {
+	check, err := b.checkCeiling(ctx, job, rate, passes)
+	return cmp.Or(check.reason, check.note), err
+}
+
+// checkCeiling first looks at the calibration. That is for one kind of event, so unless it
+// settles the matter, the job's own events are sent through the pass-through engine a quarter
+// faster, and must pass there.
+func (b *Bench) checkCeiling(ctx context.Context, job *Job, rate float64, passes func(*record.Step) bool) (ceilingCheck, error) {
 	if b.Ceiling != nil && job.Target.Local() {
 		if ceiling := b.Ceiling(job.Batch); ceiling > 0 && rate >= nearCeiling*ceiling {
-			return fmt.Sprintf("%.0f events/s is near the bench's calibrated ceiling of %.0f", rate, ceiling), nil
+			return ceilingCheck{reason: fmt.Sprintf("%.0f events/s is near the bench's calibrated ceiling of %.0f", rate, ceiling)}, nil
 		}
 	}
 	if b.Passthrough == nil || rate < 1 {
-		return "", nil
+		return ceilingCheck{}, nil
 	}
 	probe, err := b.probe(job, rate/nearCeiling)
 	if err != nil {
-		return "", err
+		return ceilingCheck{}, err
 	}
-	a := &attempt{Bench: &Bench{Progress: b.Progress}, Job: probe}
+	a := (&Bench{Progress: b.Progress}).newAttempt(probe)
 	defer a.release()
 	if err := a.run(ctx); err != nil {
-		return "", err
+		return ceilingCheck{}, err
 	}
-	if probe.Record.Verdict == record.Failed {
-		job.Record.Notes = append(job.Record.Notes, "the bench could not check its own ceiling: "+probe.Record.Reason)
-		return "", nil
+	step := a.account.record(probe)
+	switch {
+	case step.Verdict == record.Failed:
+		return ceilingCheck{note: "the bench could not check its own ceiling: " + step.Reason}, nil
+	case passes(&step):
+		return ceilingCheck{}, nil
 	}
-	if passes(probe.Record) {
-		return "", nil
-	}
-	return fmt.Sprintf("even an engine that does nothing did not hold %.0f events/s here", probe.Record.OfferedRate), nil
+	return ceilingCheck{reason: fmt.Sprintf("even an engine that does nothing did not hold %.0f events/s here", step.OfferedRate)}, nil
 }
 
 // probe returns a short job for the passthrough engine, on the job's host, which echoes the type
 // of event that ends the job's first rule.
 func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
 	step := job.Step
+	step.Thresholds = nil
 	step.Warmup, step.Duration, step.ExpectNothing, step.Fault = 500*time.Millisecond, 2*time.Second, true, nil
 	step.Plan = step.Plan.Direct().WithRate(rate)
 	step.Plan.Length, step.Plan.Arrivals = step.Warmup+step.Duration, plan.Arrivals{}

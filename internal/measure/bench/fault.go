@@ -3,12 +3,12 @@ package bench
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 	"time"
 
+	"cepbench/cepws"
+	"cepbench/engines/session"
 	"cepbench/evaluator/judge"
-	"cepbench/evaluator/record"
 	"cepbench/internal/measure/scenario"
 	"cepbench/internal/wire/contract"
 	"cepbench/vm"
@@ -23,56 +23,60 @@ func (j *Job) checkFault() error {
 	return nil
 }
 
-// A saboteur stands between the bench and the engine, and causes the step's fault. It acts on
+// A saboteur stands between the sender and the engine, and injects the step's fault. It acts on
 // the sender's goroutine, at the first message with events once the fault is due. The schedule
 // goes on meanwhile, and what falls due is sent afterwards.
 type saboteur struct {
-	*recorder
-	ends       atomic.Pointer[time.Time] // nil before the fault
+	fault scenario.Fault
+	due   time.Duration
+	now   func() time.Duration // on the step's clock, like due
+
+	engine  *session.Session
+	restart func(context.Context) (*session.Session, error)
+
+	done       *judge.Fault              // nil before the fault
+	ends       atomic.Pointer[time.Time] // the same, for the gate
 	answerLost atomic.Bool
 }
 
-// grace is what the fault adds to the sender's deadlines.
+// grace is what the fault adds to the sender's deadline.
 func (s *saboteur) grace() time.Duration {
-	if s.Fault.Kind == scenario.Kill {
-		return s.Fault.For + controlTimeout
+	if s.fault.Kind == scenario.Kill {
+		return s.fault.For + session.DefaultTimeout
 	}
-	return s.Fault.For
+	return s.fault.For
 }
 
 // Publish implements sender.Publisher.
-func (s *saboteur) Publish(ctx context.Context, message *contract.Publish) (contract.Published, error) {
-	now := time.Since(*s.start.Load())
-	if s.ends.Load() == nil && len(message.Events) > 0 && now >= s.Warmup+s.Fault.At {
-		s.ends.Store(new(time.Now().Add(s.Fault.For)))
-		s.evidence.Fault = &judge.Fault{Ended: now + s.Fault.For}
-		s.Record.Fault = &record.Fault{Kind: string(s.Fault.Kind), AtSeconds: (now - s.Warmup).Round(time.Millisecond).Seconds(), ForSeconds: s.Fault.For.Seconds()}
-		if err := s.strike(ctx, message); err != nil {
+func (s *saboteur) Publish(ctx context.Context, events []cepws.Event, watermark int64) (contract.Published, error) {
+	if now := s.now(); s.done == nil && len(events) > 0 && now >= s.due {
+		s.done = &judge.Fault{Kind: string(s.fault.Kind), Began: now, Ended: now + s.fault.For}
+		s.ends.Store(new(time.Now().Add(s.fault.For)))
+		if err := s.strike(ctx, events, watermark); err != nil {
 			return contract.Published{}, err
 		}
 	}
-	return s.engine.Publish(ctx, message)
+	return s.engine.Publish(ctx, events, watermark)
 }
 
-func (s *saboteur) strike(ctx context.Context, message *contract.Publish) error {
-	switch process, _ := s.engine.Process.(vm.Signaller); s.Fault.Kind {
+func (s *saboteur) strike(ctx context.Context, events []cepws.Event, watermark int64) (err error) {
+	process, _ := s.engine.Instance().Process.(vm.Signaller)
+	switch s.fault.Kind {
 	case scenario.Pause:
 		process.Pause()
-		defer process.Resume()
+		s.wait(ctx)
+		process.Resume()
 	case scenario.Cut:
-		// The worst moment: the message has arrived, and its answer is lost. An engine that
-		// applies the repeat gives duplicates.
-		_, _ = s.engine.Publish(ctx, message)
-		s.engine.Close()
+		// This is the worst moment: the message has arrived, and its answer is lost. An engine
+		// that applies the repeat gives duplicates.
+		s.engine.Cut(ctx, events, watermark)
+		s.wait(ctx)
 	case scenario.Kill:
 		process.Kill()
 		s.wait(ctx)
-		return s.restart(ctx)
-	case scenario.Stall:
-		return nil
+		s.engine, err = s.restart(ctx)
 	}
-	s.wait(ctx)
-	return nil
+	return err
 }
 
 func (s *saboteur) wait(ctx context.Context) {
@@ -82,36 +86,17 @@ func (s *saboteur) wait(ctx context.Context) {
 	}
 }
 
-// restart does what an operator would: start the engine, deploy, and subscribe. Whatever state
-// the engine keeps across that is its own doing.
-func (s *saboteur) restart(ctx context.Context) error {
-	s.subscription.Close()
-	s.engine.Stop()
-	engine, err := s.Target.Start(ctx, s.Progress)
-	if err != nil {
-		return err
+// gate is the fault on the results' side.
+func (s *saboteur) gate(ctx context.Context) session.Passage {
+	ends := s.ends.Load()
+	switch {
+	case ends == nil || time.Now().After(*ends):
+	case s.fault.Kind == scenario.Stall:
+		s.wait(ctx)
+	case s.fault.Kind == scenario.Cut && !s.answerLost.Swap(true):
+		return session.DropAnswer
+	case s.fault.Kind == scenario.Cut:
+		return session.Drop
 	}
-	s.engine = engine
-	s.sampler.engine.Store(engine)
-	if err := s.redeploy(ctx, s.subjects); err != nil {
-		return err
-	}
-	return s.subscribe(ctx, nil)
-}
-
-// beforeSubscriber is the fault on the results' side.
-func (s *saboteur) beforeSubscriber(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch ends := s.ends.Load(); {
-		case ends == nil || time.Now().After(*ends):
-		case s.Fault.Kind == scenario.Stall:
-			s.wait(r.Context())
-		case s.Fault.Kind == scenario.Cut:
-			if !s.answerLost.Swap(true) {
-				next.ServeHTTP(w, r) // the answer stays in w's buffer
-			}
-			panic(http.ErrAbortHandler) // net/http's way to drop the connection
-		}
-		next.ServeHTTP(w, r)
-	})
+	return session.Deliver
 }

@@ -12,7 +12,6 @@ import (
 	"cepbench/evaluator/oracle"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/stats"
-	"cepbench/internal/lang/rule"
 	"cepbench/internal/measure/scenario"
 )
 
@@ -175,13 +174,4 @@ func expectsResult(step scenario.Step) (found bool, err error) {
 		}
 	}
 	return found, err
-}
-
-// rulesOf returns the rules of subjects.
-func rulesOf(subjects []subject) []*rule.Rule {
-	rules := make([]*rule.Rule, len(subjects))
-	for i, s := range subjects {
-		rules[i] = s.Rule
-	}
-	return rules
 }

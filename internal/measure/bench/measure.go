@@ -5,17 +5,21 @@ import (
 	"errors"
 
 	"cepbench/cepws"
+	"cepbench/engines/session"
 	"cepbench/evaluator/judge"
-	"cepbench/evaluator/record"
 	"cepbench/evaluator/spool"
 	"cepbench/internal/base/usage"
 )
 
 // measure sends the step, drains the engine, and has the recordings judged.
-func (a *attempt) measure(ctx context.Context, subjects []subject) (err error) {
+func (a *attempt) measure(ctx context.Context) (err error) {
+	job := a.job
 	e := &judge.Evidence{
-		Warmup: a.Warmup, Length: a.Length(), LagLimit: a.LagLimit, DueAt: a.Plan.DueAt, Planned: a.planned,
-		Watermark: a.engine.Has(cepws.FeatureWatermark), Fields: a.Fields,
+		Warmup: job.Warmup, Length: job.Length(), LagLimit: job.LagLimit, DueAt: job.Plan.DueAt, Planned: job.planned,
+		Watermark: a.engine.Has(cepws.FeatureWatermark), Fields: a.bench.Fields,
+	}
+	for _, s := range a.subjects {
+		e.Rules = append(e.Rules, judge.Subject{Rule: s.rule, Own: s.text.Own})
 	}
 	if e.Sent, err = spool.NewSent(); err != nil {
 		return err
@@ -25,35 +29,33 @@ func (a *attempt) measure(ctx context.Context, subjects []subject) (err error) {
 		return err
 	}
 	defer e.Received.Close()
-	if a.recording != nil {
-		if err := a.recording.make(ctx); err != nil {
+	if job.recording != nil {
+		if err := job.recording.make(ctx); err != nil {
 			return err
 		}
 	}
 
-	r := &recorder{attempt: a, evidence: e, subjects: subjects}
+	r := &recorder{attempt: a, evidence: e}
 	restore := usage.RelaxCollector()
 	err = r.record(ctx)
 	restore()
-	if errors.As(err, new(failure)) && e.Received.Err() == nil && ctx.Err() == nil {
-		e.Failure = err.Error()
-	} else if err != nil {
-		return errors.Join(e.Received.Err(), err)
+	failure, failed := errors.AsType[*session.Failure](err)
+	switch {
+	case e.Received.Err() != nil:
+		return e.Received.Err() // the engine may have failed only because its results were refused
+	case failed:
+		a.account.failure, e.Failure = failure, failure.Reason
+	case err != nil:
+		return err
 	}
-	for _, s := range subjects {
-		e.Rules = append(e.Rules, s.Subject)
-	}
-	if a.Reference != nil {
+	if a.bench.Reference != nil {
 		if err := a.consultReference(ctx, e); err != nil {
 			return err
 		}
 	}
-	if a.behind, err = judge.Step(ctx, e, a.Record); err != nil {
-		return err
+	findings, err := judge.Step(ctx, a.account.planned, e)
+	if err == nil {
+		a.account.findings, a.account.samples, a.account.heapBytes = &findings, &r.sampler, r.heapBytes
 	}
-	r.sampler.report(a.Record, a.Warmup, a.Length())
-	if a.Record.Verdict == record.OK && a.Record.Results.Expected == 0 && !a.ExpectNothing {
-		a.Record.Verdict, a.Record.Reason = record.Skipped, "no result was expected in the measured interval, so nothing was checked"
-	}
-	return nil
+	return err
 }

@@ -12,47 +12,44 @@ import (
 // prime runs the step's own rules on its own kind of events, unpaced, so that a JIT compiler
 // has done its work before the measuring. At a low rate no warm-up of any bearable length
 // would get it there. Reset then takes away all but the compiled code.
-func (a *attempt) prime(ctx context.Context, subjects []subject) error {
+func (a *attempt) prime(ctx context.Context) error {
 	if err := a.exercise(ctx); err != nil {
 		return err
 	}
-	if err := a.reset(ctx); err != nil {
+	if err := a.engine.Reset(ctx); err != nil {
 		return err
 	}
-	if err := a.redeploy(ctx, subjects); err != nil {
+	if err := a.redeploy(ctx); err != nil {
 		return err
 	}
 	return a.settle(ctx)
 }
 
 func (a *attempt) exercise(ctx context.Context) error {
-	spec := a.Plan.Direct()
+	spec := a.job.Plan.Direct()
 	spec.Length = max(spec.Length, time.Hour)
 	items, err := spec.Open()
 	if err != nil {
 		return err
 	}
 	defer items.Close()
-	ctx, cancel := within(ctx, a.Prime+controlTimeout)
-	defer cancel()
-	subscription, err := a.engine.Listen(ctx, func([]contract.Result, time.Time) error { return nil })
+	err = a.engine.Subscribe(ctx, func([]contract.Result, time.Time) error { return nil }, nil)
 	if err != nil {
-		return failed("Subscribe", err)
+		return err
 	}
-	defer subscription.Close()
 
 	next := items.Next()
-	for n, until := 0, time.Now().Add(a.Prime); next != nil && time.Now().Before(until); n++ {
+	for n, until := 0, time.Now().Add(a.job.Prime); next != nil && time.Now().Before(until); n++ {
 		// Mostly single events, because the path of a whole message needs as many passes as
 		// the path of an event.
 		size := 1
 		if n%8 == 7 {
-			size = min(32, a.Batch)
+			size = min(32, a.job.Batch)
 		}
 		var message *contract.Publish
 		message, next = gather(items, next, size)
-		if _, err := a.engine.Publish(ctx, message); err != nil {
-			return failed("Publish, while priming", err)
+		if _, err := a.engine.Publish(ctx, message.Events, message.CompleteThrough); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -75,13 +72,11 @@ func gather(items *plan.Stream, next *plan.Item, size int) (*contract.Publish, *
 // engine that never does is measured as it is.
 func (a *attempt) settle(ctx context.Context) error {
 	const interval, quiet, looks = 200 * time.Millisecond, 0.15, 15
-	ctx, cancel := within(ctx, controlTimeout)
-	defer cancel()
 	var last *int64
 	for range looks {
-		now, err := a.engine.GetStats(ctx, last == nil) // the collection takes out what priming left
+		now, err := a.engine.Stats(ctx, last == nil) // the collection takes out what priming left
 		if err != nil {
-			return failed("GetStats", err)
+			return err
 		}
 		if now.CPUMicros == nil || last != nil && float64(*now.CPUMicros-*last) < quiet*float64(interval.Microseconds()) {
 			break

@@ -2,16 +2,12 @@ package bench
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
-
-	"cepbench/cepws/client"
+	"cepbench/cepws"
 	"cepbench/driverws/sender"
+	"cepbench/engines/session"
 	"cepbench/evaluator/judge"
 	"cepbench/evaluator/record"
 	"cepbench/internal/verify/replay"
@@ -24,125 +20,97 @@ const lead = 30 * time.Millisecond
 
 // A recorder is the part of a step in which time matters.
 type recorder struct {
-	*attempt
-	subjects     []subject
-	evidence     *judge.Evidence
-	subscription *client.Subscription
-	sampler      sampler
+	attempt  *attempt
+	evidence *judge.Evidence
 
-	grace       time.Duration // added to the sender's deadlines for a fault
-	undelivered int64         // by the last Flush
-
-	start       atomic.Pointer[time.Time]
-	lastArrival atomic.Int64 // since start
+	sampler   sampler
+	heapBytes *int64
+	start     atomic.Pointer[time.Time]
 }
 
 func (r *recorder) record(ctx context.Context) error {
+	a, job := r.attempt, r.attempt.job
 	r.start.Store(new(time.Now()))
-	out := &sender.Sender{To: r.engine, Name: uuid.NewString(), Log: r.evidence.Sent}
-	var middleware func(http.Handler) http.Handler
-	if r.Fault != nil {
-		s := &saboteur{recorder: r}
-		out.To, middleware, r.grace = s, s.beforeSubscriber, s.grace()
+	out := &sender.Sender{To: a.engine, Log: r.evidence.Sent}
+	deadline := job.Length() + job.Overtime
+	var gate session.Gate
+	if job.Fault != nil {
+		s := &saboteur{fault: *job.Fault, due: job.Warmup + job.Fault.At, engine: a.engine, now: r.now, restart: r.restart}
+		defer func() { r.evidence.Fault = s.done }()
+		out.To, gate, deadline = s, s.gate, deadline+s.grace()
 	}
-	if err := r.subscribe(ctx, middleware); err != nil {
+	if err := a.engine.Subscribe(ctx, r.receive, gate); err != nil {
 		return err
 	}
 	defer func() {
-		r.subscription.Close()
-		r.evidence.ReceiverBusy = r.subscription.Tally().Busy
+		r.evidence.ReceiverBusy = a.engine.ReceiverBusy()
+		a.engine.Unsubscribe()
 	}()
-	out.Patience = r.Drain + r.grace
-	if err := out.Connect(ctx); err != nil {
-		return blameEngine(err)
+	// An empty message opens the connection, so that the first event does not pay for that.
+	if _, err := a.engine.Publish(ctx, nil, cepws.NoTime); err != nil {
+		return err
 	}
 	out.Start = time.Now().Add(lead)
 	r.start.Store(&out.Start)
 
-	r.sampler.engine.Store(r.engine)
-	r.sampler.local, r.sampler.start = r.Target.Local(), out.Start
-	stopSampling := r.sampler.begin(ctx, r.Warmup, r.Length())
-	finished, err := r.send(ctx, out)
+	r.sampler.engine.Store(a.engine)
+	r.sampler.local, r.sampler.start = job.Target.Local(), out.Start
+	stopSampling := r.sampler.begin(ctx, job.Warmup, job.Length())
+	finished, err := job.send(ctx, out, deadline)
 	stopSampling(err == nil)
 	if err != nil {
-		return blameEngine(err)
+		return err
 	}
-	r.evidence.Unsent, r.evidence.ShedInWarmup = !finished, r.sampler.at(r.Warmup).stats.EventsShed
+	r.evidence.Unsent, r.evidence.ShedInWarmup = !finished, r.sampler.at(job.Warmup).stats.EventsShed
 	return r.drain(ctx, out)
 }
 
-func (r *recorder) subscribe(ctx context.Context, middleware func(http.Handler) http.Handler) error {
-	ctx, cancel := within(ctx, r.Drain)
-	defer cancel()
-	subscription, err := r.engine.ListenBehind(ctx, func(results []contract.Result, arrived time.Time) error {
-		at := arrived.Sub(*r.start.Load())
-		r.lastArrival.Store(int64(at))
-		return r.evidence.Received.Add(results, at)
-	}, middleware)
-	if err != nil {
-		return failed("Subscribe", err)
-	}
-	r.subscription = subscription
-	return nil
+// now is the time since the step's start.
+func (r *recorder) now() time.Duration { return time.Since(*r.start.Load()) }
+
+func (r *recorder) receive(results []contract.Result, arrived time.Time) error {
+	return r.evidence.Received.Add(results, arrived.Sub(*r.start.Load()))
 }
 
-func blameEngine(err error) error {
-	if errors.As(err, new(*sender.EngineError)) {
-		return failure{err}
+// restart does what an operator would after a crash: start the engine, deploy, and subscribe.
+// Whatever state the engine keeps across that is its own doing.
+func (r *recorder) restart(ctx context.Context) (*session.Session, error) {
+	a := r.attempt
+	a.engine.Stop()
+	engine, err := session.Start(ctx, a.job.Target, a.bench.Progress, a.engine.Options)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	a.engine = engine
+	r.sampler.engine.Store(engine)
+	if err := a.redeploy(ctx); err != nil {
+		return nil, err
+	}
+	return engine, engine.Subscribe(ctx, r.receive, nil)
 }
 
 // drain gets out every result that the engine still owes, by a deadline.
 func (r *recorder) drain(ctx context.Context, out *sender.Sender) error {
+	engine, limit := r.attempt.engine, r.attempt.job.Drain
 	// The live heap is read while the rules' windows are still full. But the collection that
 	// it takes would delay results under way, so those are waited for first.
-	if err := r.flush(ctx); err != nil {
-		return err
-	}
-	stats, err := r.stats(ctx, true)
+	drained, err := engine.DrainWithin(ctx, limit)
 	if err != nil {
 		return err
 	}
-	r.Record.HeapBytes = stats.HeapBytes
-	if !r.evidence.Undrained {
-		if err := out.Finish(ctx, replay.Span(rulesOf(r.subjects)...)); err != nil {
-			return blameEngine(err)
+	stats, err := engine.Stats(ctx, true)
+	if err != nil {
+		return err
+	}
+	r.heapBytes = stats.HeapBytes
+	if drained {
+		if err := out.Finish(ctx, replay.Span(r.attempt.rules()...)); err != nil {
+			return err
 		}
-		if err := r.flush(ctx); err != nil {
+		if drained, err = engine.DrainWithin(ctx, limit); err != nil {
 			return err
 		}
 	}
-	if stats, err = r.stats(ctx, false); err != nil {
-		return err
-	}
-	r.evidence.Loss = record.Loss{Late: stats.EventsLate, Shed: stats.EventsShed, Undelivered: r.undelivered}
-	return nil
-}
-
-func (r *recorder) stats(ctx context.Context, collect bool) (contract.Stats, error) {
-	ctx, cancel := within(ctx, r.Drain+5*time.Second)
-	defer cancel()
-	stats, err := r.engine.GetStats(ctx, collect)
-	if err != nil {
-		return stats, failed("GetStats", err)
-	}
-	return stats, nil
-}
-
-// flush tells an engine that is slow, whose results are still coming, from one that hangs.
-func (r *recorder) flush(ctx context.Context) error {
-	flushed, err := r.subscription.Flush(ctx, r.Drain)
-	r.undelivered = flushed.Undelivered
-	silence := time.Since(*r.start.Load()) - time.Duration(r.lastArrival.Load())
-	switch refusal := r.subscription.Tally().Refusal; {
-	case refusal != nil:
-		return failed("a Notify broke the contract (docs/contract.md)", refusal)
-	case err != nil:
-		return failed("Flush", err)
-	case !flushed.Complete && silence > r.Drain/2:
-		return failure{fmt.Errorf("the engine did not drain within %v, and its results had stopped", r.Drain)}
-	}
-	r.evidence.Undrained = !flushed.Complete
+	r.evidence.Undrained, r.evidence.Loss = !drained, record.Loss(engine.Loss())
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/evaluator/record"
 	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/enginetest"
 )
 
 func TestLoadDeliversThePapersRates(t *testing.T) {
@@ -146,6 +147,15 @@ func TestAnUnsupportedRuleDoesNotStopTheOthers(t *testing.T) {
 		t.Errorf("%s (%s), %+v", step.Verdict, step.Reason, step.Rules)
 	}
 	run(t, 0, scenario+"allow: unsupported", "--engine", "passthrough")
+}
+
+func TestARefusedTextFailsEvenWhereUnsupportedIsAllowed(t *testing.T) {
+	t.Parallel()
+	scenario := strings.Replace(short, "rules: exchange", "rules: [exchange, {name: echo, from: e4, by: id, text: {toy: '"+write(t, "nonsense")+"'}}]", 1)
+	step := run(t, 1, scenario+"allow: unsupported", "--engine", enginetest.Serve(t, enginetest.Flawed{}.Factory)).Steps[0]
+	if step.Verdict != record.Failed || !strings.Contains(step.Reason, "rule echo: the engine refused") || step.Rule("exchange").Verdict != record.OK {
+		t.Errorf("%s (%s), %+v", step.Verdict, step.Reason, step.Rules)
+	}
 }
 
 func TestAThrottledEngineIsOverloadedNotWrong(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/stats"
 	"cepbench/internal/measure/machine"
@@ -27,8 +27,8 @@ const (
 
 // A sampler reads CPU and memory each second, and at both ends of the measured interval.
 type sampler struct {
-	engine atomic.Pointer[catalog.Instance] // a fault may replace it
-	local  bool                             // the engine's CPU time is part of this machine's
+	engine atomic.Pointer[session.Session] // a fault may replace it
+	local  bool                            // the engine's CPU time is part of this machine's
 	start  time.Time
 
 	readings map[time.Duration]reading // by the moment for which each stands
@@ -37,7 +37,7 @@ type sampler struct {
 // A reading has nil figures if the engine did not answer, or does not measure them.
 type reading struct {
 	taken   time.Time
-	of      *catalog.Instance
+	of      *session.Session
 	stats   contract.Stats
 	load    machine.Load
 	hasLoad bool
@@ -77,7 +77,7 @@ func (s *sampler) read(ctx context.Context) (r reading) {
 	ctx, cancel := context.WithTimeout(ctx, 900*time.Millisecond) // before the next is due
 	defer cancel()
 	r.of = s.engine.Load()
-	if stats, err := r.of.GetStats(ctx, false); err == nil {
+	if stats, err := r.of.Stats(ctx, false); err == nil {
 		r.stats = stats
 	}
 	r.load, r.hasLoad = machine.ReadLoad()

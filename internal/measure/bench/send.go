@@ -12,27 +12,27 @@ import (
 )
 
 // send sends the job's events from whichever source it has. It reports whether all went out.
-func (r *recorder) send(ctx context.Context, out *sender.Sender) (finished bool, err error) {
+func (j *Job) send(ctx context.Context, out *sender.Sender, deadline time.Duration) (finished bool, err error) {
 	clock, err := sender.NewClock(out.Start)
 	if err != nil {
 		return false, err
 	}
 	defer clock.Close()
 	run := func(source sender.Source) error {
-		finished, err = out.Run(ctx, source, r.Length()+r.Overtime+r.grace)
+		finished, err = out.Run(ctx, source, deadline)
 		return err
 	}
 	switch {
-	case r.recording != nil:
-		items := r.recording.open()
+	case j.recording != nil:
+		items := j.recording.open()
 		defer items.stop()
-		err = errors.Join(run(sender.NewPlanned(r.Plan, items, clock, r.Batch)), r.recording.log.Err())
-	case r.Plan.UsesDriver():
-		err = withDriver(ctx, r.Plan, out.Start, sender.NewQueue(clock, r.Batch), run)
+		err = errors.Join(run(sender.NewPlanned(j.Plan, items, clock, j.Batch)), j.recording.log.Err())
+	case j.Plan.UsesDriver():
+		err = withDriver(ctx, j.Plan, out.Start, sender.NewQueue(clock, j.Batch), run)
 	default:
 		var items *plan.Stream
-		if items, err = r.Plan.Open(); err == nil {
-			err = errors.Join(run(sender.NewPlanned(r.Plan, items, clock, r.Batch)), items.Close())
+		if items, err = j.Plan.Open(); err == nil {
+			err = errors.Join(run(sender.NewPlanned(j.Plan, items, clock, j.Batch)), items.Close())
 		}
 	}
 	return finished, err

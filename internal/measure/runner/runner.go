@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"cepbench/engines/catalog"
-	"cepbench/evaluator/judge"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/report/document"
 	"cepbench/evaluator/runs"
@@ -117,9 +116,6 @@ func (r *Runner) Measure(ctx context.Context, s Setup, steps int, work func(*sto
 	defer display.Close()
 	s.Bench.Store, s.Bench.Progress, s.Bench.Ceiling = db, display, calibratedCeiling(db)
 	err = work(db)
-	if errors.As(err, new(*judge.TruthError)) {
-		err = errkind.BadInput(err)
-	}
 	return db, err
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
-	"cepbench/internal/wire/soap"
 )
 
 // A Cut is where in the stream a rule changed. The old version saw the events before
@@ -19,9 +19,9 @@ type Cut struct {
 func (c *Core) Deploy(r *rule.Rule, version int64) (Cut, error) {
 	return c.change(r.Name, func(b *backend, cut position) (*run, error) {
 		if len(c.ledgers) >= maxRules && c.ledgers[r.Name] == nil {
-			return nil, soap.Refuse("the service has its limit of 1,000 rules")
+			return nil, errkind.BadInputf("the service has its limit of 1,000 rules")
 		}
-		return b.deploy(c.ctx, &ledger{rule: r, version: version, since: cut, settled: cut.through})
+		return b.deploy(b.ctx, &ledger{rule: r, version: version, since: cut, settled: cut.through})
 	})
 }
 
@@ -29,9 +29,10 @@ func (c *Core) Deploy(r *rule.Rule, version int64) (Cut, error) {
 func (c *Core) Undeploy(name string) (Cut, error) {
 	return c.change(name, func(b *backend, _ position) (*run, error) {
 		if c.ledgers[name] == nil {
-			return nil, soap.Refuse("no rule is called %q", name)
+			return nil, errkind.BadInputf("no rule is called %q", name)
 		}
-		return nil, b.undeploy(c.ctx, name)
+		_, err := b.engine.Undeploy(b.ctx, name)
+		return nil, err
 	})
 }
 
@@ -43,7 +44,7 @@ const changeWait = 2 * time.Second
 // that version. apply returns nil to remove the rule, and may read c.ledgers.
 func (c *Core) change(name string, apply func(*backend, position) (*run, error)) (Cut, error) {
 	now := c.journal.closeNow()
-	c.rouse()
+	c.wakeFeeder()
 	waiting, cancel := context.WithTimeout(c.ctx, changeWait)
 	defer cancel()
 	_ = c.await(waiting, func() bool { return c.live == nil || c.reached.through >= now })
@@ -55,7 +56,7 @@ func (c *Core) change(name string, apply func(*backend, position) (*run, error))
 		c.mu.Lock()
 		cut = c.journal.closeAt(c.latest) // a watermark engine gives out only whole milliseconds
 		c.mu.Unlock()
-		if err := c.sendTo(c.ctx, b, cut); err != nil {
+		if err := c.sendTo(b.ctx, b, cut); err != nil {
 			return err
 		}
 		if err := c.checkpoint(b); err != nil {

@@ -18,9 +18,9 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/wire/contract"
-	"cepbench/internal/wire/soap"
 )
 
 // The limits of docs/serving.md.
@@ -45,12 +45,12 @@ type Options struct {
 	// Progress gets the output of an engine's build.
 	Progress io.Writer
 
-	// Patience is how long an engine may take to answer before it counts as hung. The
+	// Timeout is how long an engine may take to answer before it counts as hung. The
 	// default is a minute.
-	Patience time.Duration
+	Timeout time.Duration
 }
 
-// A Core is safe for concurrent use. An error that is the caller's to mend is a Client fault.
+// A Core is safe for concurrent use. An error that is the caller's to mend is marked as bad input.
 type Core struct {
 	options      Options
 	backlogLimit int64 // a variable so that tests can reach it quickly
@@ -92,7 +92,7 @@ func Start(ctx context.Context, target *catalog.Target, options Options) (*Core,
 }
 
 func start(ctx context.Context, target *catalog.Target, options Options, now func() int64) (*Core, error) {
-	options.Patience = cmp.Or(options.Patience, time.Minute)
+	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	c := &Core{options: options, backlogLimit: maxBacklog, wake: make(chan struct{}, 1), ledgers: map[string]*ledger{}}
 	c.changed.L, c.journal.now = &c.mu, now
 	c.ctx, c.cancel = context.WithCancel(context.Background())
@@ -146,7 +146,7 @@ func (c *Core) current() *backend {
 	return c.live
 }
 
-func (c *Core) rouse() {
+func (c *Core) wakeFeeder() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -159,7 +159,7 @@ var errFull = errors.New("the engine is down or behind, and the backlog has its 
 func (c *Core) Admit(events []cepws.Event) error {
 	for i := range events {
 		if contract.Size(&events[i]) > maxEventBytes {
-			return soap.Refuse("Publish/event[%d]: it is larger than this service's limit of 1 MiB an event", i+1)
+			return errkind.BadInputf("Publish/event[%d]: it is larger than this service's limit of 1 MiB an event", i+1)
 		}
 	}
 	room := func() bool { return c.journal.total().backlogBytes < c.backlogLimit }
@@ -174,7 +174,7 @@ func (c *Core) Admit(events []cepws.Event) error {
 // Publish stamps events that were admitted, and returns the last seq so far. It keeps
 // their strings, and none of their slices.
 func (c *Core) Publish(events []cepws.Event) (lastSeq int64) {
-	defer c.rouse()
+	defer c.wakeFeeder()
 	return c.journal.add(events)
 }
 
@@ -182,7 +182,7 @@ func (c *Core) Publish(events []cepws.Event) (lastSeq int64) {
 func (c *Core) Settle(ctx context.Context) error {
 	through := c.journal.closeNow()
 	c.update(func() { c.wanted = max(c.wanted, through) })
-	c.rouse()
+	c.wakeFeeder()
 	var queued int64
 	if err := c.await(ctx, func() bool { queued = c.outbox.queued; return c.flushed.through >= through }); err != nil {
 		return err
@@ -203,8 +203,8 @@ func (c *Core) Reset(ctx context.Context) error {
 	})
 	c.turn.Unlock()
 	c.admin.Unlock()
-	c.rouse()
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.options.Patience, errors.New("the engine has not started again"))
+	c.wakeFeeder()
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*c.options.Timeout, errors.New("the engine has not started again"))
 	defer cancel()
 	return c.await(ctx, func() bool { return c.live != nil })
 }

@@ -1,12 +1,13 @@
 package livestream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"cepbench/cepws"
-	"cepbench/internal/wire/soap"
+	"cepbench/internal/base/errkind"
 )
 
 const (
@@ -42,7 +43,7 @@ func (c *Core) feed() {
 		select {
 		case <-c.wake:
 		case <-time.After(min(pause, checkEvery-time.Since(checked))):
-		case <-b.exited():
+		case <-b.engine.Exited():
 		case <-c.ctx.Done():
 		}
 	}
@@ -55,17 +56,14 @@ func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 	c.mu.Unlock()
 	var err error
 	if !held {
-		err = c.send(c.ctx, b, present)
+		err = c.send(b.ctx, b, present)
 	}
 	if err == nil && (check || flushed.through < wanted && wanted <= b.sent.through) {
 		err = c.checkpoint(b)
 	}
-	if err == nil && check {
-		err = c.readShed(b)
-	}
 	select {
-	case <-b.exited():
-		err = errors.New("it ended")
+	case <-b.engine.Exited():
+		err = cmp.Or(err, errors.New("between two calls"))
 	default:
 	}
 	switch total := c.journal.total(); {
@@ -75,7 +73,7 @@ func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 		return tick, nil
 	case total.lastSeq > b.sent.seq:
 		return 0, nil
-	case total.lastTime > b.sent.through && b.in.Has(cepws.FeatureWatermark):
+	case total.lastTime > b.sent.through && b.engine.Has(cepws.FeatureWatermark):
 		return time.Millisecond, nil
 	case b.sent.through-total.lastTime <= horizon:
 		return tick, nil
@@ -83,7 +81,7 @@ func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 	return checkEvery, nil
 }
 
-// onLive runs do on the live backend. Any error but a Client fault retires the backend.
+// onLive runs do on the live backend. Any error but bad input retires the backend.
 func (c *Core) onLive(do func(*backend) error) error {
 	c.turn.Lock()
 	defer c.turn.Unlock()
@@ -92,7 +90,7 @@ func (c *Core) onLive(do func(*backend) error) error {
 		return errors.New("the engine is down, and is being restarted; try again later")
 	}
 	err := do(b)
-	if err != nil && !soap.Refused(err) {
+	if err != nil && !refused(err) {
 		c.fail(b, err)
 	}
 	return err
@@ -119,7 +117,7 @@ func (c *Core) fail(b *backend, cause error) {
 		c.failure, c.failedAt = cause.Error(), time.Now()
 		c.counts.Failures++
 	})
-	c.rouse()
+	c.wakeFeeder()
 }
 
 // retire stops listening to the live backend, if any, and ends it. c.turn and c.mu are held.
@@ -131,25 +129,27 @@ func (c *Core) retire() {
 	}
 }
 
-var errOutrun = soap.Refuse("the new engine cannot keep up: events left the retained history before it had read them")
+var errOutrun = errkind.BadInputf("the new engine cannot keep up: events left the retained history before it had read them")
 
 // send gives a backend the next message, which goes no further than the limit.
 func (c *Core) send(ctx context.Context, b *backend, limit position) error {
-	m := &b.message
-	if !c.journal.read(m, b.sent.seq, limit) {
+	events, watermark, ok := c.journal.read(b.sent.seq, limit)
+	if !ok {
 		return errOutrun
 	}
-	b.sent = position{b.sent.seq + int64(len(m.Events)), max(b.sent.through, m.CompleteThrough)}
+	b.sent = position{b.sent.seq + int64(len(events)), max(b.sent.through, watermark)}
 	if b == c.current() {
 		c.journal.take(b.sent.seq)
 		c.journal.trim(cepws.NoTime, c.options.RetainBytes)
 		c.update(func() {
-			if c.reached, c.latest = b.sent, max(c.latest, b.sent.through); len(m.Events) > 0 {
-				c.latest = max(c.latest, m.Events[len(m.Events)-1].Time)
+			c.reached, c.latest = b.sent, max(c.latest, b.sent.through)
+			if len(events) > 0 {
+				c.latest = max(c.latest, events[len(events)-1].Time)
 			}
 		})
 	}
-	return b.publish(ctx)
+	_, err := b.engine.Publish(ctx, events, watermark)
+	return err
 }
 
 // sendTo brings a backend to a position, unless it is there or beyond.
@@ -164,14 +164,14 @@ func (c *Core) sendTo(ctx context.Context, b *backend, to position) error {
 
 // checkpoint settles the live backend's results, and lets go of the events behind them.
 func (c *Core) checkpoint(b *backend) error {
-	if err := b.flush(c.ctx); err != nil {
+	if err := b.engine.Drain(b.ctx); err != nil {
 		return err
 	}
 	c.update(func() {
-		c.flushed = b.sent
+		c.flushed, b.shed = b.sent, b.engine.Loss().Shed
 		unneeded := b.sent.through
 		for _, run := range b.runs {
-			run.settle(b.sent.through - run.late)
+			run.settle(b.sent.through - run.lateness)
 			unneeded = min(unneeded, run.needsAfter())
 		}
 		if !c.warming {
@@ -181,20 +181,12 @@ func (c *Core) checkpoint(b *backend) error {
 	return nil
 }
 
-// readShed learns how many events the engine has dropped on purpose.
-func (c *Core) readShed(b *backend) error {
-	return b.call(c.ctx, "GetStats", func(ctx context.Context) error {
-		stats, err := b.in.GetStats(ctx, false)
-		c.update(func() { b.shed = max(b.shed, stats.EventsShed) })
-		return err
-	})
-}
-
 // fitHorizon follows a change of the live backend's rules. c.mu is held.
 func (c *Core) fitHorizon() {
 	c.horizon = 0
 	for _, run := range c.live.runs {
-		if c.horizon = max(c.horizon, run.rule.Span()+run.late); run.rule.TextOnly() {
+		c.horizon = max(c.horizon, run.rule.Span()+run.lateness)
+		if run.rule.TextOnly() {
 			c.horizon = cepws.MaxTime
 		}
 	}

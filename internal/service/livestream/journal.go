@@ -82,29 +82,29 @@ func (j *journal) closeAt(t int64) position {
 
 const batchEvents = 1000
 
-// read fills m with the next events after the seq `after`, up to the limit, and with
-// the highest true promise. It reports false if some of them have left.
-func (j *journal) read(m *contract.Publish, after int64, limit position) bool {
+// read returns one message: the next events after the seq `after`, up to the limit, and the
+// highest watermark that is true after them. ok is false if some of them have left the journal.
+func (j *journal) read(after int64, limit position) (events []cepws.Event, watermark int64, ok bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	start := int64(len(j.events)) - (j.totals.lastSeq - after)
 	if start < 0 {
-		return false
+		return nil, 0, false
 	}
 	rest := j.events[start:]
 	batcher := contract.Batcher{Limit: batchEvents}
 	for len(rest) > 0 && rest[0].Seq <= limit.seq && batcher.Add(&rest[0]) {
 		rest = rest[1:]
 	}
-	m.Events = batcher.Events
-	if m.CompleteThrough = limit.through; limit == present {
+	watermark = limit.through
+	if limit == present {
 		j.closed = max(j.closed, j.now()-1)
-		m.CompleteThrough = j.closed
+		watermark = j.closed
 	}
 	if len(rest) > 0 {
-		m.CompleteThrough = min(m.CompleteThrough, rest[0].Time-1)
+		watermark = min(watermark, rest[0].Time-1)
 	}
-	return true
+	return batcher.Events, watermark, true
 }
 
 // take moves the events up to seq from the backlog to the history.

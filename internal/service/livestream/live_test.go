@@ -20,7 +20,6 @@ import (
 	"cepbench/internal/testkit/enginetest"
 	"cepbench/internal/testkit/testenv"
 	"cepbench/internal/wire/contract"
-	"cepbench/internal/wire/soap"
 	"cepbench/vm"
 )
 
@@ -124,8 +123,8 @@ func TestARefusedSwapLeavesTheOldEngineRunning(t *testing.T) {
 			}
 			h.settle()
 			_, err := h.Swap(t.Context(), attach(t, c.to))
-			if wantError(t, err, c.want); soap.Refused(err) != c.refused {
-				t.Errorf("refused: %v", soap.Refused(err))
+			if wantError(t, err, c.want); refused(err) != c.refused {
+				t.Errorf("refused: %v", refused(err))
 			}
 			h.send(1, event("b", "1"))
 			if s := h.Status(); s.RetainedBytes > 1<<20 || s.Swaps+s.Failures > 0 || h.finish() != 1 {
@@ -254,13 +253,13 @@ func (e hanging) Process(b cepws.Batch) error {
 }
 
 // hung returns a core whose engine hangs with two open matches.
-func hung(t *testing.T, patience time.Duration) *harness {
+func hung(t *testing.T, timeout time.Duration) *harness {
 	t.Parallel()
 	var gate atomic.Pointer[chan struct{}]
 	h := newHarness(t, attach(t, func(emit func(cepws.Result)) (cepws.Engine, error) {
 		e, err := enginetest.Flawed{}.Factory(emit)
 		return hanging{e, &gate}, err
-	}), Options{Patience: patience})
+	}), Options{Timeout: timeout})
 	h.deploy(parse(t, unanswered))
 	h.send(1, event("a", "1"))
 	h.settle()
@@ -282,7 +281,7 @@ func TestASwapEndsARestartThatHangs(t *testing.T) {
 	h := hung(t, 3*time.Second)
 	h.until("down", func(s Status) bool { return !s.Up && strings.Contains(s.Failure, "no answer within 3s") })
 	_, err := h.Deploy(parse(t, pair), 1)
-	if wantError(t, err, "the engine is down"); soap.Refused(err) {
+	if wantError(t, err, "the engine is down"); refused(err) {
 		t.Error("that is not the client's fault")
 	}
 	h.send(1, event("b", "1"))
@@ -351,7 +350,7 @@ func TestAResultThatAnEngineGivesLateComesOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := newHarness(t, builtIn(t), Options{Patience: 5 * time.Minute})
+	h := newHarness(t, builtIn(t), Options{Timeout: 5 * time.Minute})
 	h.deploy(parse(t, "{name: rise, fields: {n: int}, sequence: [a, {type: b, where: n > a.n}], by: id, within: 10s}"))
 	match := func(id string) {
 		h.send(1, event("a", id, "n=9"))
@@ -368,7 +367,7 @@ func TestAResultThatAnEngineGivesLateComesOnce(t *testing.T) {
 		t.Fatalf("%d results: Flink is no longer late, so this test and its Lateness can go", h.Status().Results)
 	}
 	h.update(func() { h.target = builtIn(t) }) // a second JVM would only cost time
-	h.current().in.Process.(vm.Signaller).Kill()
+	h.current().engine.Instance().Process.(vm.Signaller).Kill()
 	if n := h.finish(); n != 2 {
 		t.Errorf("%d results", n)
 	}

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/wire/contract"
-	"cepbench/internal/wire/soap"
 )
 
 // Swap puts another engine under the running rules, and returns the number of events that
@@ -22,7 +21,7 @@ import (
 func (c *Core) Swap(ctx context.Context, target *catalog.Target) (replayed int64, err error) {
 	c.mu.Lock()
 	if err = c.lacksHistory(); target.Attached() && target.Name == c.target.Name {
-		err = soap.Refuse("%s is the engine already", target.Name) // starting it would reset it
+		err = errkind.BadInputf("%s is the engine already", target.Name) // starting it would reset it
 	}
 	c.mu.Unlock()
 	if err != nil {
@@ -37,7 +36,7 @@ func (c *Core) Swap(ctx context.Context, target *catalog.Target) (replayed int64
 
 // lacksHistory names the rules that need events which have left. c.mu is held.
 func (c *Core) lacksHistory() error {
-	var faults []error
+	var problems []error
 	forgotten := c.journal.total().forgotten
 	for _, name := range slices.Sorted(maps.Keys(c.ledgers)) {
 		l := c.ledgers[name]
@@ -48,12 +47,12 @@ func (c *Core) lacksHistory() error {
 		if bounded(l.rule) {
 			need = fmt.Sprintf("the events of the last %v", time.Duration(c.latest-l.needsAfter())*time.Millisecond)
 		}
-		faults = append(faults, fmt.Errorf("the rule %q needs %s, which is more than the %d MiB that are retained", name, need, c.options.RetainBytes>>20))
+		problems = append(problems, fmt.Errorf("the rule %q needs %s, which is more than the %d MiB that are retained", name, need, c.options.RetainBytes>>20))
 	}
-	if faults == nil {
+	if problems == nil {
 		return nil
 	}
-	return soap.Refuse("%v", errors.Join(faults...))
+	return errkind.BadInput(errors.Join(problems...))
 }
 
 var errNotNeeded = errors.New("an engine is live already")
@@ -69,24 +68,21 @@ func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
-	b := &backend{target: target, patience: c.options.Patience, runs: map[string]*run{}}
-	b.message.Publisher = uuid.NewString()
-	b.abandoned, b.abandon = context.WithCancelCause(context.Background())
-	if b.in, err = target.Start(ctx, c.options.Progress); err != nil {
+	b := &backend{target: target, runs: map[string]*run{}}
+	b.engine, err = session.Start(ctx, target, c.options.Progress, session.Options{Timeout: c.options.Timeout, Tolerate: session.Shedding})
+	if err != nil {
 		return 0, err
 	}
+	b.ctx, b.abandon = context.WithCancelCause(c.ctx)
 	defer func() {
 		if err != nil {
 			b.stop()
 		}
 	}()
-	err = b.call(ctx, "Subscribe", func(ctx context.Context) (err error) {
-		b.results, err = b.in.Listen(ctx, func(results []contract.Result, _ time.Time) error {
-			c.receive(b, results)
-			return nil
-		})
-		return err
-	})
+	err = b.engine.Subscribe(ctx, func(results []contract.Result, _ time.Time) error {
+		c.receive(b, results)
+		return nil
+	}, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -106,7 +102,7 @@ func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool)
 		replayed, err = c.promote(ctx, b)
 	}
 	if err != nil {
-		if !soap.Refused(err) {
+		if !refused(err) {
 			err = b.explain(err)
 		}
 		return 0, warmError{err}
@@ -136,13 +132,13 @@ func (c *Core) beginWarming(b *backend) (ledgers []*ledger, gap error) {
 // warm deploys each rule at its own place in the history, and follows the live engine for
 // as long as that brings b closer.
 func (c *Core) warm(ctx context.Context, b *backend, ledgers []*ledger) error {
-	var faults []error
+	var problems []error
 	for _, l := range ledgers {
-		_, _, err := b.translate(l.rule)
-		faults = append(faults, err)
+		_, err := b.translate(l.rule)
+		problems = append(problems, err)
 	}
-	if err := errors.Join(faults...); err != nil {
-		return soap.Refuse("%v", err)
+	if err := errors.Join(problems...); err != nil {
+		return errkind.BadInput(err)
 	}
 	for _, l := range ledgers {
 		if err := c.sendTo(ctx, b, l.since); err != nil {
@@ -175,7 +171,7 @@ func (c *Core) catchUp(ctx context.Context, b *backend) error {
 	if err := c.sendTo(ctx, b, reached); err != nil {
 		return err
 	}
-	return b.flush(ctx)
+	return b.engine.Drain(ctx)
 }
 
 // handoverWait is how long a warm engine waits for the old one, which may be hung.
@@ -184,7 +180,7 @@ const handoverWait = 5 * time.Second
 // promote stops the live engine's stream, and lets b take over at that point. It returns the
 // last seq before it.
 func (c *Core) promote(ctx context.Context, b *backend) (int64, error) {
-	impatience := time.AfterFunc(handoverWait, func() {
+	giveUp := time.AfterFunc(handoverWait, func() {
 		if old := c.current(); old != nil && old != b {
 			old.abandon(fmt.Errorf("no answer within %v of the new engine being warm", handoverWait))
 		}
@@ -196,13 +192,13 @@ func (c *Core) promote(ctx context.Context, b *backend) (int64, error) {
 			c.fail(old, err) // b holds the results that it did not give
 		}
 	}
-	impatience.Stop()
+	giveUp.Stop()
 	if err := cmp.Or(c.catchUp(ctx, b), c.ctx.Err()); err != nil {
 		return 0, err
 	}
 	c.update(func() {
 		c.retire()
-		c.live, c.target, c.info = b, b.target, b.in.Info
+		c.live, c.target, c.info = b, b.target, b.engine.Info()
 		for _, run := range b.runs {
 			run.floor = max(run.settled, run.unknown)
 		}
@@ -212,6 +208,6 @@ func (c *Core) promote(ctx context.Context, b *backend) (int64, error) {
 		b.held = nil
 		c.fitHorizon()
 	})
-	c.rouse()
+	c.wakeFeeder()
 	return b.sent.seq, nil
 }

@@ -77,7 +77,7 @@ func (c *Core) emit() {
 		}
 		c.update(func() { c.outbox.emitted += int64(len(taken)) })
 		if len(taken) >= outboxSize/2 {
-			c.rouse() // it may have been full
+			c.wakeFeeder() // it may have been full
 		}
 	}
 }

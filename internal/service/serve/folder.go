@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
-	"cepbench/internal/wire/soap"
 )
 
 // pollEvery is how often the folder is looked at. Polling also works on network shares,
@@ -124,7 +124,7 @@ func (b *rulebook) leftFolder(name string, e *entry, stopped map[string]*entry) 
 // check reports whether a change was made, and otherwise records why not.
 func (f *folder) check(file string, err error) bool {
 	if err != nil {
-		f.problems, f.retry = append(f.problems, fmt.Errorf("%s: %w", file, err)), f.retry || !soap.Refused(err)
+		f.problems, f.retry = append(f.problems, fmt.Errorf("%s: %w", file, err)), f.retry || errkind.Of(err) != errkind.Input
 	}
 	return err == nil
 }

@@ -9,11 +9,11 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/cepws/server"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/base/usage"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/service/livestream"
 	"cepbench/internal/wire/contract"
-	"cepbench/internal/wire/soap"
 )
 
 func (s *Service) operations() server.Operations {
@@ -42,7 +42,7 @@ func (s *Service) deploy(_ *http.Request, in *contract.Deploy) (*contract.Deploy
 	}
 	r, err := rule.FromDeploy(given)
 	if err != nil {
-		return nil, soap.Refuse("Deploy: %v", err)
+		return nil, errkind.BadInputf("Deploy: %v", err)
 	}
 	version, cut, err := s.book.deploy(r)
 	return &contract.Deployed{Version: version, FirstSeq: cut.FirstSeq, Details: cutDetails(cut)}, err
@@ -101,7 +101,7 @@ func (s *Service) getStats(*http.Request, *contract.GetStats) (*contract.Stats, 
 
 func (s *Service) reset(r *http.Request, _ *contract.Empty) (*contract.Done, error) {
 	if !s.options.AllowReset {
-		return nil, soap.Refuse("Reset: this service does not allow it; it would need --allow-reset")
+		return nil, errkind.BadInputf("Reset: this service does not allow it; it would need --allow-reset")
 	}
 	s.options.Log.Warn("Reset", "from", r.RemoteAddr)
 	s.subscribers.Reset()

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 
 	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/base/statefile"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/service/livestream"
-	"cepbench/internal/wire/soap"
 )
 
 // A rulebook decides which rules run, and keeps that on disk. The folder and Deploy both
@@ -40,7 +40,7 @@ type bookView struct {
 	problems []string
 }
 
-// openRulebook finds what it can of the user's faults before an engine is started.
+// openRulebook finds what it can of the user's problems before an engine is started.
 func openRulebook(path, dir string, log *slog.Logger) (b *rulebook, err error) {
 	b = &rulebook{path: path, log: log, folder: folder{dir: dir}}
 	if path != "" {
@@ -75,36 +75,36 @@ func (b *rulebook) start(ctx context.Context, core *livestream.Core, engine *cat
 	stopped := map[string]*entry{}
 	for name, e := range b.state.Rules {
 		if e == nil {
-			return InputError{fmt.Errorf("%s is damaged: the rule %q is null", b.path, name)}
+			return errkind.BadInput(fmt.Errorf("%s is damaged: the rule %q is null", b.path, name))
 		}
 		if e.Rule != nil {
 			stopped[name] = e
 		}
 	}
 	if b.readFolder(stopped); b.folder.retry {
-		return EngineError{errors.Join(b.folder.problems...)}
+		return errkind.EngineFailed(errors.Join(b.folder.problems...))
 	}
-	var faults []error
+	var problems []error
 	if !b.resume {
-		faults = b.folder.problems
+		problems = b.folder.problems
 	}
 	for _, name := range slices.Sorted(maps.Keys(stopped)) {
 		r, err := stopped[name].Rule.load(name)
 		if err == nil {
-			if _, err = core.Deploy(r, stopped[name].Version); err != nil && !soap.Refused(err) {
-				return EngineError{err}
+			if _, err = core.Deploy(r, stopped[name].Version); err != nil && errkind.Of(err) != errkind.Input {
+				return errkind.EngineFailed(err)
 			}
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%w\nIt is kept in %s. To remove it, start with --engine %s and Undeploy it", err, b.path, b.state.Engine))
+			problems = append(problems, fmt.Errorf("%w\nIt is kept in %s. To remove it, start with --engine %s and Undeploy it", err, b.path, b.state.Engine))
 		}
 	}
-	if err := cmp.Or(ctx.Err(), errors.Join(faults...)); err != nil {
-		return InputError{err}
+	if err := cmp.Or(ctx.Err(), errors.Join(problems...)); err != nil {
+		return errkind.BadInput(err)
 	}
 	b.state.Engine = engine.Name
 	if err := b.save(); err != nil && !b.resume {
-		return InputError{errors.Unwrap(err)}
+		return errkind.BadInput(errors.Unwrap(err))
 	}
 	return nil
 }

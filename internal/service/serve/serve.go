@@ -1,6 +1,6 @@
 // Package serve is CEP as a service: the contract in front of any engine, with rules from
-// a folder, a state that outlives the process, and pages for its operator. Package live
-// does the work on the stream.
+// a folder, a state that outlives the process, and pages for its operator. Package
+// livestream does the work on the stream.
 package serve
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"cepbench/cepws/server"
 	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/service/livestream"
 	"cepbench/internal/wire/contract"
@@ -50,16 +51,6 @@ type Options struct {
 	// Progress gets the output of an engine's build.
 	Progress io.Writer
 }
-
-// An InputError is the user's to mend.
-type InputError struct{ error }
-
-func (e InputError) Unwrap() error { return e.error }
-
-// An EngineError says that the engine did not start, or broke at once.
-type EngineError struct{ error }
-
-func (e EngineError) Unwrap() error { return e.error }
 
 // A Service is the handler of all of serve's routes.
 type Service struct {
@@ -115,25 +106,25 @@ func Start(ctx context.Context, options Options) (*Service, error) {
 
 func (s *Service) start(ctx context.Context) (err error) {
 	if err := s.lockState(); err != nil {
-		return InputError{err}
+		return errkind.BadInput(err)
 	}
 	if s.book, err = openRulebook(s.statePath("rules.json"), s.options.Rules, s.options.Log); err != nil {
-		return InputError{err}
+		return errkind.BadInput(err)
 	}
 	if s.first, err = s.options.Find(s.book.chooseEngine(s.options.Engine, s.options.DefaultEngine)); err != nil {
-		return InputError{err}
+		return errkind.BadInput(err)
 	}
 	s.subscribers, err = subscribers.Open(subscribers.Options{
 		Instance: s.instance, AllowCallbacks: s.options.AllowCallbacks, File: s.statePath("subscriptions.json"), Log: s.options.Log,
 	})
 	if err != nil {
-		return InputError{err}
+		return errkind.BadInput(err)
 	}
 	s.core, err = livestream.Start(ctx, s.first, livestream.Options{
 		RetainBytes: s.options.RetainBytes, Emit: s.emit, Log: s.options.Log, Progress: s.options.Progress,
 	})
 	if err != nil {
-		return EngineError{err}
+		return errkind.EngineFailed(err)
 	}
 	return s.book.start(ctx, s.core, s.first)
 }

@@ -12,7 +12,7 @@ import (
 
 	"cepbench/cepws/client"
 	"cepbench/engines/catalog"
-	"cepbench/internal/wire/soap"
+	"cepbench/internal/base/errkind"
 )
 
 // Swapped is the answer to PUT /engine.
@@ -44,7 +44,7 @@ func (s *Service) swap(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		s.options.Log.Warn("the engine was not swapped", "engine", target.Name, "error", err)
 		status := http.StatusBadGateway
-		if soap.Refused(err) {
+		if errkind.Of(err) == errkind.Input {
 			status = http.StatusConflict
 		}
 		http.Error(w, err.Error(), status)
@@ -70,15 +70,15 @@ func (s *Service) swapTarget(name string) (*catalog.Target, error) {
 }
 
 // Swap asks the service at an address, with or without /cep, to swap its engine. An engine
-// that the service does not know is an InputError, and any other refusal an EngineError.
+// that the service does not know is bad input, and any other refusal is the engine's failure.
 func Swap(ctx context.Context, address, token, engine string) (out Swapped, err error) {
 	client, err := client.New(address, token)
 	if err != nil {
-		return out, InputError{err}
+		return out, errkind.BadInput(err)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPut, strings.TrimSuffix(client.URL, "/cep")+"/engine", strings.NewReader(engine))
 	if err != nil {
-		return out, InputError{err}
+		return out, errkind.BadInput(err)
 	}
 	if client.Token() != "" {
 		request.Header.Set("Authorization", "Bearer "+client.Token())
@@ -87,7 +87,7 @@ func Swap(ctx context.Context, address, token, engine string) (out Swapped, err 
 	if errors.Is(err, io.EOF) {
 		return out, errors.New("the service stopped before it had answered")
 	} else if err != nil {
-		return out, InputError{fmt.Errorf("no service answers at %s: %w", client.URL, err)}
+		return out, errkind.BadInput(fmt.Errorf("no service answers at %s: %w", client.URL, err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
@@ -97,10 +97,10 @@ func Swap(ctx context.Context, address, token, engine string) (out Swapped, err 
 	case response.StatusCode == http.StatusOK:
 		return out, json.Unmarshal(body, &out)
 	case response.StatusCode == http.StatusConflict, response.StatusCode == http.StatusBadGateway:
-		return out, EngineError{fmt.Errorf("the engine was not swapped: %s", reason)}
+		return out, errkind.EngineFailed(fmt.Errorf("the engine was not swapped: %s", reason))
 	case response.StatusCode == http.StatusNotFound:
-		return out, InputError{fmt.Errorf("%s is not `cepbench serve`, which alone can swap its engine", client.URL)}
+		return out, errkind.BadInput(fmt.Errorf("%s is not `cepbench serve`, which alone can swap its engine", client.URL))
 	default:
-		return out, InputError{errors.New(string(reason))}
+		return out, errkind.BadInput(errors.New(string(reason)))
 	}
 }

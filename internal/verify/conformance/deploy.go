@@ -61,9 +61,9 @@ func badRules(t *trial) {
 		{"a field declared twice", declares(cepws.FieldDecl{Name: "v"}, cepws.FieldDecl{Name: "v"})},
 	} {
 		r := probe
-		bad.spoil(&r)
+		bad.spoil(&r.Rule)
 		t.note("Deploy the rule again, with %s", bad.what)
-		_, err := t.engine.Deploy(t.ctx, r)
+		_, err := t.engine.Deploy(t.ctx, r.Rule)
 		t.refused(err)
 	}
 	t.note("Undeploy an unknown rule")
@@ -104,7 +104,8 @@ func openMatches(t *trial) {
 	start("kept")
 	empty, other := r, *exchange
 	empty.Text, other.Name = "", "other"
-	_, err := t.tryDeploy(empty)
+	t.note("Deploy %q without a text", r.Name)
+	_, err := t.engine.Deploy(t.ctx, empty.Rule)
 	t.refused(err)
 	t.deploy(t.translate(&other))
 	finish("kept")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cepbench/cepws"
+	"cepbench/engines/session"
 	"cepbench/evaluator/match"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/wire/contract"
@@ -40,7 +41,7 @@ func (e example) run(t *trial) {
 	remembers := r.Window != nil && r.Window.Kind == rule.Last
 	deploy := t.use(r)
 	if remembers {
-		t.cleanups = append(t.cleanups, func() { t.deployed[deploy.Name] = cepws.Rule{} })
+		t.cleanups = append(t.cleanups, func() { t.deployed[deploy.Name] = session.Text{} })
 	}
 	e.compare(t, r, func(events []cepws.Event) { t.send(events, cepws.NoTime) })
 	if remembers {

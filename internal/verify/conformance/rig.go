@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,10 +9,9 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
-	"cepbench/internal/lang/dialect"
+	"cepbench/engines/session"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/wire/contract"
-	"cepbench/internal/wire/soap"
 )
 
 // Cases share one stream, and a deployment where they can, because some engines take
@@ -26,17 +24,19 @@ const (
 
 // A rig is an engine, and what the cases so far have left in it.
 type rig struct {
-	engine     *catalog.Instance
+	session *session.Session
+	engine  *catalog.Instance // the same engine, for cases that send what a session never would
+
 	candidates []*rule.Rule // for the probe
 	probe      *rule.Rule   // the first of them that the engine took
 
-	deployed map[string]cepws.Rule
+	deployed map[string]session.Text
 	now, seq int64 // of the last event made
 	dirty    bool  // the next case must reset the engine first
 }
 
-func newRig(instance *catalog.Instance, exchange *rule.Rule) *rig {
-	r := &rig{engine: instance, deployed: map[string]cepws.Rule{}, now: origin, candidates: []*rule.Rule{exchange}}
+func newRig(s *session.Session, exchange *rule.Rule) *rig {
+	r := &rig{session: s, engine: s.Instance(), deployed: map[string]session.Text{}, now: origin, candidates: []*rule.Rule{exchange}}
 	if exchange == nil {
 		exchange, _ = rule.Builtin("exchange")
 		r.candidates = []*rule.Rule{parseRule("from: e1\nby: id"), exchange}
@@ -65,7 +65,7 @@ func (t *trial) leap() { t.now = (t.now/stride + 2) * stride }
 
 func (t *trial) reset() {
 	t.note("Reset")
-	if err := t.engine.Reset(t.ctx); err != nil {
+	if err := t.session.Reset(t.ctx); err != nil {
 		t.broken = true
 		t.fail("Reset succeeds", describe(err))
 	}
@@ -74,51 +74,44 @@ func (t *trial) reset() {
 }
 
 // translate ends the case as unsupported if the engine cannot express the rule.
-func (t *trial) translate(r *rule.Rule) cepws.Rule {
-	deploy, _, err := t.engine.Translate(r)
-	t.supported(deploy, err)
-	return deploy
+func (t *trial) translate(r *rule.Rule) session.Text {
+	text, err := t.session.Translate(r)
+	t.supported(err)
+	return text
 }
 
-func (t *trial) supported(deploy cepws.Rule, err error) {
-	if unsupported(deploy, err) {
+func (t *trial) supported(err error) {
+	if session.IsUnsupported(err) {
 		t.leave(Unsupported, err.Error())
 	}
 	t.must(err)
 }
 
-// unsupported counts a refusal only in the neutral language, where no dialect can
-// speak for the engine. Otherwise the dialect has promised that the engine takes it.
-func unsupported(deploy cepws.Rule, err error) bool {
-	var reason *dialect.Unsupported
-	return errors.As(err, &reason) || deploy.Language == cepws.NeutralLanguage && soap.Refused(err)
-}
-
-func (t *trial) tryDeploy(r cepws.Rule) (contract.Deployed, error) {
+func (t *trial) tryDeploy(r session.Text) (contract.Deployed, error) {
 	t.note("Deploy %q in %s: %s", r.Name, r.Language, r.Text)
-	out, err := t.engine.Deploy(t.ctx, r)
+	out, err := t.session.Deploy(t.ctx, r)
 	if err == nil {
 		t.deployed[r.Name] = r
 	}
 	return out, err
 }
 
-func (t *trial) deploy(r cepws.Rule) contract.Deployed {
+func (t *trial) deploy(r session.Text) contract.Deployed {
 	out, err := t.tryDeploy(r)
-	t.supported(r, err)
+	t.supported(err)
 	return out
 }
 
 func (t *trial) undeploy(name string) contract.Undeployed {
 	t.note("Undeploy %q", name)
-	out, err := t.engine.Undeploy(t.ctx, name)
+	out, err := t.session.Undeploy(t.ctx, name)
 	t.must(err)
 	delete(t.deployed, name)
 	return out
 }
 
 // only leaves r as the one deployed rule.
-func (t *trial) only(r cepws.Rule) (err error) {
+func (t *trial) only(r session.Text) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(t.deployed)) {
 		if !reflect.DeepEqual(t.deployed[name], r) {
 			t.undeploy(name)
@@ -131,36 +124,36 @@ func (t *trial) only(r cepws.Rule) (err error) {
 }
 
 // use leaves r as the one deployed rule, or ends the case as unsupported.
-func (t *trial) use(r *rule.Rule) cepws.Rule {
+func (t *trial) use(r *rule.Rule) session.Text {
 	deploy := t.translate(r)
-	t.supported(deploy, t.only(deploy))
+	t.supported(t.only(deploy))
 	return deploy
 }
 
 // useProbe deploys the simplest rule that the engine takes. All that cases know of
 // it is that hits(id) gives one result, whose key is id.
-func (t *trial) useProbe() cepws.Rule {
+func (t *trial) useProbe() session.Text {
 	if t.probe != nil {
 		return t.use(t.probe)
 	}
 	var err error
 	for _, candidate := range t.candidates {
-		var deploy cepws.Rule
-		if deploy, _, err = t.engine.Translate(candidate); err == nil {
+		var deploy session.Text
+		if deploy, err = t.session.Translate(candidate); err == nil {
 			err = t.only(deploy)
 		}
-		if !unsupported(deploy, err) {
+		if !session.IsUnsupported(err) {
 			t.must(err)
 			t.probe = candidate
 			return deploy
 		}
 	}
 	t.fail("the engine takes `from: e1` with `by: id`, or the exchange rule (--rule gives its text in another language)", describe(err))
-	return cepws.Rule{}
+	return session.Text{}
 }
 
 // probeAs returns the probe under another name.
-func (t *trial) probeAs(name string) cepws.Rule {
+func (t *trial) probeAs(name string) session.Text {
 	renamed := *t.probe
 	renamed.Name = name
 	return t.translate(&renamed)
@@ -241,7 +234,7 @@ func (t *trial) send(events []cepws.Event, through int64) contract.Published {
 func (t *trial) publish(events []cepws.Event) contract.Published { return t.send(events, t.now) }
 
 func (t *trial) stats() contract.Stats {
-	out, err := t.engine.GetStats(t.ctx, false)
+	out, err := t.session.Stats(t.ctx, false)
 	t.must(err)
 	return out
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/internal/lang/rule"
 )
 
@@ -60,9 +61,9 @@ type runner struct {
 }
 
 func (r *runner) start(ctx context.Context) error {
-	instance, err := r.target.Start(ctx, r.options.Log)
+	s, err := session.Start(ctx, r.target, r.options.Log, session.Options{Timeout: r.options.Timeout})
 	if err == nil {
-		r.rig = newRig(instance, r.options.Exchange)
+		r.rig = newRig(s, r.options.Exchange)
 	}
 	return err
 }
@@ -75,9 +76,9 @@ func (r *runner) stop(ctx context.Context) {
 	if r.target.Attached() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		_ = r.rig.engine.Reset(ctx) // if it cannot, a case has said so
+		_ = r.rig.session.Reset(ctx) // if it cannot, a case has said so
 	}
-	r.rig.engine.Stop()
+	r.rig.session.Stop()
 	r.rig = nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cepbench/engines/session"
 	"cepbench/internal/wire/soap"
 )
 
@@ -67,10 +68,14 @@ func (t *trial) leave(status Status, reason string) { panic(ending{Status: statu
 
 // must ends the case if a call failed.
 func (t *trial) must(err error) {
-	if err != nil {
-		t.broken = !soap.Refused(err)
-		t.fail("a valid answer without a fault", describe(err))
+	if err == nil {
+		return
 	}
+	t.broken = !soap.Refused(err) && !session.NotTaken(err)
+	if t.broken && !errors.As(err, new(*session.Failure)) {
+		err = t.session.Explain(errors.New(describe(err)))
+	}
+	t.fail("a valid answer without a fault", describe(err))
 }
 
 // refused ends the case unless err is a Client fault that holds each of the words.
@@ -86,9 +91,12 @@ func (t *trial) refused(err error, words ...string) {
 
 func describe(err error) string {
 	var fault *soap.Fault
+	var failure *session.Failure
 	switch {
 	case err == nil:
 		return "a success"
+	case errors.As(err, &failure):
+		return failure.Reason // the outcome has the log
 	case errors.As(err, &fault):
 		return fmt.Sprintf("a %s fault: %s", fault.Code, fault.Reason)
 	}

@@ -12,8 +12,9 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/evaluator/match"
-	"cepbench/internal/lang/dialect"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
 )
 
@@ -29,8 +30,8 @@ type Options struct {
 	// disagreement.
 	ShrinkTime time.Duration
 
-	Patience time.Duration // see replay.DefaultPatience
-	Log      io.Writer     // takes progress
+	Timeout time.Duration // see replay.Start
+	Log     io.Writer     // takes progress
 }
 
 // Run compares the engines on each case. Its only error is the context's, which
@@ -62,7 +63,7 @@ type differ struct {
 }
 
 func (d *differ) side(target *catalog.Target) *side {
-	return &side{target: target, patience: d.Patience, log: d.Log}
+	return &side{target: target, timeout: d.Timeout, log: d.Log}
 }
 
 // run gives each side all rules of the case in one pass.
@@ -101,7 +102,7 @@ func (d *differ) judge(ctx context.Context, s *side, c Case, r *rule.Rule, want,
 	if got.Err != nil {
 		o := trouble(name, got.Err)
 		fmt.Fprintf(d.Log, "%s on %s: %s\n", r.Name, name, o.Status)
-		if o.Status == Failed && !c.OwnEvents && s.unstart == nil {
+		if o.Status == Failed && !c.OwnEvents && s.startErr == nil {
 			o.Example = &Example{rule: r, stream: in, Events: len(in.events)}
 		}
 		return o
@@ -139,7 +140,8 @@ func parts(a answer) match.Parts {
 
 func trouble(name string, err error) Outcome {
 	o := Outcome{Engine: name, Status: Failed, Reason: err.Error()}
-	if errors.As(err, new(*dialect.Unsupported)) {
+	o.overLimit = errkind.Of(err) == errkind.Input && !errors.As(err, new(*session.Refusal))
+	if session.IsUnsupported(err) {
 		o.Status = Unsupported
 	}
 	return o

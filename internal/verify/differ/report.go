@@ -63,7 +63,8 @@ type Outcome struct {
 	Results  *Counts  `json:"results"`
 	Example  *Example `json:"example"`
 
-	partial bool // not every part of the results was compared, or might not have been
+	partial   bool // not every part of the results was compared, or might not have been
+	overLimit bool // it failed because the rule passed a limit, which is not the engine's doing
 }
 
 // Counts are those of all events, before any shrinking.

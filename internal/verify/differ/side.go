@@ -9,6 +9,7 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/verify/replay"
@@ -17,14 +18,14 @@ import (
 // A side is the oracle or one engine. It keeps its process from case to case, and
 // gets a new one only after a failure.
 type side struct {
-	target   *catalog.Target // nil for the oracle
-	patience time.Duration
-	log      io.Writer
+	target  *catalog.Target // nil for the oracle
+	timeout time.Duration
+	log     io.Writer
 
-	instance *catalog.Instance
-	session  *replay.Session
+	engine   *session.Session // nil before the start, and after a failure
+	player   *replay.Player
 	rules    []*rule.Rule // those of the last fresh run
-	unstart  error        // why it did not start; that is tried only once
+	startErr error        // why it did not start; that is tried only once
 }
 
 // An answer is what a side made of one rule.
@@ -48,12 +49,12 @@ func (s *side) answers(ctx context.Context, rules []*rule.Rule, in stream) []ans
 	switch half := len(rules) / 2; {
 	case err == nil:
 		return answers
-	case half == 0 || s.unstart != nil || ctx.Err() != nil:
+	case half == 0 || s.startErr != nil || ctx.Err() != nil:
 		return slices.Repeat([]answer{{Outcome: replay.Outcome{Err: err}}}, len(rules))
 	default:
 		answers = slices.Concat(s.answers(ctx, rules[:half], in), s.answers(ctx, rules[half:], in))
 	}
-	if !slices.ContainsFunc(answers, func(a answer) bool { return errors.As(a.Err, new(*replay.Failure)) }) {
+	if !slices.ContainsFunc(answers, func(a answer) bool { return errors.As(a.Err, new(*session.Failure)) }) {
 		for i := range answers { // no rule is to blame, but the failure must not go unreported
 			if answers[i].Err == nil {
 				answers[i].Err = errors.Join(errors.New("the engine failed on the rules together, though not on fewer of them"), err)
@@ -69,7 +70,7 @@ func (s *side) fresh(ctx context.Context, rules []*rule.Rule, in stream) ([]answ
 	if s.target != nil {
 		err := s.clean(ctx)
 		if err == nil {
-			s.session, err = replay.Open(ctx, s.instance, rules, s.patience)
+			s.player, err = replay.Deploy(ctx, s.engine, rules)
 		}
 		if err != nil {
 			s.stop()
@@ -91,10 +92,10 @@ func (s *side) again(ctx context.Context, in stream) ([]answer, error) {
 	switch {
 	case s.target == nil:
 		outcomes, err = replay.Oracle(ctx, s.rules, job)
-	case s.session == nil:
+	case s.player == nil:
 		return s.fresh(ctx, s.rules, in)
 	default:
-		outcomes, err = s.session.Play(ctx, job)
+		outcomes, err = s.player.Play(ctx, job)
 	}
 	if err != nil {
 		s.stop()
@@ -109,27 +110,18 @@ func (s *side) again(ctx context.Context, in stream) ([]answer, error) {
 
 // clean leaves the side with a running engine that has no rules and no state.
 func (s *side) clean(ctx context.Context) error {
-	if s.session != nil {
-		s.session.Close()
-		s.session = nil
-		reset, cancel := context.WithTimeout(ctx, s.patience)
-		defer cancel()
-		if s.instance.Reset(reset) != nil {
-			s.stop()
-		}
+	if s.engine != nil && s.engine.Reset(ctx) != nil {
+		s.stop()
 	}
-	if s.instance == nil && s.unstart == nil {
-		s.instance, s.unstart = s.target.Start(ctx, s.log)
+	if s.engine == nil && s.startErr == nil {
+		s.engine, s.startErr = replay.Start(ctx, s.target, s.log, s.timeout)
 	}
-	return s.unstart
+	return s.startErr
 }
 
 func (s *side) stop() {
-	if s.session != nil {
-		s.session.Close()
+	if s.engine != nil {
+		s.engine.Stop()
 	}
-	if s.instance != nil {
-		s.instance.Stop()
-	}
-	s.session, s.instance = nil, nil
+	s.engine, s.player = nil, nil
 }

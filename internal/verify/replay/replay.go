@@ -5,11 +5,14 @@ package replay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 
 	"cepbench/cepws"
+	"cepbench/engines/session"
 	"cepbench/evaluator/match"
 	"cepbench/evaluator/oracle"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
 )
 
@@ -44,7 +47,7 @@ type Job struct {
 // An Outcome says how one rule fared.
 type Outcome struct {
 	// Err says why the rule did not run, or not to the end: an *engine.Unsupported,
-	// the engine's refusal of its text, or the oracle's error. Other rules go on.
+	// a *session.Refusal, or the oracle's error. Other rules go on.
 	Err error
 
 	// Own says that the text was the user's, so results may lack some parts.
@@ -128,4 +131,27 @@ func Oracle(ctx context.Context, rules []*rule.Rule, job Job) ([]Outcome, error)
 		outcomes[i].Err = o.Advance(end) // also repeats an earlier error
 	}
 	return outcomes, nil
+}
+
+// RuleErrors lists the rules that did not run on the named engine, or not to the end. The error
+// is bad input if any of them is the user's to mend, and otherwise the engine's.
+func RuleErrors(engine string, rules []*rule.Rule, outcomes []Outcome) error {
+	var all error
+	mark := errkind.EngineFailed
+	for i, o := range outcomes {
+		switch {
+		case o.Err == nil:
+			continue
+		case engine == oracle.Name: // its errors name their rule
+			all, mark = errors.Join(all, o.Err), errkind.BadInput
+		case session.IsUnsupported(o.Err):
+			all = errors.Join(all, fmt.Errorf("rule %q is unsupported on %s: %w", rules[i].Name, engine, o.Err))
+		default:
+			all = errors.Join(all, fmt.Errorf("rule %q on %s: %w", rules[i].Name, engine, o.Err))
+		}
+		if errkind.Of(o.Err) == errkind.Input {
+			mark = errkind.BadInput
+		}
+	}
+	return mark(all)
 }

@@ -12,6 +12,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/engines"
 	"cepbench/engines/catalog"
+	"cepbench/engines/session"
 	"cepbench/evaluator/match"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/testkit/clitest"
@@ -21,18 +22,18 @@ import (
 
 func TestMain(m *testing.M) { clitest.Main(m) }
 
-func start(t *testing.T, factory cepws.Factory) *catalog.Instance {
+func start(t *testing.T, factory cepws.Factory) *session.Session {
 	t.Helper()
 	return startNamed(t, enginetest.Serve(t, factory))
 }
 
-func startNamed(t *testing.T, name string) *catalog.Instance {
+func startNamed(t *testing.T, name string) *session.Session {
 	t.Helper()
 	target, err := catalog.New(engines.Kinds()).Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	in, err := target.Start(t.Context(), io.Discard)
+	in, err := replay.Start(t.Context(), target, io.Discard, session.DefaultTimeout)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,16 +113,12 @@ func TestFailures(t *testing.T) {
 			return shedder{e}, err
 		},
 	} {
-		patience := replay.DefaultPatience
+		engine := start(t, factory)
 		if want == "hung" {
-			patience = time.Second
+			engine.Timeout = time.Second
 		}
-		s, err := replay.Open(t.Context(), start(t, factory), parse(t, "from: e"), patience)
-		if err == nil {
-			_, err = s.Play(t.Context(), replay.Job{Events: reused(5, ""), Emit: discard})
-			s.Close()
-		}
-		if !errors.As(err, new(*replay.Failure)) || !strings.Contains(err.Error(), want) {
+		_, err := replay.Engine(t.Context(), engine, parse(t, "from: e"), replay.Job{Events: reused(5, ""), Emit: discard})
+		if !errors.As(err, new(*session.Failure)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a failure with %q", err, want)
 		}
 	}
@@ -141,7 +138,7 @@ func TestOtherErrorsAreNotTheEngines(t *testing.T) {
 		job := replay.Job{Events: c.events, Emit: discard}
 		_, engineErr := replay.Engine(ctx, start(t, enginetest.Flawed{}.Factory), parse(t, "from: e"), job)
 		_, oracleErr := replay.Oracle(ctx, parse(t, "from: e"), job)
-		if !errors.Is(engineErr, c.want) || !errors.Is(oracleErr, c.want) || errors.As(engineErr, new(*replay.Failure)) {
+		if !errors.Is(engineErr, c.want) || !errors.Is(oracleErr, c.want) || errors.As(engineErr, new(*session.Failure)) {
 			t.Errorf("got %v and %v, want %v", engineErr, oracleErr, c.want)
 		}
 	}
@@ -150,10 +147,10 @@ func TestOtherErrorsAreNotTheEngines(t *testing.T) {
 func TestAProcessThatEndsIsAFailure(t *testing.T) {
 	in := startNamed(t, engines.Default)
 	_, err := replay.Engine(t.Context(), in, parse(t, "from: e"), replay.Job{Emit: discard, Events: func(yield func(*cepws.Event, error) bool) {
-		in.Process.Stop()
+		in.Instance().Process.Stop()
 		reused(5, "")(yield)
 	}})
-	if !errors.As(err, new(*replay.Failure)) || !strings.Contains(err.Error(), "process ended") {
+	if !errors.As(err, new(*session.Failure)) || !strings.Contains(err.Error(), "process ended") {
 		t.Fatal(err)
 	}
 }

@@ -6,6 +6,7 @@
 package contract
 
 import (
+	"encoding/xml"
 	"strconv"
 	"time"
 
@@ -28,6 +29,10 @@ const (
 // FeatureStamps says that the service gives every event its own time and seq. The same
 // input then has no fixed answer, so the bench cannot judge it.
 const FeatureStamps = "stamps"
+
+// LimitDetail names the element in the detail of a Server fault which says that the engine
+// stopped at a limit of docs/rules.md.
+var LimitDetail = xml.Name{Space: Namespace, Local: "limit"}
 
 // Empty is a request without elements.
 type Empty struct{}

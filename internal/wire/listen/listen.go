@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/wire/soap"
 )
 
@@ -67,7 +68,9 @@ func Start(options Options, handler http.Handler) (*Server, error) {
 		return nil, err
 	}
 	tcp, err := net.ListenTCP("tcp", address)
-	if err != nil {
+	if err != nil && address.Port != 0 {
+		return nil, errkind.BadInput(err) // the user chose that port
+	} else if err != nil {
 		return nil, err
 	}
 	listener, scheme := net.Listener(tcp), "http://"

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 
+	"cepbench/internal/base/errkind"
+
 	"github.com/beevik/etree"
 )
 
@@ -34,6 +36,9 @@ type Fault struct {
 	Subcode xml.Name
 	Detail  string
 
+	// DetailName is the name of the first element of the detail. It is only received.
+	DetailName xml.Name
+
 	// Status replaces the HTTP status that the code implies, unless it is zero.
 	Status int
 }
@@ -51,11 +56,14 @@ func Refused(err error) bool {
 	return errors.As(err, &f) && f.Code == ClientFault
 }
 
-// asFault makes any error that is not yet a fault the server's.
+// asFault gives an error the code of its kind: bad input is the client's, and any other the
+// server's.
 func asFault(err error) *Fault {
-	var f *Fault
-	if errors.As(err, &f) {
+	if f, ok := errors.AsType[*Fault](err); ok {
 		return f
+	}
+	if errkind.Of(err) == errkind.Input {
+		return &Fault{Code: ClientFault, Reason: err.Error()}
 	}
 	return &Fault{Code: ServerFault, Reason: err.Error()}
 }
@@ -99,13 +107,19 @@ func (e *Envelope) Fault() *Fault {
 		return nil
 	}
 	code, reason := textAt(e.Body, "faultcode"), textAt(e.Body, "faultstring")
+	detail := e.Body.FindElement("detail/*")
 	if e.Version == V12 {
 		code, reason = textAt(e.Body, "Code/Value"), textAt(e.Body, "Reason/Text")
+		detail = e.Body.FindElement("Detail/*")
 	}
 	code = code[strings.IndexByte(code, ':')+1:]
 	code, _, _ = strings.Cut(code, ".") // SOAP 1.1 refines a code as Client.Authentication
 	code = strings.NewReplacer("Sender", "Client", "Receiver", "Server").Replace(code)
-	return &Fault{Code: Code(code), Reason: reason}
+	fault := &Fault{Code: Code(code), Reason: reason}
+	if detail != nil {
+		fault.DetailName = xml.Name{Space: detail.NamespaceURI(), Local: detail.Tag}
+	}
+	return fault
 }
 
 func textAt(e *etree.Element, path string) string {

@@ -1,0 +1,88 @@
+package session
+
+import (
+	"context"
+	"errors"
+
+	"cepbench/cepws"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/wire/contract"
+)
+
+// A Text is a rule in one of the engine's languages.
+type Text struct {
+	cepws.Rule
+
+	// Own says that the user wrote the text, so its results may lack a time, key or events.
+	Own bool
+
+	// Lateness is how far, in ms, time may have to move past a result before the engine gives it.
+	Lateness int64
+}
+
+// A Refusal says that the engine would not take a text in its own language. Nothing has changed,
+// and other rules go on.
+type Refusal struct{ Reason string }
+
+func (r *Refusal) Error() string { return "the engine refused the rule: " + r.Reason }
+
+// Translate returns the rule as this engine takes it. The error is a *dialect.Unsupported if
+// none of its languages can express the rule.
+func (s *Session) Translate(r *rule.Rule) (Text, error) {
+	deploy, own, err := s.instance.Translate(r)
+	text := Text{Rule: deploy, Own: own}
+	if err == nil && !own {
+		text.Lateness = s.instance.Lateness(r, deploy.Language)
+	}
+	return text, errkind.EngineFailed(err)
+}
+
+// Deploy adds a rule, or replaces the one of its name. If the engine says no, the error
+// depends on who wrote the text:
+//
+//   - For the neutral language it is a *dialect.Unsupported, because there is no dialect that
+//     could have known what the engine lacks.
+//   - For the user's own text it is a *Refusal, and bad input.
+//   - For a dialect's text it is a *Refusal, and the engine has failed: the dialect said that it
+//     could express the rule.
+func (s *Session) Deploy(ctx context.Context, text Text) (deployed contract.Deployed, err error) {
+	var refused error
+	err = s.call(ctx, "Deploy of "+text.Name, s.deployTimeout(), func(ctx context.Context) error {
+		deployed, err = s.instance.Deploy(ctx, text.Rule)
+		if isRefusal(err) {
+			refused = err
+			return nil
+		}
+		return err
+	})
+	if refused == nil {
+		return deployed, err
+	}
+	refusal := &Refusal{refused.Error()}
+	switch {
+	case text.Language == cepws.NeutralLanguage:
+		return deployed, errkind.EngineFailed(&dialect.Unsupported{Reason: refusal.Error()})
+	case text.Own:
+		return deployed, errkind.BadInput(refusal)
+	}
+	return deployed, errkind.EngineFailed(refusal)
+}
+
+// Undeploy removes a rule that is deployed.
+func (s *Session) Undeploy(ctx context.Context, name string) (undeployed contract.Undeployed, err error) {
+	err = s.call(ctx, "Undeploy of "+name, s.deployTimeout(), func(ctx context.Context) error {
+		undeployed, err = s.instance.Undeploy(ctx, name)
+		return err
+	})
+	return undeployed, err
+}
+
+// NotTaken reports whether an error of Translate or Deploy concerns only that rule, so that the
+// session can go on.
+func NotTaken(err error) bool { return IsUnsupported(err) || errors.As(err, new(*Refusal)) }
+
+// IsUnsupported reports whether an error of Translate or Deploy says that the engine cannot
+// express the rule.
+func IsUnsupported(err error) bool { return errors.As(err, new(*dialect.Unsupported)) }

@@ -1,0 +1,122 @@
+// Package session drives one running engine for every command: it translates and deploys
+// rules, sends events, waits for results, checks for loss, and explains a failure. Its users
+// see no SOAP.
+//
+// An error from a session is the context's, a rule that the engine did not take (see Deploy),
+// or a *Failure.
+package session
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"cepbench/engines/catalog"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/wire/contract"
+)
+
+// DefaultTimeout leaves room for a cold JVM that compiles a rule on a busy machine.
+const DefaultTimeout = 2 * time.Minute
+
+// Options say what counts as a failure of the engine.
+type Options struct {
+	// Timeout is how long the engine may take to answer before it counts as hung. The default
+	// is DefaultTimeout.
+	Timeout time.Duration
+
+	// DeployTimeout replaces Timeout for Deploy, Undeploy and Reset, unless it is zero.
+	DeployTimeout time.Duration
+
+	// Unhurried lets a call take any time while results keep coming. Timeout then counts from
+	// the last result.
+	Unhurried bool
+
+	Tolerate Tolerance
+}
+
+// A Session is one engine from its start to its end. One goroutine at a time may call it,
+// except that Stats may be called beside the other methods.
+type Session struct {
+	// Options may be changed between calls.
+	Options
+
+	instance  *catalog.Instance
+	transport transport
+
+	message      contract.Publish
+	subscription subscription              // nil without one
+	lastResult   atomic.Pointer[time.Time] // nil before the first
+	loss         Loss
+}
+
+// Start starts the target, or resets it if it is behind a URL. The progress of a build goes to
+// log. The caller must Stop the session.
+func Start(ctx context.Context, target *catalog.Target, log io.Writer, options Options) (*Session, error) {
+	instance, err := target.Start(ctx, log)
+	switch {
+	case err == nil:
+		s := &Session{Options: options, instance: instance, transport: soapTransport{instance.Client}}
+		s.forget()
+		return s, nil
+	case ctx.Err() != nil, errkind.Of(err) == errkind.Input:
+		return nil, err
+	}
+	return nil, errkind.EngineFailed(&Failure{Reason: err.Error()})
+}
+
+// Info is the engine's description of itself.
+func (s *Session) Info() contract.Info { return s.instance.Info }
+
+// Has reports whether the engine declares a feature.
+func (s *Session) Has(feature string) bool { return s.instance.Has(feature) }
+
+// Instance is the process and its bare client, for code that tests the contract itself or
+// injects a fault.
+func (s *Session) Instance() *catalog.Instance { return s.instance }
+
+// Exited is closed when the engine's process has ended. For an engine behind a URL it never is.
+func (s *Session) Exited() <-chan struct{} {
+	if s.instance.Process == nil {
+		return nil
+	}
+	return s.instance.Process.Exited()
+}
+
+// Stats reads the engine's counters, after a garbage collection if collect is set.
+func (s *Session) Stats(ctx context.Context, collect bool) (stats contract.Stats, err error) {
+	timeout := s.timeout()
+	if collect {
+		timeout = s.deployTimeout() // a large heap takes seconds
+	}
+	err = s.call(ctx, "GetStats", timeout, func(ctx context.Context) error {
+		stats, err = s.instance.GetStats(ctx, collect)
+		return err
+	})
+	return stats, err
+}
+
+// Reset returns the engine to its state at start, with no rule and no subscription.
+func (s *Session) Reset(ctx context.Context) error {
+	s.Unsubscribe()
+	s.forget()
+	return s.call(ctx, "Reset", s.deployTimeout(), s.instance.Reset)
+}
+
+// Stop ends the engine's process. An engine behind a URL goes on running.
+func (s *Session) Stop() {
+	s.Unsubscribe()
+	s.instance.Stop()
+}
+
+func (s *Session) forget() {
+	s.message, s.loss = contract.Publish{Publisher: uuid.NewString()}, Loss{}
+}
+
+func (s *Session) timeout() time.Duration { return cmp.Or(s.Timeout, DefaultTimeout) }
+
+func (s *Session) deployTimeout() time.Duration { return cmp.Or(s.DeployTimeout, s.timeout()) }

@@ -1,0 +1,146 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"cepbench/cepws"
+	"cepbench/engines/catalog"
+	"cepbench/engines/session"
+	"cepbench/internal/base/errkind"
+	"cepbench/internal/lang/rule"
+	"cepbench/internal/wire/contract"
+)
+
+// batchEvents is large enough that the round trip costs little per event.
+const batchEvents = 2_000
+
+// Start starts an engine for replays. It counts as hung after giving neither an answer nor a
+// result for the timeout, and may lose nothing.
+func Start(ctx context.Context, target *catalog.Target, log io.Writer, timeout time.Duration) (*session.Session, error) {
+	return session.Start(ctx, target, log, session.Options{Timeout: timeout, Unhurried: true})
+}
+
+// Engine runs the job on an engine that was just started or reset, and leaves its rules
+// deployed. It returns an outcome for each rule, in their order. The error is a
+// *session.Failure, or the stream's or the context's.
+func Engine(ctx context.Context, engine *session.Session, rules []*rule.Rule, job Job) ([]Outcome, error) {
+	p, err := Deploy(ctx, engine, rules)
+	if err != nil {
+		return nil, err
+	}
+	return p.Play(ctx, job)
+}
+
+// A Player is an engine with its rules deployed, which can play several jobs.
+type Player struct {
+	engine *session.Session
+	span   int64
+	index  map[string]int // of the deployed rules, by name
+
+	mu       sync.Mutex // guards what follows against the receiver
+	outcomes []Outcome
+	job      *Job  // nil between jobs
+	stray    error // about the first result that no rule accounts for
+}
+
+// Deploy deploys the rules on an engine that was just started or reset. A rule that the engine
+// does not take is no error: its outcome says so.
+func Deploy(ctx context.Context, engine *session.Session, rules []*rule.Rule) (*Player, error) {
+	p := &Player{engine: engine, span: Span(rules...), index: map[string]int{}}
+	for i, r := range rules {
+		text, err := engine.Translate(r)
+		if err == nil {
+			_, err = engine.Deploy(ctx, text)
+		}
+		if err == nil {
+			p.index[r.Name] = i
+		} else if !session.NotTaken(err) {
+			return nil, err
+		}
+		p.outcomes = append(p.outcomes, Outcome{Own: text.Own, Err: err})
+	}
+	if err := engine.Subscribe(ctx, p.receive, nil); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Play runs one job. The times and seqs of a further job must lie beyond those of the last one
+// and its end. After an error the player is of no more use.
+func (p *Player) Play(ctx context.Context, job Job) ([]Outcome, error) {
+	p.begin(&job)
+	var err error
+	if len(p.index) > 0 {
+		err = p.send(ctx, &job)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.job = nil
+	if err == nil && p.stray != nil {
+		err = p.engine.Explain(p.stray)
+	}
+	if failure, failed := errors.AsType[*session.Failure](err); failed && failure.Limit {
+		return nil, errkind.BadInput(err) // as on the oracle
+	} else if err != nil {
+		return nil, err
+	}
+	return slices.Clone(p.outcomes), nil
+}
+
+func (p *Player) begin(job *Job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.job = job
+	for i, o := range p.outcomes {
+		p.outcomes[i] = Outcome{Err: o.Err, Own: o.Own}
+	}
+}
+
+// send publishes the job's events, and waits for the last result. Each message's watermark is
+// just before the next event, so that an engine which waits for watermarks holds little back.
+func (p *Player) send(ctx context.Context, job *Job) error {
+	batcher := contract.Batcher{Limit: batchEvents}
+	end, err := job.feed(p.span, func(e *cepws.Event) error {
+		if batcher.Add(e) {
+			return nil
+		}
+		_, err := p.engine.Publish(ctx, batcher.Events, e.Time-1)
+		batcher.Clear()
+		batcher.Add(e)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := p.engine.Publish(ctx, batcher.Events, end); err != nil {
+		return err
+	}
+	return p.engine.Drain(ctx)
+}
+
+func (p *Player) receive(results []contract.Result, _ time.Time) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, wire := range results {
+		r := wire.Result
+		i, deployed := p.index[r.Rule]
+		switch {
+		case !deployed:
+			p.stray = cmp.Or(p.stray, fmt.Errorf("a result names the rule %q, which is not deployed", r.Rule))
+		case p.job == nil:
+			p.stray = cmp.Or(p.stray, fmt.Errorf("a result of %q came although none was due", r.Rule))
+		case p.job.Until == nil || r.Time <= *p.job.Until:
+			r.Events, r.Fields = slices.Clone(r.Events), slices.Clone(r.Fields)
+			p.outcomes[i].count(&r)
+			p.job.Emit(r)
+		}
+	}
+	return nil
+}
