@@ -13,9 +13,9 @@
 //   - threshold checks figures against bounds such as "p99 < 5ms".
 //   - summary combines a run's repeats into the rows that every report shows.
 //   - compare decides whether one set of steps is better or worse than another.
-//   - report writes runs and comparisons for a terminal. Below it, document holds the content that
-//     the formats share, page writes HTML, export writes files for other programs, and history
-//     serves a store to a browser.
+//   - report writes runs and comparisons for a terminal. Below it, page writes HTML, export writes
+//     files for other programs, document picks among all those formats, and history serves a store
+//     to a browser.
 //
 // These packages are not supported API: they may change in any release.
 package evaluator
