@@ -32,14 +32,20 @@ type inputFlags struct {
 }
 
 // eventFlagNames are the flags that mean nothing without an event file.
-var eventFlagNames = []string{"type-column", "time-column", "id-column", "time-format", "until", "field-type"}
+var eventFlagNames = []string{
+	"type-column", "time-column", "id-column", "type", "columns", "time-format", "zone", "decimal-mark", "until", "field-type",
+}
 
 func (f *inputFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.file.TypeColumn, "type-column", "", "`NAME` of the column with the event's type (default type)")
-	flags.StringVar(&f.file.TimeColumn, "time-column", "", "`NAME` of the column with the event's time (default time)")
+	flags.StringVar(&f.file.TimeColumn, "time-column", "", "`NAME` of the column with the event's time, or several to join: Date,Time (default time)")
 	flags.StringVar(&f.file.IDColumn, "id-column", "", "`NAME` of the column with the correlation ID (default id)")
-	flags.StringVar(&f.file.TimeFormat, "time-format", "", "`FORMAT` of ambiguous times: "+strings.Join(eventfile.TimeFormats, ", "))
+	flags.StringVar(&f.file.Type, "type", "", "`NAME` of the type of all events, for a file of one kind (default: the rules' only type)")
+	flags.StringSliceVar(&f.file.Columns, "columns", nil, "`NAMES` of the columns, for a file without a header")
+	flags.StringVar(&f.file.TimeFormat, "time-format", "", "`FORMAT` of the times: "+strings.Join(eventfile.TimeFormats, ", ")+", or a strftime layout such as %Y%m%d%H%M")
+	flags.StringVar(&f.file.Zone, "zone", "", "time `ZONE` of times that have none, such as Europe/Berlin or +01:00 (default UTC)")
+	flags.StringVar(&f.file.DecimalMark, "decimal-mark", "", "`MARK` before the decimals of numbers such as 5.000: point or comma (default: as the file shows)")
 	flags.StringVar(&f.until, "until", "", "`TIME` at which the stream ends (default: past the longest window)")
 	flags.StringArrayVar(&f.fieldTypes, "field-type", nil, "`NAME=TYPE` in place of a field's inferred type: string, int, float or bool; repeatable")
 	flags.StringSliceVar(&f.outputs, "output", nil, "`NAMES` of the statements whose rows are results, in your own texts")
@@ -57,13 +63,12 @@ type input struct {
 // oracle is to run the rules, and noOracle is the advice for one that it cannot run.
 func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, error) {
 	in := &input{}
-	options, err := f.options(in)
+	options, err := f.options()
 	rules, ruleErr := loadRules(args[0])
 	if err = errors.Join(err, ruleErr, f.checkRules(rules, noOracle)); err != nil {
 		return nil, errkind.BadInput(err)
 	}
 	for _, r := range rules {
-		options.Types = append(options.Types, r.ReadTypes()...)
 		if r.Text != nil && r.Outputs == nil {
 			r.Outputs = f.outputs
 		}
@@ -71,15 +76,11 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 	if in.rules = rules; len(args) == 1 {
 		return in, nil
 	}
-	if args[1] == "-" {
-		in.events, err = eventfile.Read("stdin", a.stdin, options)
-	} else {
-		in.events, err = eventfile.Open(context.Background(), options, args[1])
+	options.Stdin = a.stdin
+	if in.events, err = eventfile.Open(context.Background(), options.For(rules), args[1:]...); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = in.declare(options.Fields)
-	}
-	if err != nil {
+	if err := errors.Join(in.declare(options.Fields), in.setUntil(f.until)); err != nil {
 		return nil, errkind.BadInput(err)
 	}
 	for _, note := range slices.Concat(in.events.Notes, in.notes()) {
@@ -88,9 +89,22 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 	return in, nil
 }
 
-// options checks the flags, and sets in.until.
-func (f *inputFlags) options(in *input) (options eventfile.Options, faults error) {
-	options = f.file
+// setUntil reads --until in the way that the file's own times were read.
+func (in *input) setUntil(text string) error {
+	if text == "" {
+		return nil
+	}
+	until, err := in.events.ParseTime(text)
+	if err != nil {
+		return fmt.Errorf("--until: %w", err)
+	}
+	in.until = &until
+	return nil
+}
+
+// options checks the flags.
+func (f *inputFlags) options() (options eventfile.Options, faults error) {
+	options, faults = f.file, f.file.Check()
 	for _, pair := range f.fieldTypes {
 		i := strings.LastIndexByte(pair, '=')
 		t := cepws.FieldType(strings.ToLower(pair[i+1:]))
@@ -101,8 +115,7 @@ func (f *inputFlags) options(in *input) (options eventfile.Options, faults error
 		options.Fields = append(options.Fields, cepws.FieldDecl{Name: pair[:i], Type: t})
 	}
 	if f.until != "" {
-		until, err := eventfile.ParseTime(f.until, f.file.TimeFormat)
-		if in.until = &until; err != nil {
+		if err := eventfile.CheckTime(f.until, f.file); err != nil {
 			faults = errors.Join(faults, fmt.Errorf("--until: %w", err))
 		}
 	}

@@ -5,147 +5,217 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"cepbench/cepws"
+	"cepbench/internal/base/errkind"
 )
 
-// A builder turns rows of text into a File.
+// A builder turns the rows of text of one or more files into a File.
 type builder struct {
-	name    string
-	options Options
-	isTable bool
-	file    *File
 	ctx     context.Context
-	parts   []*part
-	rows    int
-	broken  error
+	options Options
+	file    *File
+	input   meter
 
-	faults  []fault
-	stopped bool
+	parts []*part
+	part  *part // the one that is being read
+	rows  int
 
-	declaredNames []string
-	nameIndexes   map[string]int
-	types         map[string]*seenType
-	typeOrder     []*seenType
-	hasID         bool
+	problems []problem
+	broken   error // of the machine or the context, and not of the files' content
+	stopped  bool  // the rest of this part is not read
 
-	times   timeReader
-	numbers numberReader
+	layouts layoutCache
+	fields  fieldIndex
+	hasID   bool
 	packed  []byte
 }
 
-// A position is a line, from 1, and a column's index and name. Zero values stand
-// for the whole file or line.
-type position struct {
-	line, column int
-	name         string
+// A part is one input file. Each settles its own spelling of times and numbers.
+type part struct {
+	name    string
+	index   int
+	isTable bool
+	rows    *table // in the file's order
+
+	// What the format names the type, time and ID, unless the options do.
+	typeColumn, timeColumn, idColumn string
+	typeName                         string
+
+	// Whether a row so far had its type from a column, or from the rules.
+	typeFromColumn, typeFromRules bool
+
+	times   timeReader
+	numbers numberReader
+	element int // see position
 }
 
-type fault struct {
-	position
-	cause string
-}
-
-// A seenType gathers what the file holds for one type of event.
-type seenType struct {
-	name   string
-	index  int
-	fields map[int]*seenField // by the index of their names
-	order  []*seenField
-}
-
-type seenField struct {
-	name     string
-	declared cepws.FieldType // "" if no rule declares it
-	fits     typeSet
-	hasValue bool
-}
-
-func newBuilder(ctx context.Context, name string, o Options) (*builder, error) {
-	b := &builder{name: name, options: o, ctx: ctx, file: &File{spool: &spool{sizes: defaultSizes}}, nameIndexes: map[string]int{}, types: map[string]*seenType{}}
-	if o.TimeFormat != "" {
-		i := findColumn(TimeFormats, o.TimeFormat)
-		if i < 0 {
-			return nil, fmt.Errorf("unknown time format %q; the choices are %s", o.TimeFormat, strings.Join(TimeFormats, ", "))
-		}
-		b.times.format = TimeFormats[i]
+func newBuilder(ctx context.Context, o Options) (*builder, error) {
+	if err := o.Check(); err != nil {
+		return nil, errkind.BadInput(err)
 	}
-	for _, t := range o.Types {
-		for _, f := range t.Fields {
-			b.declaredNames = append(b.declaredNames, f.Name)
-		}
-	}
-	for _, f := range o.Fields {
-		b.declaredNames = append(b.declaredNames, f.Name)
-	}
-	slices.Sort(b.declaredNames)
-	b.declaredNames = slices.Compact(b.declaredNames)
+	b := &builder{ctx: ctx, options: o, file: &File{spool: &spool{sizes: defaultSizes}}, input: meter{ctx: ctx}}
+	b.file.timeOptions, _ = newTimeOptions(&b.options) // checked above
+	b.fields = newFieldIndex(&b.options)
 	return b, nil
 }
 
-func (b *builder) fail(at position, format string, args ...any) {
-	if len(b.faults) > maxFaults {
-		return
-	}
-	b.faults = append(b.faults, fault{at, fmt.Sprintf(format, args...)})
-	if len(b.faults) == maxFaults {
-		b.refuse(at.line, fmt.Sprintf("stopped reading after %d faults", maxFaults))
-	}
+func (b *builder) startPart(name string) {
+	b.part = &part{name: name, index: len(b.parts), rows: &table{spool: b.file.spool}, times: timeReader{timeOptions: b.file.timeOptions}}
+	b.parts, b.stopped, b.layouts = append(b.parts, b.part), false, layoutCache{}
 }
 
-// refuse records a fault after which reading on makes no sense.
-func (b *builder) refuse(line int, cause string) {
-	b.fail(position{line: line}, "%s", cause)
-	b.stopped = true
+func (b *builder) endPart() { b.broken = cmp.Or(b.broken, b.part.rows.flush()) }
+
+// progress reports on a stage, and returns the context's error.
+func (b *builder) progress(stage string, done, total int64) error {
+	if b.options.Progress != nil && b.ctx.Err() == nil {
+		b.options.Progress(stage, done, total)
+	}
+	return b.ctx.Err()
 }
 
-// addRow checks and stores one event. Cells missing at the end are empty.
-func (b *builder) addRow(line int, l *layout, cells []string) {
-	size := 0
-	cell := func(i int) (string, position) {
-		if i < 0 {
-			return "", position{}
-		}
-		at := position{line, i, l.names[i]}
-		if i >= len(cells) {
-			return "", at
-		}
-		if err := CheckText(cells[i]); err != nil {
-			b.fail(at, "%v", err)
-		}
-		size += len(at.name) + len(cells[i])
-		return cells[i], at
+// step is progress for a pass over all rows. It is cheap enough to call for each.
+func (b *builder) step(stage string, row int) error {
+	if row%1024 != 0 {
+		return nil
 	}
-	t := b.seenType(cell(l.typ))
-	text, at := cell(l.time)
-	time, err := b.times.read(text, at)
-	if err != nil {
+	return b.progress(stage, int64(row), int64(b.rows))
+}
+
+// A row is the cells of one event. Cells missing at the end are empty.
+type row struct {
+	line   int
+	layout *layout
+	cells  []string
+}
+
+func (b *builder) cell(r row, c column) (string, position) {
+	if c.index < 0 {
+		return "", position{}
+	}
+	at := position{r.line, c.index, c.name, b.part.element}
+	switch {
+	case c.index >= len(r.cells):
+		return "", at
+	case c.path != "":
+		return valueAt(r.cells[c.index], c.path), at
+	}
+	return r.cells[c.index], at
+}
+
+// keyCell is cell for the type, time or ID, which must be fit to send.
+func (b *builder) keyCell(r row, c column) (string, position) {
+	text, at := b.cell(r, c)
+	if err := CheckText(text); err != nil {
 		b.fail(at, "%v", err)
 	}
-	id, _ := cell(l.id)
-	b.hasID, b.packed = b.hasID || id != "", appendHead(b.packed[:0], time, t.index, id)
-	for _, c := range l.fields {
-		text, at := cell(c.index)
-		b.addField(b.seenField(t, c.name), c.name, text, at)
+	return text, at
+}
+
+// addRow checks and stores one event. Its cost follows the cells that the row has, and
+// not the width of the header.
+func (b *builder) addRow(r row) {
+	t := b.rowType(r)
+	id, _ := b.keyCell(r, r.layout.id)
+	b.hasID = b.hasID || id != ""
+	b.packed = appendHead(b.packed[:0], b.part.index, b.rowTime(r), t.index, id)
+	size := len(t.name) + len(id)
+	for _, c := range r.layout.fields {
+		if c.index >= len(r.cells) {
+			break
+		}
+		if text, at := b.cell(r, c.column); text != "" {
+			size += len(c.name) + len(text)
+			b.addField(t, c.field, text, at)
+		}
 	}
 	switch {
 	case size > maxEventBytes:
-		b.fail(position{line: line}, "the event is larger than the limit of 1 MiB")
+		b.fail(position{line: r.line, element: b.part.element}, "%v", errTooLarge)
 	case b.rows == maxEvents:
-		b.refuse(line, "there are more events than the limit of 100,000,000")
-	case b.faults == nil:
-		b.rows++
-		b.broken = cmp.Or(b.parts[len(b.parts)-1].rows.add(record(b.packed)), b.ctx.Err())
-		b.stopped = b.stopped || b.broken != nil
+		b.refuse(r.line, "there are more events than the limit of 100,000,000")
+	case b.problems == nil:
+		b.broken = b.part.rows.add(record(b.packed))
+	}
+	b.rows++
+	if b.broken == nil && b.rows%256 == 0 {
+		b.broken = b.progress("reading events", b.input.done, b.input.total)
+	}
+	b.stopped = b.stopped || b.broken != nil
+}
+
+func (b *builder) rowType(r row) *seenType {
+	name, at := r.layout.typeName, position{}
+	if name == "" {
+		name, at = b.keyCell(r, r.layout.typ)
+	}
+	if name == "" {
+		b.fail(at, "the type is empty")
+	}
+	if r.layout.typeFromRules {
+		b.checkOneKind(r)
+	}
+	t := b.fields.typeCalled(name)
+	if t.index >= maxTypes {
+		b.refuse(r.line, fmt.Sprintf("%s has more types than the limit of 10,000; is it the right column?", quote(at.name)))
+	}
+	return t
+}
+
+// checkOneKind keeps a file whose type column has another name from being read as if
+// all its rows had the rules' only type. A cell with that type gives the column away.
+func (b *builder) checkOneKind(r row) {
+	name := r.layout.typeName
+	for i, text := range r.cells {
+		if path, found := pathTo(text, name); found && r.layout.names[i] != "" {
+			column := r.layout.names[i] + path
+			b.refuse(r.line, fmt.Sprintf(`there is no column "type", but %s holds the rules' type %s; if it is the type column, use %s; if all rows have that type, use %s`,
+				quote(column), quote(name), b.options.setting("type-column", column), b.options.setting("type", name)))
+			return
+		}
 	}
 }
 
-func (b *builder) addField(f *seenField, name int, text string, at position) {
-	if text == "" {
-		return
+func (b *builder) rowTime(r row) stamp {
+	text, at := b.cell(r, r.layout.time[0])
+	for _, c := range r.layout.time[1:] {
+		more, moreAt := b.cell(r, c)
+		if more == "" {
+			b.fail(moreAt, "this part of the time is empty")
+			return stamp{}
+		}
+		text += " " + more
+	}
+	s, err := b.part.times.read(sighting{at, text})
+	if err == nil {
+		return s
+	}
+	date := dateColumn(r.layout.names)
+	switch {
+	case b.options.Columns != nil && b.part.rows.len == 0 && text != "" && !strings.ContainsAny(text, "0123456789"):
+		b.fail(at, "%v; if this row is a header, leave out %s", err, b.options.flag("columns"))
+	case date != "" && date != at.name && len(r.layout.time) == 1 && timeOfDay.MatchString(text):
+		b.fail(at, "%s is a time of day without a date; join the two columns with %s", quote(text), b.options.setting("time-column", date+","+at.name))
+		b.stopped = true
+	default:
+		b.fail(at, "%v", err)
+	}
+	return s
+}
+
+func (b *builder) addField(t *seenType, name int, text string, at position) {
+	f := b.fields.of(t, name)
+	if err := CheckText(text); err != nil {
+		if f.declared != "" || errors.Is(err, errNotUTF8) && b.fields.mayRead(t, f) {
+			b.fail(at, "%v", err)
+			return
+		}
+		text, b.fields.cleaned[f.name] = clean(text), true
 	}
 	unsettled := 0
 	switch f.declared {
@@ -153,99 +223,60 @@ func (b *builder) addField(f *seenField, name int, text string, at position) {
 		f.fits = f.fits.narrow(text)
 	case cepws.String:
 	default:
-		value, flag, ok := b.numbers.typed(f.declared, text, at)
+		value, flag, ok := b.part.numbers.typed(f.declared, text, at)
 		if !ok {
 			b.fail(at, "%s", misfit(text, f.declared))
 		}
 		text, unsettled = value, flag
 	}
 	if text != "" {
-		f.hasValue, b.packed = true, appendField(b.packed, name<<tagBits|unsettled, text)
+		f.hasValue, b.fields.hasValue[name] = true, true
+		b.packed = appendField(b.packed, name<<tagBits|unsettled, text)
 	}
-}
-
-func (b *builder) seenType(name string, at position) *seenType {
-	if name == "" {
-		b.fail(at, "the type is empty")
-	}
-	t := b.types[name]
-	if t == nil {
-		if len(b.types) == maxTypes {
-			b.refuse(at.line, fmt.Sprintf("%s has more types than the limit of 10,000; is it the right column?", quote(at.name)))
-		}
-		t = &seenType{name: strings.Clone(name), index: len(b.types), fields: map[int]*seenField{}}
-		b.types[t.name], b.typeOrder, b.file.types = t, append(b.typeOrder, t), append(b.file.types, t.name)
-	}
-	return t
-}
-
-// strictness ranks declarations: where rules disagree, the highest holds.
-var strictness = []cepws.FieldType{"", cepws.String, cepws.Float, cepws.Int, cepws.Bool}
-
-func (b *builder) seenField(t *seenType, name int) *seenField {
-	f := t.fields[name]
-	if f != nil {
-		return f
-	}
-	f = &seenField{name: b.file.names[name], fits: anyType}
-	for _, declared := range b.options.Types {
-		for _, d := range declared.Fields {
-			if declared.Name == t.name && d.Name == f.name && slices.Index(strictness, d.Type) > slices.Index(strictness, f.declared) {
-				f.declared = d.Type
-			}
-		}
-	}
-	for _, d := range b.options.Fields {
-		if d.Name == f.name {
-			f.declared = d.Type
-		}
-	}
-	t.fields[name], t.order = f, append(t.order, f)
-	return f
 }
 
 func (b *builder) finish() (*File, error) {
-	b.file.clock = b.times.settle(b.fail)
-	b.file.decimalMark = b.numbers.settle(b.fail)
+	f := b.file
+	if b.broken == nil {
+		b.settle()
+		b.broken = b.err()
+	}
+	if b.broken == nil {
+		f.types, f.names, f.Types = b.fields.typeNames(), b.fields.names, b.fields.eventTypes()
+		b.broken = b.arrange()
+	}
+	if b.broken != nil {
+		f.Close()
+		return nil, b.broken
+	}
+	f.times = sync.OnceValues(f.readTimes)
+	b.noteOrder()
+	b.noteAbsences()
+	b.noteCleaned()
+	b.nameNotes()
+	return f, nil
+}
+
+// settle decides what only a whole file can show: the order of day and month, the unit
+// of bare times, and the decimal mark.
+func (b *builder) settle() {
+	shown := map[string]bool{}
+	for _, p := range b.parts {
+		shown[p.times.shownOrder()] = true
+	}
+	delete(shown, "")
+	var othersOrder string // for a file that shows none itself
+	if len(shown) == 1 {
+		othersOrder = slices.Collect(maps.Keys(shown))[0]
+	}
+	for _, b.part = range b.parts {
+		clock, notes := b.part.times.settle(othersOrder, b.fail)
+		b.file.spellings = append(b.file.spellings, spelling{clock, b.part.numbers.settle(&b.options, b.fail)})
+		for _, note := range notes {
+			b.note("%s", note)
+		}
+	}
 	if b.options.IDColumn != "" && !b.hasID && b.rows > 0 {
 		b.fail(position{}, "no event has an ID under %q", b.options.IDColumn)
 	}
-	if b.faults != nil {
-		return nil, b.err()
-	}
-	for _, t := range b.typeOrder {
-		found := cepws.EventType{Name: t.name}
-		for _, f := range t.order {
-			if f.hasValue || f.declared != "" {
-				found.Fields = append(found.Fields, cepws.FieldDecl{Name: f.name, Type: cmp.Or(f.declared, f.fits.narrowest())})
-			}
-		}
-		b.file.Types = append(b.file.Types, found)
-	}
-	if err := b.arrange(); err != nil {
-		b.file.Close()
-		return nil, err
-	}
-	b.file.times = sync.OnceValues(b.file.readTimes)
-	b.noteOrder()
-	b.noteAbsences()
-	return b.file, nil
-}
-
-func (b *builder) err() error {
-	slices.SortStableFunc(b.faults, func(x, y fault) int { return cmp.Compare(x.line, y.line) })
-	var errs []error
-	for _, f := range b.faults {
-		where := b.name
-		if f.line > 0 {
-			where += fmt.Sprintf(":%d", f.line)
-		}
-		if f.name != "" && b.isTable {
-			where += fmt.Sprintf(": column %d (%s)", f.column+1, quote(f.name))
-		} else if f.name != "" {
-			where += ": key " + quote(f.name)
-		}
-		errs = append(errs, fmt.Errorf("%s: %s", where, f.cause))
-	}
-	return errors.Join(errs...)
 }

@@ -3,8 +3,10 @@ package eventfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -19,87 +21,195 @@ func newCSV(in io.Reader, separator rune) *csv.Reader {
 	return r
 }
 
-// readCells reads a row without the spaces around its cells, or the empty cells
-// at its end.
-func readCells(r *csv.Reader) ([]string, error) {
-	cells, err := r.Read()
+func trimEach(cells []string) []string {
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])
 	}
+	return cells
+}
+
+// trimCells drops the spaces around cells, and the empty cells at the end.
+func trimCells(cells []string) []string {
+	cells = trimEach(cells)
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
-	return cells, err
+	return cells
 }
 
-// A header is where a table starts.
-type header struct {
+// A tableStart is a line that may be a table's header or, with Columns, its first row.
+type tableStart struct {
 	offset, linesAbove int
 	separator          rune
+	cells              []string
 }
 
-// findHeader returns the first line that names the type and time columns. Failing
-// that it returns the widest, as the one to complain about.
-func (o Options) findHeader(head []byte) header {
-	var at header
-	best, width := header{separator: ','}, 0
+// tableStarts reads each of the first lines with each separator.
+func tableStarts(head []byte) (starts []tableStart) {
+	var at tableStart
 	for line := range bytes.Lines(head) {
 		for _, at.separator = range separators {
-			cells, err := readCells(newCSV(bytes.NewReader(head[at.offset:]), at.separator))
-			if err != nil {
-				continue
-			}
-			if _, missing := o.keyColumns(cells); missing == nil {
-				return at
-			}
-			if len(cells) > width {
-				best, width = at, len(cells)
+			cells, err := newCSV(bytes.NewReader(head[at.offset:]), at.separator).Read()
+			if err == nil && len(bytes.TrimSpace(line)) > 0 {
+				// More cells are refused anyway, and would only take memory.
+				cells = trimCells(cells)
+				at.cells = slices.Clone(cells[:min(len(cells), maxNames+1)])
+				starts = append(starts, at)
 			}
 		}
-		if at.offset, at.linesAbove = at.offset+len(line), at.linesAbove+1; at.linesAbove > maxTitleLines {
+		at.offset, at.linesAbove = at.offset+len(line), at.linesAbove+1
+		if at.linesAbove > maxTitleLines {
 			break
 		}
 	}
-	return best
+	return starts
+}
+
+func isComment(cells []string) bool { return len(cells) == 1 && strings.HasPrefix(cells[0], "#") }
+
+// findHeader returns the first line that names the type and time columns, or else the
+// widest that names the time column. Failing both it returns the widest of all, as the
+// one to complain about.
+func (b *builder) findHeader(head []byte) tableStart {
+	widest, withTime := tableStart{separator: ','}, tableStart{}
+	for _, s := range tableStarts(head) {
+		l := b.findKeys(newHeader(s.cells, len(s.cells)))
+		switch {
+		case l.time != nil && l.typ.index >= 0:
+			return s
+		case len(s.cells) == 0 || strings.HasPrefix(s.cells[0], "# "):
+		case l.time != nil && len(s.cells) > len(withTime.cells) && !slices.ContainsFunc(s.cells, looksLikeTime):
+			withTime = s
+		case len(s.cells) > len(widest.cells):
+			widest = s
+		}
+	}
+	if withTime.cells != nil {
+		return withTime
+	}
+	return widest
+}
+
+// findSeparator returns the separator that most often gives the rows of a table without
+// a header as many cells as it has columns.
+func findSeparator(head []byte, columns int) rune {
+	fitting, split := map[rune]int{}, map[rune]int{}
+	for _, s := range tableStarts(head) {
+		if len(s.cells) == columns {
+			fitting[s.separator]++
+		}
+		if len(s.cells) > 1 {
+			split[s.separator]++
+		}
+	}
+	return slices.MaxFunc([]rune(separators), func(a, b rune) int {
+		return cmp.Or(cmp.Compare(fitting[a], fitting[b]), cmp.Compare(split[a], split[b]))
+	})
 }
 
 // readCSV reads a table from in, which starts with head.
 func (b *builder) readCSV(in *bufio.Reader, head []byte) {
-	h := b.options.findHeader(head)
-	_, _ = in.Discard(h.offset) // it is in the buffer
-	b.isTable, b.numbers.semicolons = true, h.separator == ';'
-	r := newCSV(in, h.separator)
-	var l *layout
-	for !b.stopped {
-		cells, err := readCells(r)
-		if err != nil {
-			if b.failCSV(err, h.linesAbove); l == nil {
-				return
-			}
-			continue
+	b.part.isTable = true
+	var (
+		start tableStart
+		l     *layout
+	)
+	if names := trimCells(slices.Clone(b.options.Columns)); len(names) > 0 {
+		start.separator = findSeparator(head, len(names))
+		names = append(names, make([]string, len(b.options.Columns)-len(names))...)
+		if l = b.newLayout(0, names, len(names)); l == nil {
+			return
 		}
-		line, _ := r.FieldPos(0)
-		switch line += h.linesAbove; {
-		case len(cells) == 0, len(cells) == 1 && strings.HasPrefix(cells[0], "#"):
-		case l == nil:
-			if l = b.newLayout(line, cells, len(cells)); l == nil {
-				return
+	} else {
+		start = b.findHeader(head)
+	}
+	_, _ = in.Discard(start.offset) // it is in the buffer
+	b.part.numbers.separator = start.separator
+	raw := &recorder{in: in}
+	r := newCSV(raw, start.separator)
+	for !b.stopped {
+		cells, err := r.Read()
+		text, line := raw.take(r.InputOffset()), start.linesAbove
+		bad, misquoted := errors.AsType[*csv.ParseError](err)
+		switch {
+		case misquoted:
+			line += bad.StartLine
+			if cells = withStrayQuotes(text, start.separator, l); cells == nil || bad.Line > bad.StartLine {
+				b.fail(position{line: line}, `a double quote is out of place or never closed; put the whole value in double quotes, and write each one inside it as ""`)
+				b.stopped = b.stopped || l == nil
+				continue
 			}
+		case errors.Is(err, errTooLarge):
+			b.refuse(line+firstLine(r, cells), err.Error()+", or a double quote is never closed")
+			continue
+		case err != nil:
+			b.readFailed(err)
+			continue
+		default:
+			line += firstLine(r, cells)
+		}
+		switch cells = trimCells(cells); {
+		case len(cells) == 0, isComment(cells):
+		case l == nil:
+			l = b.headerLayout(line, cells)
+			b.stopped = b.stopped || l == nil
 		case len(cells) > len(l.names):
-			b.fail(position{line: line}, "the row has %d cells but the header %d; put a value that holds %q in double quotes", len(cells), len(l.names), h.separator)
-		case !slices.Equal(cells, l.names): // joined files repeat their header
-			b.addRow(line, l, cells)
+			b.failWideRow(line, len(cells), len(l.names), start.separator)
+		case !repeatsHeader(cells, l):
+			b.addRow(row{line, l, cells})
 		}
 	}
 }
 
-// failCSV records a fault in the quoting, or stops at the end of the input.
-func (b *builder) failCSV(err error, linesAbove int) {
-	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		b.fail(position{line: linesAbove + bad.StartLine}, `a double quote is out of place or never closed; put the whole value in double quotes, and write each one inside it as ""`)
+// firstLine returns the line on which the row that r has just read began.
+func firstLine(r *csv.Reader, cells []string) (line int) {
+	if len(cells) > 0 {
+		line, _ = r.FieldPos(0)
+	}
+	return line
+}
+
+// repeatsHeader reports whether a row is the header again, as in files that were joined.
+func repeatsHeader(cells []string, l *layout) bool {
+	return len(cells) == len(l.names) && slices.EqualFunc(cells, l.names, func(cell, name string) bool {
+		return strings.EqualFold(strings.TrimPrefix(cell, "\ufeff"), name)
+	})
+}
+
+// withStrayQuotes reads a line whose quotes are part of its values, as in 5" disk. It
+// returns nil unless that gives exactly one cell for each column, or the line is a comment.
+func withStrayQuotes(text []byte, separator rune, l *layout) []string {
+	line := strings.Trim(string(text), "\r\n")
+	cells := strings.Split(line, "\t") // many programs never quote between tabs
+	if separator != '\t' {
+		r := newCSV(strings.NewReader(line+"\n"), separator)
+		r.LazyQuotes = true
+		cells, _ = r.Read() // with LazyQuotes a line cannot fail
+	}
+	if isComment(cells) || l != nil && len(cells) == len(l.names) && !strings.HasSuffix(cells[len(cells)-1], "\n") {
+		return cells
+	}
+	return nil
+}
+
+// headerLayout lays out a header, unless the line is really the first event.
+func (b *builder) headerLayout(line int, cells []string) *layout {
+	time := b.findKeys(newHeader(cells, len(cells))).time
+	if time == nil && slices.ContainsFunc(cells, looksLikeTime) || time != nil && looksLikeTime(time[0].name) {
+		example := "--columns type,time,price"
+		if b.options.InYAML {
+			example = "file: {columns: [type, time, price]}"
+		}
+		b.refuse(line, fmt.Sprintf("this line holds a time, so the file seems to have no header; name its %d columns in their order, as in %s", len(cells), example))
+		return nil
+	}
+	return b.newLayout(line, cells, len(cells))
+}
+
+func (b *builder) failWideRow(line, cells, columns int, separator rune) {
+	if b.options.Columns != nil {
+		b.fail(position{line: line}, "the row has %d cells, but %s names %d", cells, b.options.flag("columns"), columns)
 		return
 	}
-	if b.stopped = true; !errors.Is(err, io.EOF) {
-		b.fail(position{}, "%v", err)
-	}
+	b.fail(position{line: line}, "the row has %d cells but the header %d; put a value that holds %q in double quotes", cells, columns, separator)
 }

@@ -14,25 +14,9 @@ const (
 	maxEventBytes = 1 << 20
 	maxTypes      = 10_000
 	maxNames      = 10_000
-	maxFaults     = 50
+	maxProblems   = 50
 	maxTitleLines = 100
 )
-
-// Options say how to read a file. The zero value suits one with the columns type,
-// time and id.
-type Options struct {
-	TypeColumn, TimeColumn, IDColumn string
-
-	// TimeFormat is one of TimeFormats, or "".
-	TimeFormat string
-
-	// Types are the rules' declarations; a type may come more than once. A value
-	// that does not fit its declared type is a fault.
-	Types []cepws.EventType
-
-	// Fields are declarations that hold for every type of event.
-	Fields []cepws.FieldDecl
-}
 
 // A File is the checked events of one or more event files. It keeps them packed, beyond
 // a few megabytes in a temporary file, so its memory does not grow with their number. It
@@ -52,6 +36,7 @@ type File struct {
 	Disorder Disorder
 
 	codec
+	timeOptions     timeOptions
 	spool           *spool
 	arrived, sorted *table // the same if the rows are in time order
 	times           func() ([]int64, error)
@@ -129,7 +114,7 @@ func (f *File) readTimes() ([]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		times[i] = f.time(r).whole
+		times[i] = f.time(r).ms
 	}
 	return times, nil
 }

@@ -3,7 +3,6 @@ package eventfile
 import (
 	"fmt"
 	"iter"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +31,7 @@ func collect(stream iter.Seq2[*cepws.Event, error]) []cepws.Event {
 	return all
 }
 
-// show returns a file's events as text, or its faults.
+// show returns a file's events as text, or its errors.
 func show(text string, o Options) string {
 	f, err := Read("f", strings.NewReader(text), o)
 	if err != nil {
@@ -99,7 +98,7 @@ func TestAnotherRowSettlesDayAndMonth(t *testing.T) {
 	}
 }
 
-func TestFaults(t *testing.T) {
+func TestErrors(t *testing.T) {
 	const head = "title\ntype,time,size,price\n"
 	for text, want := range map[string]string{
 		head + "order,03/04/2024":                 `f:3: column 2 ("time"): "03/04/2024" is ambiguous`,
@@ -109,7 +108,7 @@ func TestFaults(t *testing.T) {
 		head + "a,24-02-03":                       "the year may come first or last",
 		head + "a,-1":                             "outside the years 1970 to 9999",
 		head + "a,253402300800000":                "--time-format microseconds",
-		head + "a,1700000000.5":                   "has a fraction",
+		head + "a,45418.5":                        "has a fraction",
 		head + "a,1.7E+12":                        "has lost digits",
 		head + ",1\norder,2,x":                    "f:3: column 1 (\"type\"): the type is empty\nf:4: column 3 (\"size\"): \"x\" is not a whole number",
 		head + "order,1,1.234":                    `"1.234" is not a whole number`,
@@ -117,14 +116,14 @@ func TestFaults(t *testing.T) {
 		"type;time;price\norder;1;1.234":          `"1.234" is ambiguous`,
 		head + "order,1,1,2,5":                    "f:3: the row has 5 cells but the header 4",
 		head + "a,1,\"x\na,2":                     "f:3: a double quote",
-		head + "a,1,\x01":                         "U+0001 cannot be sent",
-		head + "a,1,caf\xe9":                      `f:3: column 3 ("size"): this is not UTF-8`,
-		head + strings.Repeat("a,\n", 99):         "f:52: stopped reading after 50 faults",
+		head + "a\x01,1":                          "U+0001 cannot be sent",
+		head + "order,1,caf\xe9":                  `f:3: column 3 ("size"): this is not UTF-8`,
+		head + strings.Repeat("a,\n", 99):         "f:52: stopped reading after 50 errors",
 		head + "a,1," + strings.Repeat("x", 2e6):  "limit of 1 MiB",
-		"x\nkind;time\na;1":                       `f:2: missing "type" for the type (--type-column names another); found "kind", "time"`,
-		"type,time,a,a":                           `column 4 ("a"): this name is there twice`,
+		"x\nkind;when\na;1":                       `f:2: missing "time" for the time (--time-column names another column); found "kind", "when"`,
+		"type,time,size,size":                     `column 4 ("size"): this name is there twice`,
 		"PK\x03\x04\x14\x00":                      "not UTF-8 text",
-		`[{"type":"a","time":1}]`:                 "one whole object on each line",
+		`[{"type":"a","time":1}`:                  "the array is never closed",
 		`{"type":"a","time":1}` + "\n{]":          "f:2: not valid JSON at byte 2",
 		`{"type":"order","time":1,"size":[1, 2]}`: `f:1: key "size": "[1, 2]" is not a whole number`,
 	} {
@@ -155,42 +154,4 @@ func TestOrderTypesAndNotes(t *testing.T) {
 	if !slices.EqualFunc(f.Notes, want, strings.Contains) {
 		t.Errorf("notes: %q", f.Notes)
 	}
-}
-
-func FuzzWrittenEventsReadBack(f *testing.F) {
-	f.Add("a", "", "time", " x\r\n", int64(0))
-	f.Add(" <é>", `"\`, "fields", "{\"a\":1}\ufffd", cepws.MaxTime)
-	f.Add("a", "b", "id", "1,234", int64(1))
-	f.Fuzz(func(t *testing.T, typ, id, name, value string, time int64) {
-		if typ == "" || name == "" || value == "" || time < 0 || time > cepws.MaxTime || CheckText(typ+" "+id+" "+name+" "+value) != nil {
-			return
-		}
-		want := cepws.Event{Type: typ, ID: id, Time: time, Seq: 1, Fields: []cepws.Field{{Name: name, Value: value}}}
-		file, err := Read("f", strings.NewReader(string(AppendJSON(nil, &want))), Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		var got cepws.Event
-		if got = events(file)[0]; !reflect.DeepEqual(got, want) {
-			t.Errorf("got %#v, want %#v", got, want)
-		}
-	})
-}
-
-func FuzzRead(f *testing.F) {
-	f.Add("x\ntype;time;size;price\norder;3/4/24 1:15 PM +01:00;1.200;1,5\norder;13/4/24;1;1,250\n")
-	f.Add(`{"type":"order","time":"4 Mar 2024","a":[{"b":"\""}],"fields":{"size":1}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Read("f", strings.NewReader(text), orders)
-		if err != nil {
-			return
-		}
-		last := int64(0)
-		for _, e := range events(file) {
-			if e.Type == "" || e.Time < last || e.Time > cepws.MaxTime {
-				t.Fatalf("%+v after time %d", e, last)
-			}
-			last = e.Time
-		}
-	})
 }

@@ -5,168 +5,241 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"cepbench/cepws"
 )
 
-// jsonStart also takes an array of objects, and a line of text above the first
-// object, so that those are refused for what they are.
-var jsonStart = regexp.MustCompile(`^(\[\s*)?\{|^(.*\n){1,5}\{\s*"`)
+// A jsonReader cuts a file into events by matching brackets, so it takes JSON Lines,
+// indented objects and arrays alike. encoding/json then checks each event. Its Decoder
+// cannot do the cutting: it stops for good at a NaN, and buffers a value of any size.
+type jsonReader struct {
+	*builder
+	in   *bufio.Reader
+	line int
 
-func (b *builder) readJSON(in *bufio.Reader) {
-	var (
-		o       object
-		layouts = map[string]*layout{} // by the keys of an object
-	)
-	for line := 1; !b.stopped; line++ {
-		text, err := in.ReadSlice('\n')
-		switch text = bytes.TrimSpace(text); {
-		case errors.Is(err, bufio.ErrBufferFull):
-			b.refuse(line, "the line is longer than the limit of 1 MiB; JSON Lines has one object on each line")
-		case err != nil && !errors.Is(err, io.EOF):
-			b.refuse(line, err.Error())
-		case len(text) == 0, text[0] == '#', bytes.HasPrefix(text, []byte("//")):
-		case b.checkJSON(line, text):
-			o.read(string(text))
-			l := layouts[string(o.shape)]
-			if l == nil {
-				l = b.newLayout(line, o.names, o.nested)
-				if len(layouts) < maxNames {
-					layouts[string(o.shape)] = l
-				}
-			}
-			if l != nil {
-				b.addRow(line, l, o.values)
-			}
+	// The members of the current event. Those of its "fields" object come last.
+	names, values []string
+	nested        int // the index of the first of those
+}
+
+// readJSON reads events from in, which starts with head.
+func (b *builder) readJSON(in *bufio.Reader, head []byte) {
+	b.part.numbers.byMachine = true
+	r := &jsonReader{builder: b, in: in, line: 1}
+	if r.isEnvelope(head) {
+		r.readEnvelope()
+	}
+	for next := r.peek(); next != endOfJSON; next = r.peek() {
+		if next == '[' {
+			r.readArray()
+		} else if !r.readEvent() {
+			r.skipLine() // in JSON Lines, the next line is a fresh start
 		}
-		b.stopped = b.stopped || err != nil
 	}
 }
 
-func (b *builder) checkJSON(line int, text []byte) bool {
-	switch {
-	case text[0] == '[' || len(text) == 1 && text[0] == '{':
-		b.refuse(line, "JSON Lines has one whole object on each line, and no array around them; jq -c converts other JSON")
-	case !utf8.Valid(text):
-		b.fail(position{line: line}, "%v", errNotUTF8)
-	case text[0] != '{':
-		b.fail(position{line: line}, "expected a JSON object, found %s", quote(string(text)))
-	case json.Valid(text):
-		return true
+const endOfJSON = -1
+
+// peek skips spaces, commas and comments, and returns the next byte without taking it.
+func (r *jsonReader) peek() int {
+	for !r.stopped {
+		next, err := r.in.Peek(1)
+		switch {
+		case errors.Is(err, io.EOF):
+			return endOfJSON
+		case err != nil:
+			r.readFailed(err)
+		case strings.IndexByte(" \t\r\n,:", next[0]) >= 0:
+			r.take(next)
+		case next[0] == '#' || r.startsWith("//"):
+			r.skipLine()
+		case r.startsWith("\ufeff"): // files were joined
+			r.take([]byte("\ufeff"))
+		default:
+			next, _ = r.in.Peek(1) // startsWith may have moved the buffer
+			return int(next[0])
+		}
+	}
+	return endOfJSON
+}
+
+func (r *jsonReader) startsWith(text string) bool {
+	if next, _ := r.in.Peek(1); next[0] != text[0] {
+		return false
+	}
+	next, _ := r.in.Peek(len(text))
+	return string(next) == text
+}
+
+// take moves past text, which is next in the buffer.
+func (r *jsonReader) take(text []byte) {
+	r.line += bytes.Count(text, []byte("\n"))
+	_, _ = r.in.Discard(len(text))
+}
+
+func (r *jsonReader) skipLine() {
+	_, err := r.in.ReadSlice('\n')
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = r.in.ReadSlice('\n')
+	}
+	if r.line++; err != nil && !errors.Is(err, io.EOF) {
+		r.readFailed(err)
+	}
+}
+
+// value returns the next value without taking it. If that does not end within the limit
+// of an event or before the end of the file, it returns what there is, and whole is false.
+func (r *jsonReader) value() (text []byte, whole bool) {
+	text, _ = r.in.Peek(r.in.Buffered())
+	end := valueEnd(text)
+	if end < 0 {
+		var err error
+		if text, err = peek(r.in); err != nil {
+			r.readFailed(err)
+		}
+		end = valueEnd(text)
+	}
+	if end < 0 {
+		return text, false
+	}
+	return text[:end], true
+}
+
+// readEvent adds the next value as an event. If it is none, it takes nothing and reports false.
+func (r *jsonReader) readEvent() bool {
+	raw, whole := r.value()
+	text := raw
+	valid := whole && raw[0] == '{' && json.Valid(raw)
+	if !valid && whole && raw[0] == '{' {
+		text = repair(raw)
+		valid = json.Valid(text)
+	}
+	if !valid {
+		r.failEvent(raw, whole)
+		return false
+	}
+	r.readMembers(string(text))
+	r.addNamedRow(r.line, r.names, r.values, r.nested)
+	r.take(raw)
+	return true
+}
+
+func (r *jsonReader) failEvent(raw []byte, whole bool) {
+	if r.stopped {
+		return
+	}
+	at := position{line: r.line, element: r.part.element}
+	firstLine, _, more := bytes.Cut(raw, []byte("\n"))
+	indented := len(bytes.TrimSpace(firstLine)) == 1 && more
+	if !indented && at.element == 0 {
+		raw = firstLine
+	}
+	switch syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(repair(raw), new(json.RawMessage))); {
+	case raw[0] != '{':
+		line, _ := r.in.Peek(min(r.in.Buffered(), 200))
+		line, _, _ = bytes.Cut(line, []byte("\n"))
+		r.fail(at, "expected a JSON object, found %s", quote(string(bytes.TrimSpace(line))))
+	case !whole && len(raw) == maxEventBytes:
+		r.fail(at, "%v", errTooLarge)
+	case syntax == nil:
+		r.fail(at, "not valid JSON")
+	case indented:
+		at.line += bytes.Count(raw[:min(int(syntax.Offset), len(raw))-1], []byte("\n"))
+		r.fail(at, "not valid JSON: %v", syntax)
 	default:
-		syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(any)))
-		b.fail(position{line: line}, "not valid JSON at byte %d: %v", syntax.Offset, syntax)
+		r.fail(at, "not valid JSON at byte %d: %v", syntax.Offset, syntax)
+	}
+	r.stopped = r.stopped || indented || at.element > 0
+}
+
+// readArray reads the events of the array that starts at the next byte.
+func (r *jsonReader) readArray() {
+	opened := r.line
+	r.take([]byte("["))
+	for next := r.peek(); next != ']' && !r.stopped; next = r.peek() {
+		if next == endOfJSON {
+			r.refuse(opened, "the array is never closed; is the file cut short?")
+			break
+		}
+		r.part.element++
+		r.readEvent()
+	}
+	r.part.element = 0
+	if !r.stopped {
+		r.take([]byte("]"))
+	}
+}
+
+var arrayOfObjects = regexp.MustCompile(`^\[\s*\{`)
+
+// isEnvelope reports whether the file is one object that holds arrays of events, such as
+// {"Records": [...]}, and is not itself an event.
+func (r *jsonReader) isEnvelope(head []byte) bool {
+	text := bytes.TrimSpace(head)
+	if text[0] != '{' {
+		return false
+	}
+	end := valueEnd(text)
+	if end < 0 {
+		return len(head) == maxEventBytes && bytes.Contains(text, []byte("["))
+	}
+	if text = repair(text); !json.Valid(text) {
+		return false
+	}
+	r.readMembers(string(text))
+	for _, value := range r.values {
+		if arrayOfObjects.MatchString(value) {
+			return r.findKeys(newHeader(r.names, r.nested)).time == nil
+		}
 	}
 	return false
 }
 
-// An object is one line's members in their order, which encoding/json would lose.
-// Those of a nested "fields" object come last.
-type object struct {
-	names, values []string
-	nested        int    // the index of the first of those
-	shape         []byte // the same for objects with the same names
-}
-
-// read takes a valid JSON object.
-func (o *object) read(text string) {
-	o.names, o.values, o.shape = o.names[:0], o.values[:0], o.shape[:0]
-	fields := o.members(text, true)
-	o.nested, o.shape = len(o.names), append(o.shape, '|')
-	if fields != "" {
-		o.members(fields, false)
-	}
-}
-
-// members adds those of a valid object. At the top it returns "fields" instead.
-func (o *object) members(text string, top bool) (fields string) {
-	for text = text[1:]; ; {
-		var key, value string
-		if key, text = nextValue(text); key == "" {
-			return fields
-		}
-		value, text = nextValue(text)
-		if name := valueText(key); top && fields == "" && value[0] == '{' && strings.EqualFold(name, "fields") {
-			fields = value
-		} else {
-			o.names, o.values, o.shape = append(o.names, name), append(o.values, valueText(value)), append(o.shape, key...)
-		}
-	}
-}
-
-// nextValue cuts the next key or value from inside a valid object. It is "" at
-// the object's end.
-func nextValue(text string) (value, rest string) {
-	text = strings.TrimLeft(text, " \t\r\n,:")
-	if !strings.ContainsRune(`"{[`, rune(text[0])) {
-		end := strings.IndexAny(text, " \t\r\n,}")
-		return text[:end], text[end:]
-	}
-	for i, depth := 0, 0; ; i++ {
-		switch text[i] {
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		case '"':
-			for i++; text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		}
-		if depth == 0 {
-			return text[:i+1], text[i+1:]
-		}
-	}
-}
-
-// valueText is a string's content, "" for null, and any other value as written.
-func valueText(value string) string {
-	switch {
-	case value == "null":
-		return ""
-	case value[0] != '"':
-		return value
-	case !strings.Contains(value, `\`):
-		return value[1 : len(value)-1]
-	}
-	var text string
-	_ = json.Unmarshal([]byte(value), &text) // it is valid
-	return text
-}
-
-// AppendJSON appends e as a line of JSON Lines. Open, given no Types, reads back
-// the same event but for its Seq, its null fields and any repeat of a field.
-func AppendJSON(b []byte, e *cepws.Event) []byte {
-	b = appendString(append(b, `{"type":`...), e.Type)
-	if e.ID != "" {
-		b = appendString(append(b, `,"id":`...), e.ID)
-	}
-	b = strconv.AppendInt(append(b, `,"time":`...), e.Time, 10)
-	before, end := `,"fields":{`, "}\n"
-	for i, f := range e.Fields {
-		if slices.ContainsFunc(e.Fields[:i], func(g cepws.Field) bool { return g.Name == f.Name }) {
+// readEnvelope reads the arrays of objects among the members of the next object.
+func (r *jsonReader) readEnvelope() {
+	r.peek()
+	opened, found := r.line, false
+	r.take([]byte("{"))
+	for next := r.peek(); next != '}' && !r.stopped; next = r.peek() {
+		if start, _ := r.in.Peek(1024); arrayOfObjects.Match(start) {
+			r.readArray()
+			found = true
 			continue
 		}
-		b = appendString(append(b, before...), f.Name)
-		if f.Value == "" {
-			b = append(b, ":null"...)
-		} else {
-			b = appendString(append(b, ':'), f.Value)
+		text, whole := r.value()
+		if !whole || !json.Valid(repair(text)) {
+			break
 		}
-		before, end = ",", "}}\n"
+		r.take(text)
 	}
-	return append(b, end...)
+	switch {
+	case r.stopped:
+	case !found:
+		r.refuse(opened, fmt.Sprintf("%v, or its brackets do not match", errTooLarge))
+	case r.peek() != '}':
+		r.refuse(r.line, "not valid JSON: the object around the events does not end")
+	default:
+		r.take([]byte("}"))
+	}
 }
 
-func appendString(b []byte, s string) []byte {
-	quoted, _ := json.Marshal(s) // a string never fails
-	return append(b, quoted...)
+// readMembers takes a valid object. It keeps the members' order, which encoding/json would lose.
+func (r *jsonReader) readMembers(object string) {
+	r.names, r.values = r.names[:0], r.values[:0]
+	var fields string
+	for name, value := range members(object) {
+		if fields == "" && value[0] == '{' && strings.EqualFold(name, "fields") {
+			fields = value
+		} else {
+			r.names, r.values = append(r.names, name), append(r.values, valueText(value))
+		}
+	}
+	r.nested = len(r.names)
+	if fields != "" {
+		for name, value := range members(fields) {
+			r.names, r.values = append(r.names, name), append(r.values, valueText(value))
+		}
+	}
 }

@@ -2,25 +2,35 @@ package eventfile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
 
+// note adds a note, once. With several files it does not name one.
 func (b *builder) note(format string, args ...any) {
-	if note := b.name + ": " + fmt.Sprintf(format, args...); !slices.Contains(b.file.Notes, note) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(b.file.Notes, note) {
 		b.file.Notes = append(b.file.Notes, note)
 	}
 }
 
-// noteOrder counts the rows that are earlier than one above them, before sorting.
-func (b *builder) noteOrder() {
-	late, worst, least, latest := b.file.Disorder.Rows, b.file.Disorder.Max, b.file.First, b.file.Last
-	if late > 0 {
-		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time", late, b.file.Len(), span(worst))
+// nameNotes puts the files' name before each note.
+func (b *builder) nameNotes() {
+	name := b.parts[0].name
+	if len(b.parts) > 1 {
+		name += fmt.Sprintf(" and %d more", len(b.parts)-1)
 	}
-	// Seconds since 2001 read as milliseconds all fall in January 1970.
-	if b.times.format == "" && least >= 1e9 && latest < 2.6e9 && b.file.Len() > 0 {
-		b.note("the times were read as milliseconds, and all fall in January 1970; if they are seconds, use --time-format seconds")
+	for i, note := range b.file.Notes {
+		b.file.Notes[i] = name + ": " + note
+	}
+}
+
+func (b *builder) noteOrder() {
+	switch d := b.file.Disorder; {
+	case d.NewestFirst && d.Rows > 0:
+		b.note("%d of %d rows are out of order, because the newest come first; they were sorted by time, and rows of the same time were reversed too", d.Rows, b.file.Len())
+	case d.Rows > 0:
+		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time", d.Rows, b.file.Len(), span(d.Max))
 	}
 }
 
@@ -39,24 +49,24 @@ func (b *builder) noteAbsences() {
 		return
 	}
 	if !b.hasID {
-		b.note(`no event has an ID; if a column other than "id" holds it, name that with --id-column`)
+		b.note(`no event has an ID; if a column other than "id" holds it, name that with %s`, b.options.flag("id-column"))
 	}
 	b.noteLookalikes()
 	for _, declared := range b.options.Types {
-		t := b.types[declared.Name]
+		t := b.fields.types[declared.Name]
 		if t == nil {
 			b.note("no event has the type %q; the file has %s", declared.Name, quoteSome(b.file.types))
 			continue
 		}
 		for _, d := range declared.Fields {
-			if !slices.ContainsFunc(t.order, func(f *seenField) bool { return f.name == d.Name && f.hasValue }) {
-				b.note("no event of type %q has a value for %q, so it is always null; the file's fields are %s", t.name, d.Name, quoteSome(b.file.names))
+			if i, known := b.fields.nameIndexes[d.Name]; !known || !b.fields.of(t, i).hasValue {
+				b.note("no event of type %q has a value for %q, so it is always null; the file's fields are %s", t.name, d.Name, quoteSome(b.fields.withValues()))
 			}
 		}
 	}
 }
 
-// noteLookalikes points out types that no rule reads but for their spelling.
+// noteLookalikes points out types that differ from a rule's type only in their spelling.
 func (b *builder) noteLookalikes() {
 	read, alike := map[string]bool{}, map[string]string{}
 	for _, t := range b.options.Types {
@@ -66,5 +76,11 @@ func (b *builder) noteLookalikes() {
 		if other, ok := alike[fold(name)]; ok && !read[name] {
 			b.note("the type %q is not the rules' %q, so no rule reads its events", name, other)
 		}
+	}
+}
+
+func (b *builder) noteCleaned() {
+	if len(b.fields.cleaned) > 0 {
+		b.note("characters that XML cannot carry, or that are not UTF-8, were replaced with U+FFFD in %s, which no rule declares", quoteSome(slices.Sorted(maps.Keys(b.fields.cleaned))))
 	}
 }

@@ -3,74 +3,201 @@ package eventfile
 import (
 	"bufio"
 	"bytes"
-	"cmp"
+	"compress/bzip2"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"cepbench/internal/base/errkind"
 )
 
 // Open reads and checks one or more files as one stream. The error lists their
-// problems, one a line.
+// problems, one a line. Open returns at once when ctx ends.
 func Open(ctx context.Context, o Options, paths ...string) (*File, error) {
-	b, err := newBuilder(ctx, paths[0], o)
-	if err != nil {
-		return nil, err
+	type opened struct {
+		file *File
+		err  error
 	}
-	for _, path := range paths {
-		in, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		err = b.read(path, in)
-		in.Close()
-		if err != nil {
-			return nil, err
-		}
+	// A read from a terminal or a pipe cannot be interrupted, so it is left behind.
+	done := make(chan opened, 1)
+	go func() {
+		file, err := open(ctx, o, paths)
+		done <- opened{file, err}
+	}()
+	select {
+	case result := <-done:
+		return result.file, result.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return b.finish()
 }
 
 // Read is Open for one reader; name is for messages.
 func Read(name string, in io.Reader, o Options) (*File, error) {
-	b, err := newBuilder(context.Background(), name, o)
-	if err == nil {
-		err = b.read(name, in)
-	}
+	b, err := newBuilder(context.Background(), o)
 	if err != nil {
 		return nil, err
+	}
+	b.read(name, in)
+	return b.finish()
+}
+
+func open(ctx context.Context, o Options, paths []string) (*File, error) {
+	b, err := newBuilder(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if b.input.total, err = totalSize(paths, o.Stdin != nil); err != nil {
+		return nil, errkind.BadInput(err)
+	}
+	for _, path := range paths {
+		if b.broken != nil || len(b.problems) >= maxProblems {
+			break
+		}
+		if path == "-" && o.Stdin != nil {
+			b.read("stdin", o.Stdin)
+			continue
+		}
+		in, err := os.Open(path)
+		if err != nil {
+			b.broken = errkind.BadInput(err)
+			break
+		}
+		b.read(path, in)
+		in.Close()
 	}
 	return b.finish()
 }
 
-func (b *builder) stepOf(string, int) error { return b.ctx.Err() }
+// totalSize checks the paths before any is read. The size is zero if one is a pipe.
+func totalSize(paths []string, hasStdin bool) (size int64, problems error) {
+	known, seen := true, map[string]bool{}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch clean := filepath.Clean(path); {
+		case seen[clean]:
+			err = fmt.Errorf("%s is named twice, so its events would count twice", path)
+		case path == "-" && hasStdin:
+			known, err = false, nil
+		case err != nil:
+		case info.IsDir():
+			err = fmt.Errorf("%s is a folder; name the files in it", path)
+		default:
+			size, known = size+info.Size(), known && info.Mode().IsRegular()
+		}
+		seen[filepath.Clean(path)], problems = true, errors.Join(problems, err)
+	}
+	if !known {
+		size = 0
+	}
+	return size, problems
+}
 
-func (b *builder) read(name string, in io.Reader) error {
-	p := &part{name: name, rows: &table{spool: b.file.spool}}
-	b.parts, b.stopped = append(b.parts, p), false
-	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxEventBytes)
+// A meter counts the bytes that were read from all files, and stops when ctx ends.
+type meter struct {
+	io.Reader
+	ctx   context.Context
+	done  int64
+	total int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := m.Reader.Read(p)
+	m.done += int64(n)
+	return n, err
+}
+
+var (
+	// jsonStart takes a few lines of text above the first object too, so that those are
+	// reported as what is wrong with a JSON file.
+	jsonStart  = regexp.MustCompile(`^((#|//).*\n\s*)*(\[\s*[{\]]|\{)|^(.*\n){1,5}\{\s*"`)
+	xmlStart   = regexp.MustCompile(`^<(\?xml|!--|!DOCTYPE|(\w+:)?log[\s>/]|[\w:]+(\s+[\w:]+=|>\s*<))`)
+	zeekStart  = regexp.MustCompile(`^(#.*\n\s*)*#(fields\t|fields |Fields: )|^#separator `)
+	bzip2Start = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
+)
+
+// read adds the rows of one file, in the format that its content shows.
+func (b *builder) read(name string, in io.Reader) {
+	b.startPart(name)
+	defer b.endPart()
+	b.input.Reader = in
+	plain, err := decompress(bufio.NewReader(&b.input))
+	if err != nil {
+		b.readFailed(err)
+		return
+	}
+	defer plain.Close()
+	text := bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), maxEventBytes)
 	head, err := peek(text)
 	if lines := bytes.TrimSpace(head); err == nil && bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') {
 		text = bufio.NewReaderSize(macLines{text}, maxEventBytes)
 		head, err = peek(text)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
 	switch start := bytes.TrimSpace(head); {
+	case err != nil:
+		b.readFailed(err)
 	case len(start) == 0 && len(head) < maxEventBytes:
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
-		b.fail(position{}, "this is not UTF-8 text; save it as CSV or JSON Lines, in UTF-8")
+		b.refuse(0, "this is not UTF-8 text; save it as CSV or JSON in UTF-8, plain or compressed with gzip, zstd or bzip2")
 	case jsonStart.Match(start):
-		b.readJSON(text)
+		b.readJSON(text, head)
+	case xmlStart.Match(start):
+		b.readXES(text)
+	case zeekStart.Match(start):
+		b.readZeek(text)
 	default:
 		b.readCSV(text, head)
 	}
-	return cmp.Or(b.broken, p.rows.flush())
+	if b.options.Columns != nil && !b.part.isTable && b.part.rows.len > 0 {
+		b.fail(position{}, "%s is for a table without a header; leave it out for this file", b.options.flag("columns"))
+	}
+}
+
+// maxZstdWindow is also the most that the zstd command takes without a flag.
+const maxZstdWindow = 128 << 20
+
+func decompress(in *bufio.Reader) (io.ReadCloser, error) {
+	magic, err := in.Peek(10)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		return gzip.NewReader(in)
+	case bzip2Start.Match(magic):
+		return io.NopCloser(bzip2.NewReader(in)), nil
+	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(magic, []byte("\x50\x2a\x4d\x18")): // pzstd writes the second
+		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(in), nil
+}
+
+// readFailed ends the file at an error of its reader, which may be the plain end.
+func (b *builder) readFailed(err error) {
+	b.stopped = true
+	switch {
+	case b.ctx.Err() != nil:
+		b.broken = b.ctx.Err()
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		b.fail(position{}, "the compressed file is cut short")
+	case !errors.Is(err, io.EOF):
+		b.fail(position{}, "%v", err)
+	}
 }
 
 // peek returns as much of the file as the buffer holds.
@@ -90,4 +217,30 @@ func (m macLines) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
 	return n, err
+}
+
+var errTooLarge = errors.New("the event is larger than the limit of 1 MiB")
+
+// A recorder keeps what a library's parser has read and not yet turned into a row. It
+// fails when that passes the limit of an event, as the parsers would buffer any amount.
+type recorder struct {
+	in     io.Reader
+	kept   []byte
+	offset int64 // of kept in the input
+}
+
+func (r *recorder) Read(p []byte) (int, error) {
+	if len(r.kept) > maxEventBytes {
+		return 0, errTooLarge
+	}
+	n, err := r.in.Read(p)
+	r.kept = append(r.kept, p[:n]...)
+	return n, err
+}
+
+// take returns and forgets the input before an offset.
+func (r *recorder) take(end int64) []byte {
+	taken := r.kept[:end-r.offset]
+	r.kept, r.offset = r.kept[len(taken):], end
+	return taken
 }

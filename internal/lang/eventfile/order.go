@@ -21,18 +21,6 @@ type Disorder struct {
 	NewestFirst bool
 }
 
-// A part holds the rows of one input file, in its order.
-type part struct {
-	name string
-	rows *table
-
-	// Of the rows whose time differs from that of the row above:
-	earlier, later int
-}
-
-// newestFirst leaves room for a few stragglers in a file that runs backwards.
-func (p *part) newestFirst() bool { return p.earlier > 0 && p.earlier >= 9*p.later }
-
 // arrange makes the file's two orders from its parts, and measures their difference.
 func (b *builder) arrange() (err error) {
 	f := b.file
@@ -42,7 +30,7 @@ func (b *builder) arrange() (err error) {
 	}
 	f.arrived = tables[0]
 	if len(tables) > 1 {
-		if f.arrived, err = b.merge(tables, "merging"); err != nil {
+		if f.arrived, err = b.merge(tables); err != nil {
 			return err
 		}
 	}
@@ -54,7 +42,7 @@ func (b *builder) arrange() (err error) {
 	defer scratch.close()
 	runs, err := b.sortRuns(scratch)
 	if err == nil {
-		f.sorted, err = b.merge(runs, "merging")
+		f.sorted, err = b.merge(runs)
 	}
 	return err
 }
@@ -76,19 +64,19 @@ func (b *builder) measure() (inOrder bool, err error) {
 	inOrder = true
 	for i := range f.Len() {
 		r, err := rows.at(i)
-		if err = cmp.Or(err, b.stepOf("checking the order of", i)); err != nil {
+		if err = cmp.Or(err, b.step("checking the order of events", i)); err != nil {
 			return false, err
 		}
 		t := f.time(r)
-		if i == 0 || t.whole < f.First {
-			f.First = t.whole
+		if i == 0 || t.ms < f.First {
+			f.First = t.ms
 		}
 		if t.compare(latest) >= 0 {
-			latest, f.Last = t, t.whole
+			latest, f.Last = t, t.ms
 			continue
 		}
 		inOrder = false
-		if delay := latest.whole - t.whole; delay > 0 {
+		if delay := latest.ms - t.ms; delay > 0 {
 			f.Disorder.Rows++
 			f.Disorder.Max = max(f.Disorder.Max, delay)
 			delays = append(delays, delay)
@@ -105,25 +93,29 @@ func (b *builder) measure() (inOrder bool, err error) {
 	return inOrder, nil
 }
 
-// findDirection counts the part's steps back and forth in time.
-func (b *builder) findDirection(p *part, done int) error {
-	rows := tableReader{table: p.rows}
-	var above instant
-	for i := range p.rows.len {
+// isNewestFirst reports whether the rows run backwards in time. It allows for a few
+// stragglers: one step forwards for nine steps back.
+func (b *builder) isNewestFirst(t *table) (bool, error) {
+	var (
+		rows            = tableReader{table: t}
+		above           instant
+		backward, ahead int
+	)
+	for i := range t.len {
 		r, err := rows.at(i)
-		if err = cmp.Or(err, b.stepOf("sorting", done)); err != nil {
-			return err
+		if err = cmp.Or(err, b.ctx.Err()); err != nil {
+			return false, err
 		}
-		t := b.file.time(r)
-		switch order := t.compare(above); {
+		time := b.file.time(r)
+		switch order := time.compare(above); {
 		case i > 0 && order < 0:
-			p.earlier++
+			backward++
 		case i > 0 && order > 0:
-			p.later++
+			ahead++
 		}
-		above = t
+		above = time
 	}
-	return nil
+	return backward > 0 && backward >= 9*ahead, nil
 }
 
 // A timed record carries its time, and its rank among records of the same time.
@@ -163,20 +155,21 @@ func (b *builder) sortRuns(scratch *spool) (runs []*table, err error) {
 		return run.flush()
 	}
 	for _, p := range b.parts {
-		if err := b.findDirection(p, done); err != nil {
+		newestFirst, err := b.isNewestFirst(p.rows)
+		if err != nil {
 			return nil, err
 		}
-		b.file.Disorder.NewestFirst = b.file.Disorder.NewestFirst || p.newestFirst()
+		b.file.Disorder.NewestFirst = b.file.Disorder.NewestFirst || newestFirst
 		rows := tableReader{table: p.rows}
 		for i := range p.rows.len {
-			if p.newestFirst() {
+			if newestFirst {
 				i = p.rows.len - 1 - i
 			}
 			r, err := rows.at(i)
 			if err == nil && size >= scratch.run {
 				err = writeRun()
 			}
-			if err = cmp.Or(err, b.stepOf("sorting", done)); err != nil {
+			if err = cmp.Or(err, b.step("sorting events", done)); err != nil {
 				return nil, err
 			}
 			held = append(held, timed{b.file.time(r), done, r})
@@ -189,7 +182,7 @@ func (b *builder) sortRuns(scratch *spool) (runs []*table, err error) {
 
 // merge joins tables into one, keeping the order of each. The next record is always the
 // earliest of their next records, and of equal times that of the first table.
-func (b *builder) merge(tables []*table, stage string) (*table, error) {
+func (b *builder) merge(tables []*table) (*table, error) {
 	var heads mergeHeap
 	for i, t := range tables {
 		if t.len == 0 {
@@ -204,7 +197,7 @@ func (b *builder) merge(tables []*table, stage string) (*table, error) {
 	merged := &table{spool: b.file.spool}
 	for len(heads) > 0 {
 		h := heads[0]
-		if err := cmp.Or(merged.add(h.record), b.stepOf(stage, merged.len)); err != nil {
+		if err := cmp.Or(merged.add(h.record), b.step("merging events", merged.len)); err != nil {
 			return nil, err
 		}
 		if h.next == h.rows.table.len {

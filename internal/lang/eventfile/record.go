@@ -6,9 +6,9 @@ import (
 	"cepbench/cepws"
 )
 
-// A record is a packed event, or its unread rest: a stamp, the type's index, the ID,
-// and for each field a tag and the value. What only the whole file can settle stays open
-// in it, and a codec settles that each time the record is read.
+// A record is a packed event, or its unread rest: the index of its file, a stamp, the
+// type's index, the ID, and for each field a tag and the value. What only a whole file can
+// settle stays open in the record, and the codec settles it each time the record is read.
 type record string
 
 // A tag is the index of a field's name, above two bits that say how to finish
@@ -19,24 +19,33 @@ const (
 	tagBits = iota
 )
 
-func appendHead(b []byte, s stamp, typ int, id string) []byte {
-	b = appendInstant(append(b, byte(s.kind)), s.time)
-	if s.kind == eitherOrder {
-		b = appendInstant(b, s.monthFirst)
+func appendHead(b []byte, part int, s stamp, typ int, id string) []byte {
+	b = appendInt(b, int64(part), int64(s.kind))
+	if s.kind != bareNumber {
+		b = appendInt(b, s.time.ms, s.time.ns)
 	}
-	return appendText(binary.AppendUvarint(b, uint64(typ)), id)
+	if s.kind == eitherOrder {
+		b = appendInt(b, s.other.ms, s.other.ns)
+	}
+	if s.kind >= bareNumber {
+		b = appendInt(b, s.number.whole, s.number.billionths)
+	}
+	return appendText(appendInt(b, int64(typ)), id)
 }
 
 func appendField(b []byte, tag int, value string) []byte {
-	return appendText(binary.AppendUvarint(b, uint64(tag)), value)
+	return appendText(appendInt(b, int64(tag)), value)
 }
 
-func appendInstant(b []byte, t instant) []byte {
-	return binary.AppendUvarint(binary.AppendUvarint(b, uint64(t.whole)), uint64(t.fraction))
+func appendInt(b []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return b
 }
 
 func appendText(b []byte, text string) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
+	return append(appendInt(b, int64(len(text))), text...)
 }
 
 func (r *record) int() int64 {
@@ -53,30 +62,45 @@ func (r *record) text() string {
 }
 
 func (r *record) stamp() stamp {
-	s := stamp{kind: stampKind(r.int()), time: instant{r.int(), r.int()}}
+	s := stamp{kind: stampKind(r.int())}
+	if s.kind != bareNumber {
+		s.time = instant{r.int(), r.int()}
+	}
 	if s.kind == eitherOrder {
-		s.monthFirst = instant{r.int(), r.int()}
+		s.other = instant{r.int(), r.int()}
+	}
+	if s.kind >= bareNumber {
+		s.number = number{r.int(), r.int()}
 	}
 	return s
 }
 
-// A codec holds what the records of a file share.
+// A codec holds what the records of a File share.
 type codec struct {
 	types, names []string
-	clock        clock
-	decimalMark  byte
+	spellings    []spelling // of each input file
 }
 
-func (c *codec) time(r record) instant { return c.clock.resolve(r.stamp()) }
+// A spelling is what a whole file has shown about its times and numbers.
+type spelling struct {
+	clock
+	decimalMark byte
+}
+
+func (c *codec) time(r record) instant {
+	s := &c.spellings[r.int()]
+	return s.resolve(r.stamp())
+}
 
 // unpack sets all of e but its Seq. It reuses e.Fields.
 func (c *codec) unpack(r record, e *cepws.Event) {
-	e.Time = c.clock.resolve(r.stamp()).whole
+	s := &c.spellings[r.int()]
+	e.Time = s.resolve(r.stamp()).ms
 	e.Type, e.ID, e.Fields = c.types[r.int()], r.text(), e.Fields[:0]
 	for r != "" {
 		tag, value := r.int(), r.text()
 		if tag&(unsettledFloat|unsettledInt) != 0 {
-			value = settle(value, c.decimalMark, tag&unsettledInt != 0)
+			value = settle(value, s.decimalMark, tag&unsettledInt != 0)
 		}
 		e.Fields = append(e.Fields, cepws.Field{Name: c.names[tag>>tagBits], Value: value})
 	}

@@ -3,8 +3,6 @@ package eventfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,6 +24,16 @@ func CheckText(text string) error {
 		}
 	}
 	return nil
+}
+
+// clean replaces what CheckText refuses with U+FFFD.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if CheckText(string(r)) != nil {
+			return utf8.RuneError
+		}
+		return r
+	}, text)
 }
 
 // A typeSet holds the types that every value so far fits.
@@ -69,130 +77,4 @@ func Infer(values ...string) cepws.FieldType {
 		}
 	}
 	return s.narrowest()
-}
-
-func misfit(text string, t cepws.FieldType) string {
-	what := map[cepws.FieldType]string{cepws.Int: "a whole number of 64 bits", cepws.Float: "a number", cepws.Bool: "true or false"}
-	return fmt.Sprintf("%s is not %s, but a rule declares the field as %s", quote(text), what[t], t)
-}
-
-// nullWords are how programs write a missing number.
-var nullWords = []string{"na", "n/a", "#n/a", "nan", "null", "none", `\n`, "-"}
-
-var boolWords = map[string]string{"yes": "true", "y": "true", "t": "true", "no": "false", "n": "false", "f": "false"}
-
-// A numberReader reads declared fields. 1.234 and 1,234 can each be a fraction or
-// a thousand, so they stay unsettled until the file's other numbers have shown
-// its decimal mark.
-type numberReader struct {
-	semicolons   bool
-	point, comma bool // a number was seen that can only have this decimal mark
-	unsettled    map[doubt]sighting
-}
-
-// A doubt is a kind of unsettled number.
-type doubt struct {
-	mark            byte
-	isInt, fraction bool // the field's type, and whether the digits after mark are not 000
-}
-
-type sighting struct {
-	position
-	text string
-}
-
-// typed returns text as the contract spells a value of type t, or "" for null. An
-// unsettled number is returned as it is, with its flag for the store.
-func (n *numberReader) typed(t cepws.FieldType, text string, at position) (value string, flag int, ok bool) {
-	text = strings.TrimSpace(text)
-	if t != cepws.Bool && isUnsettled(text) {
-		d := doubt{text[len(text)-4], t == cepws.Int, !strings.HasSuffix(text, "000")}
-		if _, seen := n.unsettled[d]; !seen {
-			if n.unsettled == nil {
-				n.unsettled = map[doubt]sighting{}
-			}
-			n.unsettled[d] = sighting{at, text}
-		}
-		if d.isInt {
-			return text, unsettledInt, true
-		}
-		return text, unsettledFloat, true
-	}
-	if rule.ParseValue(t, text) != nil {
-		n.point = n.point || strings.Contains(text, ".")
-		return text, 0, true
-	}
-	word := strings.ToLower(text)
-	if word == "" || slices.Contains(nullWords, word) {
-		return "", 0, true
-	}
-	if t == cepws.Bool {
-		value, ok = boolWords[word]
-		return value, 0, ok
-	}
-	text = strings.Replace(text, "−", "-", 1)
-	switch {
-	case withPoint.MatchString(text):
-		n.point, value = n.point || strings.ContainsAny(text, ".,"), settle(text, '.', t == cepws.Int)
-	case withComma.MatchString(text):
-		n.comma, value = true, settle(text, ',', t == cepws.Int)
-	}
-	return value, 0, rule.ParseValue(t, value) != nil
-}
-
-var (
-	withPoint = regexp.MustCompile(`^[+-]?(\d+|[1-9]\d{0,2}([,'’\pZ]\d{3})+)(\.\d+)?([eE][+-]?\d+)?$`)
-	withComma = regexp.MustCompile(`^[+-]?(\d*|[1-9]\d{0,2}([.'’\pZ]\d{3})+)(,\d+)?([eE][+-]?\d+)?$`)
-)
-
-// isUnsettled reports whether text is one to three digits, a mark, and three digits.
-func isUnsettled(text string) bool {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		text = text[1:]
-	}
-	mark := len(text) - 4
-	return mark >= 1 && mark <= 3 && text[0] != '0' && (text[mark] == '.' || text[mark] == ',') &&
-		isDigits(text[:mark]) && isDigits(text[mark+1:])
-}
-
-func isDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-}
-
-// settle drops a number's thousands marks, makes its decimal mark a point, and for
-// an int drops a fraction of zeros.
-func settle(text string, decimalMark byte, isInt bool) string {
-	text = strings.Map(func(r rune) rune {
-		switch {
-		case r == rune(decimalMark):
-			return '.'
-		case r >= '0' && r <= '9', r == '-', r == '+', r == 'e', r == 'E':
-			return r
-		}
-		return -1
-	}, text)
-	if whole, fraction, _ := strings.Cut(text, "."); isInt && strings.Trim(fraction, "0") == "" {
-		return whole
-	}
-	return text
-}
-
-// settle returns the file's decimal mark, and reports the unsettled numbers that
-// it does not explain. Where no number shows the mark the separator suggests one,
-// which is too weak a sign to read a float a thousand times larger.
-func (n *numberReader) settle(fail func(position, string, ...any)) byte {
-	mark, shown := byte('.'), n.point != n.comma
-	if shown && n.comma || !shown && n.semicolons {
-		mark = ','
-	}
-	for d, first := range n.unsettled {
-		switch {
-		case n.point && n.comma, !shown && !d.isInt && d.mark != mark:
-			fail(first.position, "%s is ambiguous: %q may mark decimals or thousands; write %s or %s0", quote(first.text), d.mark,
-				strings.Replace(first.text, string(d.mark), "", 1), first.text)
-		case d.isInt && d.fraction && d.mark == mark:
-			fail(first.position, "%s", misfit(first.text, cepws.Int))
-		}
-	}
-	return mark
 }

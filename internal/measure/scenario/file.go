@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"cepbench/cepws"
@@ -14,46 +16,62 @@ import (
 
 // An eventFile is the value of the key `file`.
 type eventFile struct {
-	path    string
+	paths   []string // read as one stream
 	options eventfile.Options
 }
 
-// readFile reads a path, or a path with the options of an event file.
+func (f eventFile) name() string { return strings.Join(f.paths, ", ") }
+
+// readFile reads a path, or one or more paths with the options of an event file.
 func readFile(n *yamlfile.Node) eventFile {
 	if !n.IsMap() {
-		return eventFile{path: readName(n)}
+		return eventFile{paths: []string{readName(n)}, options: eventfile.Options{InYAML: true}}
 	}
-	m := n.Map("path", "type_column", "time_column", "id_column", "time_format")
-	f := eventFile{path: readName(m.Need("path")), options: eventfile.Options{
-		TypeColumn: m.Get("type_column").Text(),
-		TimeColumn: m.Get("time_column").Text(),
-		IDColumn:   m.Get("id_column").Text(),
+	m := n.Map("path", "type_column", "time_column", "id_column", "type", "columns", "time_format", "zone", "decimal_mark")
+	f := eventFile{options: eventfile.Options{
+		InYAML:      true,
+		TypeColumn:  m.Get("type_column").Text(),
+		TimeColumn:  strings.Join(m.Get("time_column").Texts(), ","),
+		IDColumn:    m.Get("id_column").Text(),
+		Type:        m.Get("type").Text(),
+		Columns:     m.Get("columns").Texts(),
+		TimeFormat:  m.Get("time_format").Text(),
+		Zone:        m.Get("zone").Text(),
+		DecimalMark: m.Get("decimal_mark").Text(),
 	}}
-	if format := m.Get("time_format"); format != nil {
-		f.options.TimeFormat = format.Enum(eventfile.TimeFormats...)
+	if err := f.options.Check(); err != nil {
+		n.Errorf("%v", err)
+		return eventFile{}
+	}
+	paths := m.Need("path")
+	for _, path := range paths.List() {
+		f.paths = append(f.paths, readName(path))
+	}
+	if f.paths == nil {
+		paths.Errorf("name at least one file")
 	}
 	return f
 }
 
 // openFile puts the event file into the plan, and returns its types.
 func (d *draft) openFile() []cepws.EventType {
-	if d.file.path == "" {
+	if len(d.file.paths) == 0 || slices.Contains(d.file.paths, "") {
 		return nil
 	}
-	path, options := d.loader.path(d.file.path), d.file.options
-	if _, err := os.Stat(path); err != nil {
-		d.entry.get("file").Errorf("there is no file %s", path)
-		return nil
+	var paths []string
+	for _, name := range d.file.paths {
+		path := d.loader.path(name)
+		if _, err := os.Stat(path); err != nil {
+			d.entry.get("file").Errorf("there is no file %s", path)
+			return nil
+		}
+		paths = append(paths, path)
 	}
-	for _, r := range d.Rules {
-		options.Types = append(options.Types, r.ReadTypes()...)
-	}
-	d.Plan.File = d.loader.eventFile(path, options)
-	if d.Plan.File == nil {
+	if d.Plan.File = d.loader.eventFile(paths, d.file.options.For(d.Rules)); d.Plan.File == nil {
 		return nil
 	}
 	if d.Plan.File.Len() == 0 {
-		d.entry.get("file").Errorf("%s has no events", path)
+		d.entry.get("file").Errorf("%s has no events", strings.Join(paths, ", "))
 		return nil
 	}
 	if d.Plan.Rate == 0 {
@@ -63,15 +81,12 @@ func (d *draft) openFile() []cepws.EventType {
 }
 
 // eventFile reads each file once for all steps that declare the same types.
-func (l *loader) eventFile(path string, o eventfile.Options) *eventfile.File {
-	if path == "-" {
-		path = "./-"
-	}
-	key := fmt.Sprintf("%q %q", path, o)
+func (l *loader) eventFile(paths []string, o eventfile.Options) *eventfile.File {
+	key := fmt.Sprintf("%q %#v", paths, o)
 	if f, done := l.files[key]; done {
 		return f
 	}
-	f, err := eventfile.Open(context.Background(), o, path)
+	f, err := eventfile.Open(context.Background(), o, paths...)
 	if err == nil {
 		_, err = f.Times() // the plan searches them
 	}
@@ -102,7 +117,7 @@ func (d *draft) fitToFile() {
 		at.Errorf("the file ends after %v, within the warm-up; shorten that, lower the speed, or loop the file with rate", whole)
 	case given && d.Duration <= rest:
 		if d.Duration < rest {
-			d.loader.note(fmt.Sprintf("%s: at speed %s the step ends before the file does", d.file.path, number(d.Plan.Speed)))
+			d.loader.note(fmt.Sprintf("%s: at speed %s the step ends before the file does", d.file.name(), number(d.Plan.Speed)))
 		}
 	case rest > maxDuration:
 		at.Errorf("at this speed the file takes over 7 days; set a higher speed, a rate or a duration")

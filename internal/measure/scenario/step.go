@@ -154,7 +154,7 @@ func (d *draft) recordConditions() {
 		c["speed"] = number(p.Speed)
 	}
 	if p.Source == plan.File {
-		c["file"] = d.file.path
+		c["file"] = d.file.name()
 	}
 	if d.hasExchanges() {
 		c["pairs"], c["noise"] = strconv.Itoa(p.Pairs), strconv.Itoa(p.Noise)

@@ -1,0 +1,126 @@
+package eventfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cepbench/cepws"
+	"cepbench/internal/base/shell"
+	"cepbench/internal/lang/rule"
+)
+
+// Options say how to read a file. The zero value suits one with the columns type,
+// time and id.
+type Options struct {
+	// Each names a column, or a dotted path into one. TimeColumn may list several with
+	// commas, whose values are joined with a space.
+	TypeColumn, TimeColumn, IDColumn string
+
+	// Type is the type of every event, for a file without a type column.
+	Type string
+
+	// Columns names the columns of a table that has no header.
+	Columns []string
+
+	// TimeFormat is one of TimeFormats, a strftime layout, or "".
+	TimeFormat string
+
+	// Zone is the time zone of times that have none: a name or an offset. "" is UTC.
+	Zone string
+
+	// DecimalMark is "point", "comma" or "". It settles numbers such as 1.234.
+	DecimalMark string
+
+	// Types are the rules' declarations; a type may come more than once. A value
+	// that does not fit its declared type is an error.
+	Types []cepws.EventType
+
+	// Fields are declarations that hold for every type of event.
+	Fields []cepws.FieldDecl
+
+	// InYAML makes messages name an option as a key (time_format), not as a flag.
+	InYAML bool
+
+	// Stdin, if set, is read for the path "-".
+	Stdin io.Reader
+
+	// Progress, if set, is called many times a second with the work of one stage so far.
+	// The total is zero if it is not known.
+	Progress func(stage string, done, total int64)
+
+	// What rules may read without declaring it.
+	copiedTypes []string // whose fields a rule copies
+	texts       []string // of rules that leave their types to the file
+}
+
+// For returns the options with what the rules read.
+func (o Options) For(rules []*rule.Rule) Options {
+	for _, r := range rules {
+		o.Types = append(slices.Clip(o.Types), r.ReadTypes()...)
+		if r.EmitAll {
+			o.copiedTypes = append(slices.Clip(o.copiedTypes), r.From)
+		}
+		if r.TextOnly() && r.Types == nil {
+			o.texts = append(slices.Clip(o.texts), slices.Sorted(maps.Values(r.Text))...)
+		}
+	}
+	return o
+}
+
+// mayRead reports whether a rule may read a field that it does not declare.
+func (o *Options) mayRead(eventType, field string) bool {
+	return slices.Contains(o.copiedTypes, eventType) ||
+		slices.ContainsFunc(o.texts, func(text string) bool { return strings.Contains(text, field) })
+}
+
+// onlyType returns the type that the rules read, or "" unless there is exactly one.
+func (o *Options) onlyType() string {
+	if len(o.Types) == 0 || o.texts != nil || slices.ContainsFunc(o.Types, func(t cepws.EventType) bool { return t.Name != o.Types[0].Name }) {
+		return ""
+	}
+	return o.Types[0].Name
+}
+
+var decimalMarks = map[string]byte{"point": '.', "comma": ',', ".": '.', ",": ','}
+
+// Check lists what is wrong with the options themselves. Open calls it too.
+func (o Options) Check() error {
+	_, err := newTimeOptions(&o)
+	if o.Type != "" && o.TypeColumn != "" {
+		err = errors.Join(err, fmt.Errorf("%s gives all rows one type, so it does not go with %s", o.flag("type"), o.flag("type-column")))
+	}
+	if bad := CheckText(o.Type); bad != nil {
+		err = errors.Join(err, fmt.Errorf("%s: %w", o.flag("type"), bad))
+	}
+	if o.DecimalMark != "" && decimalMarks[strings.ToLower(o.DecimalMark)] == 0 {
+		err = errors.Join(err, fmt.Errorf("%s is point or comma, not %q", o.flag("decimal-mark"), o.DecimalMark))
+	}
+	return err
+}
+
+// flag spells an option's name as the user must write it.
+func (o *Options) flag(name string) string {
+	if o.InYAML {
+		return "file." + strings.ReplaceAll(name, "-", "_")
+	}
+	return "--" + name
+}
+
+var plainValue = regexp.MustCompile(`^\pL[\pL\pN_./-]*$`)
+
+// setting spells an option with its value, ready to be pasted.
+func (o *Options) setting(name, value string) string {
+	if !o.InYAML {
+		return shell.Line([]string{"--" + name, value})
+	}
+	if !plainValue.MatchString(value) {
+		value = strconv.Quote(value)
+	}
+	return fmt.Sprintf("file: {%s: %s}", strings.ReplaceAll(name, "-", "_"), value)
+}
