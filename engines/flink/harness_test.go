@@ -28,6 +28,7 @@ var quickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g"}
 
 func target(t *testing.T, settings map[string]string, flags ...string) *catalog.Target {
 	t.Helper()
+	testenv.Slow(t)
 	if needs := Kind().Status().Needs; needs != "" {
 		testenv.Unavailable(t, "flink needs "+needs)
 	}

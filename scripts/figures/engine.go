@@ -28,7 +28,7 @@ random: {base: utility, settings: {shed_policy: random}}`, engines.Default))
 	row("Its recall, against dropping at random", "%.2f, %.2f", value(steps[0].Quality.Recall), value(steps[1].Quality.Recall), atLeast(1))
 }
 
-// capacities holds the built-in engine against each that matches and is installed.
+// capacities compares the built-in engine with every other installed engine that does matching.
 func capacities(s *session) {
 	args := []string{"--engine", engines.Default}
 	for _, kind := range engines.Kinds() {

@@ -14,7 +14,7 @@ import (
 	"cepbench/internal/wire/listen"
 )
 
-// rounds is how often a latency is taken, in turn with its yardstick. The median counts, because
+// rounds is how often a latency is measured, in turn with what it is compared against. The median counts, because
 // the time that an idle core takes to wake drifts from one second to the next.
 const rounds = 3
 

@@ -1,6 +1,6 @@
 // Figures measures the rows of docs/performance.md. scripts/bench builds and starts it, with
-// cepbench and vegeta on PATH. These are benchmarks, not tests: a missed target is printed as
-// missed, and is no error.
+// cepbench and vegeta on PATH. These are benchmarks, not tests: a ratio outside its expected range
+// is reported on stderr, and is no error.
 package main
 
 import (
@@ -44,7 +44,7 @@ func main() {
 			os.Exit(2)
 		}
 	}
-	fmt.Println("| Figure | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")
+	fmt.Println("| Figure | Measured | Ratio |\n|---|---|---|")
 	for _, g := range groups {
 		if len(chosen) == 0 || slices.Contains(chosen, g.name) {
 			g.measure(s)
@@ -70,13 +70,12 @@ func near(share float64) target {
 	return target{fmt.Sprintf("1 ± %.2g", share), func(r float64) bool { return r >= 1-share && r <= 1+share }}
 }
 
-// row prints ours/theirs. format shows the two.
+// row prints two figures, in the given format, and their ratio.
 func row(figure, format string, ours, theirs float64, t target) {
-	met := "**no**"
-	if theirs > 0 && t.met(ours/theirs) {
-		met = "yes"
+	fmt.Printf("| %s | %s | %.2f |\n", figure, fmt.Sprintf(format, ours, theirs), ours/theirs)
+	if theirs <= 0 || !t.met(ours/theirs) {
+		log.Printf("missed: the ratio in the row above should be %s", t.text)
 	}
-	fmt.Printf("| %s | %s | %.2f | %s | %s |\n", figure, fmt.Sprintf(format, ours, theirs), ours/theirs, t.text, met)
 }
 
 // value reads a figure that a row cannot do without.

@@ -54,7 +54,7 @@ func tapLatency(*session) {
 			throughTap := calls(tap.URL(), load.pause)
 			ours = append(ours, median(throughTap)-direct)
 			tapped += len(throughTap)
-			awaitEvents(cep.URL(), 2*tapped) // so that none of the tap's work slows a yardstick
+			awaitEvents(cep.URL(), 2*tapped) // so that none of the tap's work slows the calls that it is compared against
 		}
 		row("Latency p50 that the tap adds, "+load.name+", against a bare `httputil.ReverseProxy`", "%.0f µs, %.0f µs", median(ours), median(theirs), atMost(1.5))
 	}

@@ -15,6 +15,7 @@ import (
 // for 1 MB. The mount is in a namespace of the script's own, and goes with it.
 func onSmallDisk(f folder, script string) string {
 	f.t.Helper()
+	testenv.Namespaces(f.t)
 	unshare := func(script string) ([]byte, error) {
 		self, _ := os.Executable()
 		cmd := exec.CommandContext(f.t.Context(), testenv.Tool(f.t, "unshare"), "--mount", "--map-root-user",

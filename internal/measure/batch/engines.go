@@ -55,15 +55,16 @@ func (r *reader) readReference(known *catalog.Catalog, n *yamlfile.Node) {
 	}
 	for _, c := range r.named(known, n, name) {
 		r.Reference = c.Target
-		r.fault(n, c.Check())
+		r.report(n, c.Check())
 	}
 }
 
 func (r *reader) addFile(known *catalog.Catalog, n *yamlfile.Node, path string) {
 	text, err := yamlfile.ReadText(path)
-	if r.fault(n, err); err == nil {
+	r.report(n, err)
+	if err == nil {
 		r.texts = append(r.texts, text)
-		r.fault(nil, known.AddFile(path))
+		r.report(nil, known.AddFile(path))
 	}
 }
 
@@ -86,7 +87,8 @@ func (r *reader) choose(known *catalog.Catalog, list *yamlfile.Node) (chosen []c
 func (r *reader) named(known *catalog.Catalog, n *yamlfile.Node, names ...string) (chosen []choice) {
 	for _, name := range names {
 		t, err := known.Find(name)
-		if r.fault(n, err); err == nil {
+		r.report(n, err)
+		if err == nil {
 			chosen = append(chosen, choice{t, n})
 		}
 	}
@@ -101,9 +103,9 @@ func (r *reader) place(c choice, h *host) {
 	case r.options.guestOf != "" && r.options.guestOf != h.name:
 		return
 	case h.starter == nil:
-		r.fault(c.node, t.Check())
+		r.report(c.node, t.Check())
 	case t.Attached():
-		r.fault(c.node, fmt.Errorf("the engine %s is already running, so it cannot be started on %s; list it under the host %s", t.Name, h.name, localName))
+		r.report(c.node, fmt.Errorf("the engine %s is already running, so it cannot be started on %s; list it under the host %s", t.Name, h.name, localName))
 	default:
 		if p := h.pair(); p != nil {
 			p.Engines, t.Kind.Status = append(p.Engines, t.Name), nil // the bench VM builds it
@@ -111,7 +113,7 @@ func (r *reader) place(c choice, h *host) {
 		t.Name, t.Host = t.Name+"@"+h.name, h.starter
 	}
 	if slices.ContainsFunc(r.Targets, func(other *catalog.Target) bool { return other.Name == t.Name }) {
-		r.fault(c.node, fmt.Errorf("the engine %s is named twice; to measure it beside itself, define `again: {base: %[1]s}`", t.Name))
+		r.report(c.node, fmt.Errorf("the engine %s is named twice; to measure it beside itself, define `again: {base: %[1]s}`", t.Name))
 	}
 	r.Targets, r.hostOf[t] = append(r.Targets, t), h
 }

@@ -22,7 +22,7 @@ const Paper = "paper"
 //go:embed builtin/paper.yaml
 var paperText string
 
-// Options are what a batch file cannot know, and the flags that outweigh it.
+// Options are what a batch file cannot know, and the flags that override it.
 type Options struct {
 	Kinds         []catalog.Kind `json:"-"`
 	DefaultEngine string
@@ -37,7 +37,7 @@ type Options struct {
 // A Batch is a checked batch file. Its paths are ready to open.
 type Batch struct {
 	Name, Label, DB string
-	Dir             string // from which its relative paths count
+	Dir             string // where its relative paths start
 
 	Scenarios []*scenario.Scenario
 
@@ -72,7 +72,7 @@ var topKeys = []string{
 	"schedule", "time_zone", "on_end", "retain",
 }
 
-// Load reads the built-in batch of that name, or else the file. The error lists every fault.
+// Load reads the built-in batch of that name, or else the file. The error lists every problem.
 func Load(nameOrPath string, o Options) (*Batch, error) {
 	text, err := paperText, o.Overrides.Check()
 	if strings.EqualFold(nameOrPath, Paper) {
@@ -104,7 +104,8 @@ func (r *reader) read(top yamlfile.Map) {
 	r.Name = cmp.Or(top.Get("name").Text(), r.Name)
 	r.Label = cmp.Or(o.Label, top.Get("label").Text(), r.Name)
 	r.DB = cmp.Or(o.DB, r.path(cmp.Or(top.Get("db").Text(), "cepbench.db")))
-	if r.Baseline = top.Get("baseline").Text(); strings.EqualFold(filepath.Ext(r.Baseline), ".json") {
+	r.Baseline = top.Get("baseline").Text()
+	if strings.EqualFold(filepath.Ext(r.Baseline), ".json") {
 		r.Baseline = r.path(r.Baseline)
 	}
 	r.Baseline = cmp.Or(o.Baseline, r.Baseline)
@@ -121,8 +122,8 @@ func (r *reader) path(name string) string {
 	return filepath.Join(r.Dir, name)
 }
 
-// fault records err at n or, where n is nil because the value came from a flag, as it is.
-func (r *reader) fault(n *yamlfile.Node, err error) {
+// report records err, which may be nil, at the line of n. n is nil for a value that came from a flag.
+func (r *reader) report(n *yamlfile.Node, err error) {
 	if n == nil {
 		r.errs = append(r.errs, err)
 	} else if err != nil {

@@ -38,7 +38,7 @@ type Ending struct {
 	DB       string                 `json:"db"`
 	Report   string                 `json:"report"` // the HTML file, or ""
 
-	// Text is the whole in a sentence or two, under the name that chat services look for.
+	// Text sums up the run in a sentence or two. Chat services look for this key.
 	Text string `json:"text"`
 }
 
@@ -55,8 +55,8 @@ func (b *Batch) ending(run *record.Run) Ending {
 	return e
 }
 
-// callHooks runs the batch's command, whose output goes to log, and calls its webhook. It does so
-// also after an interruption, so only the time-out ends it.
+// callHooks runs the batch's command, whose output goes to log, and calls its webhook. They run
+// even after an interruption, so only their timeout stops them.
 func (b *Batch) callHooks(e Ending, log io.Writer) error {
 	body, err := json.Marshal(e)
 	if err != nil {
@@ -66,10 +66,10 @@ func (b *Batch) callHooks(e Ending, log io.Writer) error {
 	within := func(what string, call func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(context.Background(), b.hooks.timeout)
 		defer cancel()
-		if fault := call(ctx); fault != nil && ctx.Err() != nil {
+		if callErr := call(ctx); callErr != nil && ctx.Err() != nil {
 			err = errors.Join(err, fmt.Errorf("on_end: the %s was not done after %v", what, b.hooks.timeout))
-		} else if fault != nil {
-			err = errors.Join(err, fmt.Errorf("on_end: the %s failed: %w", what, fault))
+		} else if callErr != nil {
+			err = errors.Join(err, fmt.Errorf("on_end: the %s failed: %w", what, callErr))
 		}
 	}
 	if len(b.hooks.command) > 0 {

@@ -4,5 +4,5 @@ package batch
 
 import "os/exec"
 
-// Without process groups, a time-out ends only the command itself.
+// Without process groups, a timeout ends only the command itself.
 func cancelAsGroup(*exec.Cmd) {}

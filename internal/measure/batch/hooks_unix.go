@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// cancelAsGroup makes a time-out end the command's children too.
+// cancelAsGroup makes a timeout end the command's children too.
 func cancelAsGroup(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -43,7 +43,7 @@ func (r *reader) readHosts(list *yamlfile.Node) (hosts []*host) {
 
 var sshKeys = []string{"identity", "known_hosts", "address", "cepbench"}
 
-// readHost reports faults of the host as a whole at the node at. definition may be nil.
+// readHost reports errors of the host as a whole at the node at. definition may be nil.
 func (r *reader) readHost(name string, at, definition *yamlfile.Node) *host {
 	h := &host{name: name}
 	switch {
@@ -85,7 +85,7 @@ func (r *reader) readSSH(at *yamlfile.Node, destination string, m yamlfile.Map) 
 		Identity: r.ownFile(m.Get("identity")), KnownHosts: r.ownFile(m.Get("known_hosts")),
 		Address: m.Get("address").Text(), Cepbench: m.Get("cepbench").Text(),
 	}
-	r.fault(at, o.SetDestination(destination))
+	r.report(at, o.SetDestination(destination))
 	return vm.NewSSH(o)
 }
 
@@ -98,13 +98,13 @@ func (r *reader) ownFile(n *yamlfile.Node) string {
 	name := n.Text()
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		home, err := os.UserHomeDir()
-		r.fault(n, err)
+		r.report(n, err)
 		name = filepath.Join(home, rest)
 	}
 	path, err := filepath.Abs(r.path(name))
 	if err == nil {
 		_, err = os.Stat(path)
 	}
-	r.fault(n, err)
+	r.report(n, err)
 	return path
 }

@@ -64,7 +64,8 @@ func (o Outline) rows() (rows []*outlineRow) {
 			row = &outlineRow{outlineStep: s}
 			byName[[2]string{s.Scenario, s.Step}], rows = row, append(rows, row)
 		}
-		if row.times++; !slices.Contains(row.engines, s.Engine) {
+		row.times++
+		if !slices.Contains(row.engines, s.Engine) {
 			row.engines = append(row.engines, s.Engine)
 		}
 	}

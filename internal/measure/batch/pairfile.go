@@ -37,10 +37,11 @@ func (r *reader) readPair(name string, n *yamlfile.Node) *pair {
 	var err error
 	if n := m.Get("network"); n != nil {
 		c.Network, err = vagrant.ParseNetwork(n.Text())
-		r.fault(n, err)
+		r.report(n, err)
 	}
 	if n := m.Get("box"); n != nil {
-		if c.Box = n.Text(); !strings.Contains(c.Box, "://") && strings.EqualFold(filepath.Ext(c.Box), ".box") {
+		c.Box = n.Text()
+		if !strings.Contains(c.Box, "://") && strings.EqualFold(filepath.Ext(c.Box), ".box") {
 			c.Box = r.ownFile(n)
 		}
 	}
@@ -48,7 +49,7 @@ func (r *reader) readPair(name string, n *yamlfile.Node) *pair {
 		return &pair{c}
 	}
 	c.Dir, err = filepath.Abs(r.path(filepath.Join(".cepbench-vagrant", vagrant.PlainName(name))))
-	r.fault(n, err)
+	r.report(n, err)
 	c.Source, c.Program = r.readSource(m.Need("source")), r.readProgram(n, m.Get("program"), c.Program)
 	return &pair{c}
 }
@@ -64,12 +65,13 @@ func (r *reader) readSource(n *yamlfile.Node) string {
 
 func (r *reader) readProgram(at, n *yamlfile.Node, name string) string {
 	if n != nil {
-		if at, name = n, n.Text(); filepath.Base(name) != name {
+		at, name = n, n.Text()
+		if filepath.Base(name) != name {
 			return r.ownFile(n)
 		}
 	}
 	path, err := vagrant.FindProgram(name)
-	r.fault(at, err)
+	r.report(at, err)
 	return path
 }
 

@@ -36,26 +36,27 @@ func (p *Plan) doPairs(ctx context.Context) error {
 		switch h := p.hostOf[job.Target]; {
 		case h.pair() == nil, slices.Contains(todo[h], job.Target):
 		case !job.Record.Verdict.Judged():
-			if todo[h] = append(todo[h], job.Target); len(todo[h]) == 1 {
+			todo[h] = append(todo[h], job.Target)
+			if len(todo[h]) == 1 {
 				hosts = append(hosts, h)
 			}
 		}
 	}
-	var faults []error
+	var errs []error
 	for _, h := range hosts {
 		if ctx.Err() == nil {
-			faults = append(faults, p.doPair(ctx, h, todo[h]))
+			errs = append(errs, p.doPair(ctx, h, todo[h]))
 		}
 	}
-	return errors.Join(append(faults, ctx.Err())...)
+	return errors.Join(append(errs, ctx.Err())...)
 }
 
 func (p *Plan) doPair(ctx context.Context, h *host, targets []*catalog.Target) (err error) {
 	machines := &vagrant.Pair{Config: h.pair().Config, Log: p.Bench.Progress}
 	defer func() {
-		if fault := machines.Halt(); fault != nil {
-			fmt.Fprintf(p.Bench.Progress, "warning: %v\n", fault) // an interrupted batch prints no error
-			err = errors.Join(err, fault)
+		if haltErr := machines.Halt(); haltErr != nil {
+			fmt.Fprintf(p.Bench.Progress, "warning: %v\n", haltErr) // an interrupted batch prints no error
+			err = errors.Join(err, haltErr)
 		}
 	}()
 	if err := machines.Up(ctx, p.Dir); err != nil {
@@ -69,20 +70,20 @@ func (p *Plan) doPair(ctx context.Context, h *host, targets []*catalog.Target) (
 	return err
 }
 
-// explain stores fault as the reason of the targets' steps that have no verdict, and returns it.
-func (p *Plan) explain(ctx context.Context, fault error, targets ...*catalog.Target) error {
-	if fault == nil || ctx.Err() != nil {
-		return fault
+// explain stores cause as the reason of the targets' steps that have no verdict, and returns it.
+func (p *Plan) explain(ctx context.Context, cause error, targets ...*catalog.Target) error {
+	if cause == nil || ctx.Err() != nil {
+		return cause
 	}
 	for i, job := range p.Jobs {
 		if slices.Contains(targets, job.Target) && !job.Record.Verdict.Judged() {
-			job.Record.Reason = fault.Error()
+			job.Record.Reason = cause.Error()
 			if err := p.Bench.Store.SaveStep(p.Run.ID, i, job.Record); err != nil {
-				return errors.Join(fault, err)
+				return errors.Join(cause, err)
 			}
 		}
 	}
-	return fault
+	return cause
 }
 
 func (p *Plan) doEngineVM(ctx context.Context, machines *vagrant.Pair, t *catalog.Target) (err error) {

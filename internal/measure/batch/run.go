@@ -17,7 +17,7 @@ import (
 var ErrChanged = errors.New("the batch, a file that it names, a flag or cepbench itself has changed since")
 
 // Interrupted returns the batch's latest run on this machine if that was interrupted, or else
-// nil. Beside a run, the error may be ErrChanged.
+// nil. If that run cannot be resumed, it comes with ErrChanged.
 func (p *Plan) Interrupted(db *store.Store) (*record.Run, error) {
 	last, err := db.LatestOfBatch(p.Name, p.Run.Machine.Host)
 	switch {
@@ -50,7 +50,7 @@ func (p *Plan) Resume(db *store.Store, runID string) error {
 
 // Do carries out the jobs that are left, with a bench whose store is db. It goes on after any
 // failure but the database's. If the bench itself failed in a step, the run stays interrupted,
-// so that the step can be made up for.
+// so that a resume runs that step again.
 func (p *Plan) Do(ctx context.Context, db *store.Store) error {
 	if !p.resumed {
 		return p.Bench.Within(p.Run, func() error { return p.doJobs(ctx) })
@@ -67,47 +67,47 @@ func (p *Plan) Do(ctx context.Context, db *store.Store) error {
 }
 
 func (p *Plan) doJobs(ctx context.Context) error {
-	var faults []error
-	chainBroken := false // the job before was to pass its engine on, but ran in an earlier process
+	var errs []error
+	lostEngine := false // the previous job would have kept its engine, but ran before the resume
 	for i, job := range p.Jobs {
 		if job.Record.Verdict.Judged() {
 			p.Bench.StopKept()
 			p.Bench.Progress.Done(job.Record)
-			chainBroken = job.KeepEngine
+			lostEngine = job.KeepEngine
 			continue
 		}
 		if p.hostOf[job.Target].pair() != nil {
 			continue
 		}
-		if chainBroken {
+		if lostEngine {
 			job.Record.Notes = append(job.Record.Notes, "the batch was resumed here, so this step had a new engine process")
-			chainBroken = false
+			lostEngine = false
 		}
-		fault := p.doJob(ctx, i, job)
-		if fault == nil {
+		jobErr := p.doJob(ctx, i, job)
+		if jobErr == nil {
 			continue
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if !job.Record.Verdict.Judged() {
-			job.Record.Reason = fault.Error()
+			job.Record.Reason = jobErr.Error()
 		}
 		if err := p.Bench.Store.SaveStep(p.Run.ID, i, job.Record); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(faults, func(other error) bool { return other.Error() == fault.Error() }) {
-			faults = append(faults, fault)
+		if !slices.ContainsFunc(errs, func(other error) bool { return other.Error() == jobErr.Error() }) {
+			errs = append(errs, jobErr)
 		}
 	}
 	if err := p.doPairs(ctx); err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		faults = append(faults, err)
+		errs = append(errs, err)
 	}
-	if left, _ := p.Left(); faults != nil {
-		return fmt.Errorf("%w\nThe batch has %s left, and the same command goes on with that", errors.Join(faults...), summary.Plural(left, "step"))
+	if left, _ := p.Left(); errs != nil {
+		return fmt.Errorf("%w\nThe batch has %s left, and the same command goes on with that", errors.Join(errs...), summary.Plural(left, "step"))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (r *reader) readScenarios(top yamlfile.Map) {
 	}
 }
 
-// loadScenario returns nil after a fault.
+// loadScenario returns nil after an error.
 func (r *reader) loadScenario(n *yamlfile.Node, s settings) *scenario.Scenario {
 	before := r.file.ErrorCount()
 	name := n.Text()
@@ -64,7 +64,7 @@ func (r *reader) loadScenario(n *yamlfile.Node, s settings) *scenario.Scenario {
 	}
 	loaded, err := scenario.Load(name, s.Overrides)
 	if err != nil {
-		r.fault(nil, err) // it names its own file and line
+		r.report(nil, err) // it names its own file and line
 		return nil
 	}
 	loaded.KeepEngine = *cmp.Or(s.keepEngine, &loaded.KeepEngine)
@@ -103,7 +103,7 @@ func readSeed(n *yamlfile.Node) uint64 {
 	return uint64(n.Int(0, math.MaxInt64))
 }
 
-// override sets one field of o from n. A faulty value is left out, so that it is reported once.
+// override sets one field of o from n. An invalid value is left out, so that it is reported once.
 func override[T any](o *scenario.Overrides, field **T, n *yamlfile.Node, read func(*yamlfile.Node) T) {
 	if n == nil {
 		return
@@ -119,7 +119,7 @@ func override[T any](o *scenario.Overrides, field **T, n *yamlfile.Node, read fu
 	}
 }
 
-// over fills the gaps in s from under. Thresholds add up.
+// over returns s, with each setting that it lacks taken from under. Thresholds add up.
 func (s settings) over(under settings) settings {
 	s.Repeat, s.Batch, s.Rate = cmp.Or(s.Repeat, under.Repeat), cmp.Or(s.Batch, under.Batch), cmp.Or(s.Rate, under.Rate)
 	s.Duration, s.Warmup, s.Seed = cmp.Or(s.Duration, under.Duration), cmp.Or(s.Warmup, under.Warmup), cmp.Or(s.Seed, under.Seed)

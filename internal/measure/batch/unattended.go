@@ -12,17 +12,19 @@ import (
 // readUnattended reads when the batch runs, and what follows a run.
 func (r *reader) readUnattended(top yamlfile.Map) {
 	zone, err := schedule.Zone(top.Get("time_zone").Text())
-	if r.fault(top.Get("time_zone"), err); err != nil {
+	r.report(top.Get("time_zone"), err)
+	if err != nil {
 		zone = time.UTC
 	}
 	for _, n := range top.Get("schedule").List() {
 		e, err := schedule.Parse(n.Text(), zone)
-		r.fault(n, err)
+		r.report(n, err)
 		r.Times = append(r.Times, e)
 	}
 	before := r.file.ErrorCount()
 	if n := top.Get("retain"); n != nil {
-		if r.Retain = n.Duration(); r.Retain < 24*time.Hour && r.file.ErrorCount() == before {
+		r.Retain = n.Duration()
+		if r.Retain < 24*time.Hour && r.file.ErrorCount() == before {
 			n.Errorf("keep runs for at least a day, as in 90d (m means minutes); without this key they are kept for ever")
 		}
 	}
@@ -43,7 +45,8 @@ func (r *reader) readHooks(m yamlfile.Map) {
 	}
 	before := r.file.ErrorCount()
 	if n := m.Get("timeout"); n != nil {
-		if h.timeout = n.Duration(); h.timeout == 0 && r.file.ErrorCount() == before {
+		h.timeout = n.Duration()
+		if h.timeout == 0 && r.file.ErrorCount() == before {
 			n.Errorf("it must be above 0")
 		}
 	}

@@ -128,7 +128,7 @@ func TestASchedulerRunsReadsAnewAndStopsCleanly(t *testing.T) {
 	}
 	eventually(t, "a run has passed", func() bool { return strings.Contains(f.read("ended"), `"status":"finished","exit_code":0`) })
 	f.write("short.yaml", "rate: fast")
-	eventually(t, "the fault is told", func() bool { return strings.Contains(f.read("ended"), `"status":"skipped","exit_code":2`) })
+	eventually(t, "the hook is told of the error", func() bool { return strings.Contains(f.read("ended"), `"status":"skipped","exit_code":2`) })
 	if err := scheduler.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func Calibrate(ctx context.Context, r *runner.Runner, setup runner.Setup, o scen
 
 // calibrate measures the floor, searches for the ceiling, and adds both to the run.
 func (s *Search) calibrate(ctx context.Context, b *bench.Bench, run *record.Run) error {
-	alone := *b // the ceiling is what is being measured, so no trial is held against one
+	alone := *b // the ceiling is what is being measured, so no trial is checked against one
 	alone.Passthrough, alone.Ceiling = nil, nil
 	floor, err := s.measure(ctx, &alone, run, floorRate, min(floorDuration, s.Confirm), "floor")
 	alone.StopKept()

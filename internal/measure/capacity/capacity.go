@@ -96,7 +96,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 		BoundMicros: *stats.Micros(s.Bound), ConfirmSeconds: s.Confirm.Seconds(),
 		LimitedBy: record.LimitBench, Reason: "the search reached its highest rate",
 	}
-	// Only the rate found is held against the bench's ceiling, not every trial above it.
+	// Only the rate found is checked against the bench's ceiling, not every trial above it.
 	trials := *b
 	trials.Passthrough = nil
 	var last *bench.Job
@@ -129,8 +129,8 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 	return err
 }
 
-// assess also notes in c why a trial did not pass. No such trial is at a higher rate than
-// the one before, so the last note names the limit.
+// assess says what a step showed, and notes in c why it failed if it did. Each failing trial is
+// at a rate no higher than the failing trial before it, so the last note names the limit.
 func (s *Search) assess(step *record.Step, c *record.Capacity) trial {
 	limit, reason := s.limit(step)
 	if limit == "" {
@@ -139,7 +139,7 @@ func (s *Search) assess(step *record.Step, c *record.Capacity) trial {
 	c.LimitedBy, c.Reason = limit, fmt.Sprintf("at %.0f events/s: %s", step.OfferedRate, reason)
 	t := trial{final: limit == record.LimitWrong || limit == record.LimitUnsupported || step.EngineInfo == nil}
 	if bench.Compiling(step) {
-		// A fresh process would be as cold again.
+		// A repeat helps only a kept engine: a new process would have to compile again.
 		t.cold, c.Reason = s.KeepEngine, c.Reason+", with the JIT compiler still at work"
 	}
 	if limit != record.LimitFailed && step.AchievedRate != nil && *step.AchievedRate < 0.98*step.OfferedRate {
@@ -153,7 +153,7 @@ func (s *Search) passes(step *record.Step) bool {
 	return limit == ""
 }
 
-// limit is "" for a step that passed.
+// limit returns what kept a step from passing, and why. It is "" for a step that passed.
 func (s *Search) limit(step *record.Step) (record.Limit, string) {
 	switch {
 	case slices.Contains([]record.Verdict{record.Wrong, record.Failed, record.Unsupported}, step.Verdict):

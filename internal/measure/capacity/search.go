@@ -10,7 +10,7 @@ const (
 
 	growth = 4
 
-	// These make the search end, however the trials fall.
+	// These make the search end, whatever the trials show.
 	maxDescents = 5
 	maxTrials   = 24
 	maxConfirms = 6

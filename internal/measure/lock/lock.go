@@ -1,5 +1,5 @@
 // Package lock lets one measurement at a time have the machine, across processes and users.
-// The kernel holds the lock, so it goes with its process however that ends.
+// The kernel holds the lock, so it is freed however its process ends.
 package lock
 
 import (
@@ -25,7 +25,7 @@ const (
 	Off = "off"
 )
 
-// heading starts what a holder writes into the file. A file with other text is somebody's own.
+// heading starts what a holder writes into the file. A file with other text is not ours, and is never overwritten.
 const heading = "cepbench lock: "
 
 // Path returns the lock file, or "" if there is to be no lock. It is not in TMPDIR, which
@@ -41,8 +41,8 @@ func Path() string {
 	return path
 }
 
-// Take waits until it has the lock or ctx ends, and says on log for whom. It tries at least once.
-// Those who wait meanwhile are shown holder.
+// Take waits until it has the lock or ctx ends, and says on log who holds it. It tries at least
+// once. holder describes this process to those who wait for it.
 func Take(ctx context.Context, path, holder string, log io.Writer) (release func(), err error) {
 	lock, told := flock.New(path, flock.SetFlag(os.O_RDONLY)), ""
 	for {
@@ -67,29 +67,30 @@ func Take(ctx context.Context, path, holder string, log io.Writer) (release func
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(time.Second): // seldom, so as not to disturb it
+		case <-time.After(time.Second): // seldom, so as not to disturb the measurement
 		}
 	}
 }
 
-// create makes a file that every user can sign, unless there is one.
+// create makes a file that every user can write, unless there is one.
 func create(path string) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err == nil {
 		_ = f.Chmod(0o666) // whatever the umask; not every file system has modes
 		return f.Close()
 	}
-	info, fault := os.Lstat(path)
+	info, statErr := os.Lstat(path)
 	switch {
-	case errors.Is(fault, fs.ErrNotExist):
+	case errors.Is(statErr, fs.ErrNotExist):
 		return err
-	case fault == nil && !info.Mode().IsRegular():
+	case statErr == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a plain file", path)
 	}
-	return fault
+	return statErr
 }
 
-// sign is a courtesy, so its faults do not matter. It writes through no link, and over no other text.
+// sign writes the holder's name into the lock file, for those who wait. The lock works without
+// it, so errors are ignored. It follows no link, and overwrites no text that is not ours.
 func sign(path, holder string) {
 	f, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {

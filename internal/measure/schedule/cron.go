@@ -39,7 +39,7 @@ func Zone(name string) (*time.Location, error) {
 }
 
 // Parse reads a crontab's five fields, a word such as @daily, or `@every DURATION`. The
-// prefix CRON_TZ=NAME outweighs zone.
+// prefix CRON_TZ=NAME overrides zone.
 func Parse(text string, zone *time.Location) (Expression, error) {
 	fields := strings.Fields(text)
 	if len(fields) > 0 {
@@ -128,27 +128,27 @@ func (e Expression) Next(t time.Time) time.Time {
 		return e.spec.Next(t)
 	}
 	// When the clocks change, the library skips a time of day or gives it twice. So it
-	// works on the clock's face, where neither happens.
-	for face := e.spec.Next(faceAt(t)); !face.IsZero(); face = e.spec.Next(face) {
-		if tick := firstShowing(face, e.zone); tick.After(t) {
+	// is given the wall-clock time as if it were UTC, where neither happens.
+	for wall := e.spec.Next(wallClock(t)); !wall.IsZero(); wall = e.spec.Next(wall) {
+		if tick := firstShowing(wall, e.zone); tick.After(t) {
 			return tick
 		}
 	}
 	return time.Time{}
 }
 
-// faceAt returns what a clock in t's zone shows, as a time in UTC.
-func faceAt(t time.Time) time.Time {
+// wallClock returns what a clock in t's zone shows, as a time in UTC.
+func wallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// firstShowing returns the first moment at which a clock in the zone shows face or later.
-func firstShowing(face time.Time, zone *time.Location) time.Time {
-	t := face.Add(-24 * time.Hour).In(zone) // too early in every zone
-	for faceAt(t).Before(face) {
+// firstShowing returns the first moment at which a clock in the zone shows wall or later.
+func firstShowing(wall time.Time, zone *time.Location) time.Time {
+	t := wall.Add(-24 * time.Hour).In(zone) // too early in every zone
+	for wallClock(t).Before(wall) {
 		_, change := t.ZoneBounds()
-		next := t.Add(face.Sub(faceAt(t)))
+		next := t.Add(wall.Sub(wallClock(t)))
 		if change.After(t) && change.Before(next) {
 			next = change
 		}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A timer stands still while the machine sleeps, so the clock is read this often.
-	longestNap = time.Minute
+	longestSleep = time.Minute
 
 	// A tick that is noticed later than this is missed. A night's batch is not wanted at noon.
 	grace = 5 * time.Minute
@@ -41,7 +41,7 @@ type Entry struct {
 
 // A slot is an entry's state.
 type slot struct {
-	ledger
+	gapRecorder
 	next time.Time
 	busy bool // a run of it is under way, or in the queue
 }
@@ -59,11 +59,11 @@ type scheduler struct {
 }
 
 // Run schedules until ctx ends, and then waits for the batch under way to stop. Only a store
-// that cannot be used at the start is an error; later faults go to the log.
+// that cannot be used at the start is an error; later errors go to the log.
 func Run(ctx context.Context, entries []*Entry, log *log.Logger) error {
 	s := &scheduler{log: log, queue: make(chan turn, len(entries)), done: make(chan *slot, len(entries))}
 	for _, e := range entries {
-		slot := &slot{ledger: ledger{Entry: e}}
+		slot := &slot{gapRecorder: gapRecorder{Entry: e}}
 		if err := s.catchUp(slot, time.Now()); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func Run(ctx context.Context, entries []*Entry, log *log.Logger) error {
 		case <-ctx.Done():
 		case slot := <-s.done:
 			slot.busy = false
-		case <-time.After(s.nap()):
+		case <-time.After(s.sleep()):
 			for _, slot := range s.slots {
 				s.tick(slot, time.Now())
 			}
@@ -88,24 +88,25 @@ func Run(ctx context.Context, entries []*Entry, log *log.Logger) error {
 	return nil
 }
 
-func (s *scheduler) nap() time.Duration {
-	nap := longestNap
+func (s *scheduler) sleep() time.Duration {
+	sleep := longestSleep
 	for _, slot := range s.slots {
 		if !slot.next.IsZero() {
-			nap = min(nap, time.Until(slot.next))
+			sleep = min(sleep, time.Until(slot.next))
 		}
 	}
-	return nap
+	return sleep
 }
 
 func (s *slot) dueBy(t time.Time) bool { return !s.next.IsZero() && !s.next.After(t) }
 
-// catchUp records the ticks since the last that is stored. If there was none since, and that
-// one's run was interrupted, it goes on.
+// catchUp records the ticks that were missed while no scheduler ran. If none was missed and
+// the last run was interrupted, it queues that run to be resumed.
 func (s *scheduler) catchUp(slot *slot, now time.Time) error {
 	host := slot.Template.Machine.Host
 	last, err := slot.Store.LatestTick(slot.Name, host)
-	if slot.next = slot.Times.Next(now); last == nil || last.Batch.Tick.Schedule != slot.Times.String() {
+	slot.next = slot.Times.Next(now)
+	if last == nil || last.Batch.Tick.Schedule != slot.Times.String() {
 		return err
 	}
 	if last.Batch.Tick.LastDue.Before(now) {
@@ -122,11 +123,12 @@ func (s *scheduler) catchUp(slot *slot, now time.Time) error {
 	return err
 }
 
-// miss passes over the ticks up to a time, also if they cannot be stored.
+// miss records the ticks up to a time as not run. It moves past them even if they cannot be stored.
 func (s *scheduler) miss(slot *slot, upTo time.Time, why gap) (err error) {
 	count := 0
 	for ; slot.dueBy(upTo); slot.next = slot.Times.Next(slot.next) {
-		if count++; err == nil {
+		count++
+		if err == nil {
 			err = slot.note(slot.next, why)
 		}
 	}
@@ -150,7 +152,7 @@ func (s *scheduler) tick(slot *slot, now time.Time) {
 	}
 }
 
-// enqueue stores the tick first, as what is true if this process is killed while it waits.
+// enqueue first stores the tick as skipped, which stays true if this process is killed while it waits.
 func (s *scheduler) enqueue(slot *slot) error {
 	run := slot.tickRun(slot.next, stillWaiting)
 	slot.next = slot.Times.Next(slot.next)
@@ -159,7 +161,7 @@ func (s *scheduler) enqueue(slot *slot) error {
 		s.log.Printf("%s: another scheduler has taken this tick", slot.Name)
 		return nil
 	}
-	// Also after an error: the run will fail in the same way, and then Ended tells somebody.
+	// The run is queued even after an error. It will fail in the same way, and Ended then calls the hooks.
 	slot.began()
 	slot.busy = true
 	s.queue <- turn{slot, run}
@@ -188,7 +190,7 @@ func (s *scheduler) work(ctx context.Context) {
 	}
 }
 
-// call keeps one batch's panic from ending the schedule.
+// call keeps one batch's panic from ending the scheduler.
 func (t turn) call(ctx context.Context) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -198,7 +200,7 @@ func (t turn) call(ctx context.Context) (err error) {
 	return t.Run(ctx, t.run)
 }
 
-// settle gives up the tick's run if Run has not ended it, and returns it as it stands.
+// settle returns the tick's stored run. If Run left it running, settle first ends it.
 func (t turn) settle() (*record.Run, error) {
 	run, err := t.Store.Load(t.run.ID, false)
 	switch {

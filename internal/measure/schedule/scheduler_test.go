@@ -83,8 +83,8 @@ func (w *world) schedule(length time.Duration, entries ...*Entry) {
 func (w *world) runs() (runs []*record.Run) {
 	entries, err := w.db.List()
 	for _, e := range slices.Backward(entries) {
-		run, fault := w.db.Load(e.ID, false)
-		runs, err = append(runs, run), errors.Join(err, fault)
+		run, loadErr := w.db.Load(e.ID, false)
+		runs, err = append(runs, run), errors.Join(err, loadErr)
 	}
 	if err != nil {
 		w.Fatal(err)
@@ -133,12 +133,12 @@ func TestABatchRunsAgainAfterAPanicOrAFault(t *testing.T) {
 			case 1:
 				panic("oops")
 			case 2:
-				return errors.New("a.yaml:3: a fault")
+				return errors.New("a.yaml:3: an error")
 			}
 			return run(ctx, tick)
 		}
 		w.schedule(210*time.Second, e)
-		w.wantTicks("00:01 skipped panic: oops", "00:02 skipped a.yaml:3: a fault", "00:03 finished")
+		w.wantTicks("00:01 skipped panic: oops", "00:02 skipped a.yaml:3: an error", "00:03 finished")
 		w.wantEnded("00:01:00 a skipped", "00:02:00 a skipped", "00:03:01 a finished")
 	})
 }
@@ -198,7 +198,7 @@ func TestTwoSchedulersRunATickOnce(t *testing.T) {
 
 func TestATickThatWasSleptThroughIsMissed(t *testing.T) {
 	inWorld(t, func(w *world) {
-		a := &slot{ledger: ledger{Entry: w.entry("a", "@hourly", time.Second)}}
+		a := &slot{gapRecorder: gapRecorder{Entry: w.entry("a", "@hourly", time.Second)}}
 		a.next = a.Times.Next(time.Now())
 		s := &scheduler{log: log.New(w.Output(), "", 0), queue: make(chan turn, 1)}
 		s.tick(a, time.Now().Add(2*time.Hour+grace/2))

@@ -28,6 +28,7 @@ type Engine struct {
 // Prepare builds the engine if need be, and returns its command.
 func Prepare(t testing.TB, kind catalog.Kind, options catalog.Options) vm.Command {
 	t.Helper()
+	testenv.Slow(t)
 	if needs := kind.Status().Needs; needs != "" {
 		testenv.Unavailable(t, kind.Name+" needs "+needs)
 	}

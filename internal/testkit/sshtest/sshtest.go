@@ -46,6 +46,7 @@ type Network struct {
 // New returns once sshd listens.
 func New(t *testing.T) *Network {
 	t.Helper()
+	testenv.Namespaces(t)
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		testenv.Unavailable(t, "network namespaces need root on Linux")
 	}
