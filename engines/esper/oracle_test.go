@@ -3,14 +3,12 @@ package esper
 import (
 	"flag"
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
 	"cepbench/evaluator/match"
-	"cepbench/evaluator/oracle"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/lang/rulegen"
 	"cepbench/internal/testkit/kittest"
@@ -50,22 +48,15 @@ func TestEsper(t *testing.T) {
 		})
 	}
 	t.Run("awkward text", func(t *testing.T) { testAwkwardText(t, esper) })
+	t.Run("experts", func(t *testing.T) { kittest.CheckExperts(t, esper, Kind()) })
 }
+
+func BenchmarkExperts(b *testing.B) { kittest.BenchmarkExperts(b, Kind()) }
 
 // agree compares Esper with the oracle, and returns the number of right results.
 func agree(t *testing.T, esper *kittest.Engine, r *rule.Rule, events []cepws.Event) int {
 	t.Helper()
-	var expected []cepws.Result
-	truth := oracle.New(r, func(result cepws.Result) { expected = append(expected, result) })
-	for i := range events {
-		if err := truth.Event(&events[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := truth.Advance(math.MaxInt64); err != nil {
-		t.Fatal(err)
-	}
-
+	expected := kittest.Oracle(t, r, events)
 	esper.Fresh(t)
 	text := epl(t, r)
 	if _, err := esper.Deploy(t.Context(), cepws.Rule{Name: r.Name, Language: "epl", Text: text, Types: r.Types}); err != nil {

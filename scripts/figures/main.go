@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 )
 
 type group struct {
@@ -25,6 +26,7 @@ var groups = []group{
 	{"truth", "a known delay and a known limit, read back", truth},
 	{"tap", "the latency that the tap adds, against a bare reverse proxy", tapLatency},
 	{"engines", "the capacity of every engine that is ready to run", capacities},
+	{"experts", "generated rules against an expert's; experts:ENGINE or experts:ENGINE/FORM runs a part", experts},
 }
 
 func main() {
@@ -35,8 +37,11 @@ func main() {
 	if os.Args[1] == servePart {
 		serve(os.Args[2:])
 	}
-	s, chosen := &session{dir: os.Args[1]}, os.Args[2:]
-	for _, name := range chosen {
+	s := &session{dir: os.Args[1]}
+	chosen := map[string]string{} // each group's argument
+	for _, arg := range os.Args[2:] {
+		name, argument, _ := strings.Cut(arg, ":")
+		chosen[name] = argument
 		if !slices.ContainsFunc(groups, func(g group) bool { return g.name == name }) {
 			for _, g := range groups {
 				log.Printf("%-10s%s", g.name, g.about)
@@ -46,7 +51,8 @@ func main() {
 	}
 	fmt.Println("| Figure | Measured | Ratio |\n|---|---|---|")
 	for _, g := range groups {
-		if len(chosen) == 0 || slices.Contains(chosen, g.name) {
+		if argument, ok := chosen[g.name]; ok || len(chosen) == 0 {
+			s.argument = argument
 			g.measure(s)
 		}
 	}

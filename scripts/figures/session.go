@@ -25,6 +25,8 @@ import (
 type session struct {
 	dir   string
 	files int
+
+	argument string // what followed the name of the current group and a colon
 }
 
 func (s *session) newPath(extension string) string {

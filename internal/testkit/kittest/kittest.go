@@ -64,7 +64,7 @@ func Start(t testing.TB, kind catalog.Kind, options catalog.Options) *Engine {
 }
 
 // Fresh resets the engine, and collects its results until the test ends.
-func (e *Engine) Fresh(t *testing.T) {
+func (e *Engine) Fresh(t testing.TB) {
 	t.Helper()
 	if err := e.Reset(t.Context()); err != nil {
 		t.Fatal(err)
@@ -87,7 +87,7 @@ func (e *Engine) Fresh(t *testing.T) {
 }
 
 // Send publishes the events with a promise, and returns the results since the last Send.
-func (e *Engine) Send(t *testing.T, completeThrough int64, events ...cepws.Event) []cepws.Result {
+func (e *Engine) Send(t testing.TB, completeThrough int64, events ...cepws.Event) []cepws.Result {
 	t.Helper()
 	if _, err := e.Publish(t.Context(), &contract.Publish{Events: events, CompleteThrough: completeThrough}); err != nil {
 		t.Fatal(err)
