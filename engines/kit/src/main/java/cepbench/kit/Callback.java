@@ -69,6 +69,9 @@ final class Callback implements Subscription.Receiver {
         String problem = "the callback " + Fault.quote(url) + " is not an http or https URL";
         try {
             URI uri = new URI(new URI(url.strip()).toASCIIString());
+            if (uri.getRawAuthority() != null && uri.getRawAuthority().contains("@")) {
+                throw Fault.client("the callback has a user or password, which would never be sent; use a token");
+            }
             boolean http = "http".equalsIgnoreCase(uri.getScheme()) || "https".equalsIgnoreCase(uri.getScheme());
             if (!http || uri.getHost() == null || uri.getPort() > 65_535) {
                 throw Fault.client(problem);

@@ -18,29 +18,32 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** What the JVM and the processes that it started have used. */
 final class ProcessStats {
     // Finding the children means reading every process of the host, and that CPU time would count as the engine's.
     private static final long RESCAN = TimeUnit.SECONDS.toNanos(5);
 
-    private final Map<ProcessHandle, Long> cpuMicros = new HashMap<>(); // an ended child keeps its last reading
-    private List<ProcessHandle> tree = List.of();
+    private final CpuClock own = new CpuClock();
+    private final Map<ProcessHandle, Long> childNanos = new HashMap<>(); // an ended child keeps its last reading
+    private List<ProcessHandle> children = List.of();
     private long nextScan;
 
     /** Writes the figures that this platform has. Resident memory needs Linux. */
     synchronized void write(boolean collect, XmlWriter out) {
         if (collect || Clock.now() >= nextScan) {
-            tree = Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().descendants()).toList();
+            children = ProcessHandle.current().descendants().toList();
             nextScan = Clock.now() + RESCAN;
         }
-        long rss = 0;
-        for (ProcessHandle process : tree) {
-            process.info().totalCpuDuration().ifPresent(cpu -> cpuMicros.put(process, cpu.toNanos() / 1000));
-            rss += residentBytes(process);
+        long rss = residentBytes(ProcessHandle.current());
+        for (ProcessHandle child : children) {
+            child.info().totalCpuDuration().ifPresent(cpu -> childNanos.put(child, cpu.toNanos()));
+            rss += residentBytes(child);
         }
-        cpuMicros.values().stream().reduce(Long::sum).ifPresent(sum -> out.element("cpuMicros", sum));
+        long cpuNanos = childNanos.values().stream().reduce(own.nanos(), Long::sum);
+        if (cpuNanos > 0) {
+            out.element("cpuMicros", cpuNanos / 1000);
+        }
         if (rss > 0) {
             out.element("rssBytes", rss);
         }

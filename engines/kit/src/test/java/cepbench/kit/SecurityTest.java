@@ -46,4 +46,13 @@ class SecurityTest {
         }
         assertThrows(Fault.class, () -> new Callback("http://192.0.2.1/", "two\r\nlines", remote, Set.of()));
     }
+
+    @Test
+    void aCallbackWithAPasswordIsRefusedWithoutRepeatingIt() {
+        for (String url : List.of("http://u:hunter2@127.0.0.1/", "ftp://u:hunter2@127.0.0.1/", "http://hunter2@a_b")) {
+            String message = assertThrows(Fault.class,
+                    () -> new Callback(url, null, InetAddress.getLoopbackAddress(), Set.of())).getMessage();
+            assertTrue(message.contains("user or password") && !message.contains("hunter2"), message);
+        }
+    }
 }
