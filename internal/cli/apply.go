@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,10 +29,13 @@ type applyFlags struct {
 func (a *app) applyCommand() *cobra.Command {
 	var f applyFlags
 	cmd := &cobra.Command{
-		Use:   "apply RULES EVENTS",
+		Use:   "apply RULES EVENTS...",
 		Short: "Run rules over an event file, and print the results",
-		Long: `Runs rules over a CSV or JSON Lines file of events, as fast as the engine takes them,
-and prints one JSON result a line, sorted by time, rule, key and events.
+		Long: `Runs rules over a file of events, as fast as the engine takes them, and prints one
+JSON result a line, sorted by time, rule, key and events.
+
+EVENTS is CSV, JSON, XES or a Zeek log, plain or compressed, or - for stdin. Several
+files are read as one stream.
 
 RULES is a YAML file, a file in an engine's own language (.epl, .drl, .sql), or a
 folder of these. An engine behind a URL is reset first.`,
@@ -39,7 +43,7 @@ folder of these. An engine behind a URL is reset first.`,
   cepbench apply alerts.epl orders.csv --engine %[1]s --id-column order
   cepbench apply rules.yaml --engine %[2]s --print-rules`, engines.ExampleFrom, engines.ExampleTo),
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 2 || len(args) == 1 && f.printRules {
+			if len(args) >= 2 || len(args) == 1 && f.printRules {
 				return nil
 			}
 			return fmt.Errorf("apply takes RULES and EVENTS, and was given %d arguments", len(args))
@@ -80,7 +84,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	if target == nil {
 		noOracle = "name an engine that runs it with --engine"
 	}
-	in, err := a.readInput(&f.input, args, noOracle)
+	in, err := a.readInput(ctx, &f.input, args, noOracle)
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,8 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 
 	sorter := resultfile.NewSorter(in.rules)
 	defer sorter.Close()
-	job := replay.Job{Events: in.events.All(), Until: in.until, Emit: sorter.Add}
+	sorter.LastEvent = in.events.Last
+	job := replay.Job{Events: in.withProgress(ctx, in.events.All()), Until: in.until, Emit: sorter.Add}
 	var outcomes []replay.Outcome
 	if target == nil {
 		outcomes, err = replay.Oracle(ctx, in.rules, job)
@@ -106,10 +111,22 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 			fmt.Fprintf(a.stderr, "note: rule %q gave no results\n", in.rules[i].Name)
 		}
 	}
+	if n := sorter.PastEnd(unfinished); n > 0 {
+		fmt.Fprintln(a.stderr, "note:", pastEndNote(n, in.events.Last))
+	}
 	if err := sorter.Write(a.stdout, unfinished); err != nil {
 		return err
 	}
 	return replay.RuleErrors(differ.Name(target), in.rules, outcomes)
+}
+
+func pastEndNote(results, lastEvent int64) string {
+	count := fmt.Sprintf("%d results lie", results)
+	if results == 1 {
+		count = "1 result lies"
+	}
+	return fmt.Sprintf(`%s after the last event, marked "past_end": true; events that the file does not cover could change such results, and --until %s leaves them out`,
+		count, time.UnixMilli(lastEvent).UTC().Format(time.RFC3339Nano))
 }
 
 func (a *app) replayOn(ctx context.Context, t *catalog.Target, f *applyFlags, rules []*rule.Rule, job replay.Job) ([]replay.Outcome, error) {

@@ -70,7 +70,7 @@ func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
 	if !f.dryRun {
 		return exitAfter(r.Run(ctx, file))
 	}
-	outline, err := r.DryRun(file)
+	outline, err := r.DryRun(ctx, file)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ after the step's warm-up, which must be at least the rule's window.`,
 }
 
 func (a *app) capacity(ctx context.Context, name string, f *capacityFlags) error {
-	s, scenarioErr := capacity.LoadScenario(name, f.overrides())
+	s, scenarioErr := capacity.LoadScenario(ctx, name, f.overrides())
 	setup, setupErr := f.setup(ctx)
 	if err := errors.Join(scenarioErr, setupErr); err != nil {
 		return err

@@ -37,7 +37,7 @@ type diffFlags struct {
 func (a *app) diffCommand() *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
-		Use:   "diff [RULES [EVENTS]]",
+		Use:   "diff [RULES [EVENTS...]]",
 		Short: "Find where engines disagree, and shrink it to a few events",
 		Long: `Runs rules on engines and on the oracle, and compares the results. Each disagreement
 is shrunk to a few events, shown as a timeline, and saved as files that apply replays.
@@ -47,7 +47,7 @@ the rules too. Rules that exist only as .epl, .drl or .sql files need --referenc
 		Example: fmt.Sprintf(`  cepbench diff --engine %[1]s --engine %[2]s --rules 50
   cepbench diff rules.yaml orders.csv --engine %[2]s
   cepbench diff rules/ orders.csv --reference %[1]s --engine %[2]s`, engines.ExampleFrom, engines.ExampleTo),
-		Args: cobra.MaximumNArgs(2),
+		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(cmd, args); err != nil {
 				return errkind.BadInput(err)
@@ -96,7 +96,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if options.Reference, options.Engines, err = f.sides(); err != nil {
 		return err
 	}
-	cases, err := a.cases(f, args, append([]*catalog.Target{options.Reference}, options.Engines...))
+	cases, err := a.cases(ctx, f, args, append([]*catalog.Target{options.Reference}, options.Engines...))
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (f *diffFlags) sides() (reference *catalog.Target, others []*catalog.Target
 	return reference, others, nil
 }
 
-func (a *app) cases(f *diffFlags, args []string, sides []*catalog.Target) (iter.Seq[differ.Case], error) {
+func (a *app) cases(ctx context.Context, f *diffFlags, args []string, sides []*catalog.Target) (iter.Seq[differ.Case], error) {
 	if len(args) == 0 {
 		return differ.Random(f.seed, f.rules), nil
 	}
@@ -148,7 +148,7 @@ func (a *app) cases(f *diffFlags, args []string, sides []*catalog.Target) (iter.
 	if slices.Contains(sides, nil) {
 		noOracle = "name the engine whose results are the truth with --reference, and the others with --engine"
 	}
-	in, err := a.readInput(&f.input, args, noOracle)
+	in, err := a.readInput(ctx, &f.input, args, noOracle)
 	if err != nil {
 		return nil, err
 	}

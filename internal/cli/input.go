@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/session"
+	"cepbench/internal/base/activity"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/eventfile"
 	"cepbench/internal/lang/rule"
@@ -61,7 +63,7 @@ type input struct {
 
 // readInput reads RULES and, if it is among args, EVENTS. Unless noOracle is "", the
 // oracle is to run the rules, and noOracle is the advice for one that it cannot run.
-func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, error) {
+func (a *app) readInput(ctx context.Context, f *inputFlags, args []string, noOracle string) (*input, error) {
 	in := &input{}
 	options, err := f.options()
 	rules, ruleErr := loadRules(args[0])
@@ -77,7 +79,7 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 		return in, nil
 	}
 	options.Stdin = a.stdin
-	if in.events, err = eventfile.Open(context.Background(), options.For(rules), args[1:]...); err != nil {
+	if in.events, err = eventfile.Open(ctx, options.For(rules), args[1:]...); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(in.declare(options.Fields), in.setUntil(f.until)); err != nil {
@@ -87,6 +89,21 @@ func (a *app) readInput(f *inputFlags, args []string, noOracle string) (*input, 
 		fmt.Fprintln(a.stderr, "note:", note)
 	}
 	return in, nil
+}
+
+// withProgress passes the file's events on, and reports how many have gone by.
+func (in *input) withProgress(ctx context.Context, events replay.Events) replay.Events {
+	return func(yield func(*cepws.Event, error) bool) {
+		var done int64
+		for e, err := range events {
+			if done++; err == nil && done%256 == 0 {
+				err = activity.Report(ctx, "running the rules", done, int64(in.events.Len()))
+			}
+			if !yield(e, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 // setUntil reads --until in the way that the file's own times were read.
@@ -103,23 +120,23 @@ func (in *input) setUntil(text string) error {
 }
 
 // options checks the flags.
-func (f *inputFlags) options() (options eventfile.Options, faults error) {
-	options, faults = f.file, f.file.Check()
+func (f *inputFlags) options() (options eventfile.Options, problems error) {
+	options, problems = f.file, f.file.Check()
 	for _, pair := range f.fieldTypes {
 		i := strings.LastIndexByte(pair, '=')
 		t := cepws.FieldType(strings.ToLower(pair[i+1:]))
 		if i < 1 || !slices.Contains([]cepws.FieldType{cepws.String, cepws.Int, cepws.Float, cepws.Bool}, t) {
-			faults = errors.Join(faults, fmt.Errorf("--field-type %q: write NAME=TYPE, with string, int, float or bool", pair))
+			problems = errors.Join(problems, fmt.Errorf("--field-type %q: write NAME=TYPE, with string, int, float or bool", pair))
 			continue
 		}
 		options.Fields = append(options.Fields, cepws.FieldDecl{Name: pair[:i], Type: t})
 	}
 	if f.until != "" {
 		if err := eventfile.CheckTime(f.until, f.file); err != nil {
-			faults = errors.Join(faults, fmt.Errorf("--until: %w", err))
+			problems = errors.Join(problems, fmt.Errorf("--until: %w", err))
 		}
 	}
-	return options, faults
+	return options, problems
 }
 
 func (f *inputFlags) check() error {
@@ -136,7 +153,7 @@ func loadRules(path string) ([]*rule.Rule, error) {
 			return []*rule.Rule{r}, nil
 		}
 	}
-	if slices.ContainsFunc([]string{".csv", ".tsv", ".jsonl", ".ndjson"}, func(ext string) bool { return strings.HasSuffix(strings.ToLower(path), ext) }) {
+	if slices.Contains([]string{".csv", ".tsv", ".jsonl", ".ndjson", ".xes", ".log", ".gz", ".zst", ".bz2"}, strings.ToLower(filepath.Ext(path))) {
 		return nil, fmt.Errorf("%s looks like an event file; the rules come first, then the events", path)
 	}
 	return rule.Load(path)
@@ -144,28 +161,28 @@ func loadRules(path string) ([]*rule.Rule, error) {
 
 func untyped(r *rule.Rule) bool { return r.TextOnly() && r.Types == nil }
 
-func (f *inputFlags) checkRules(rules []*rule.Rule, noOracle string) (faults error) {
+func (f *inputFlags) checkRules(rules []*rule.Rule, noOracle string) (problems error) {
 	if rules == nil {
 		return nil
 	}
 	for _, r := range rules {
 		if r.TextOnly() && noOracle != "" {
 			languages := strings.Join(slices.Sorted(maps.Keys(r.Text)), " and ")
-			faults = errors.Join(faults, fmt.Errorf("rule %q is written only in %s, which the oracle cannot run; %s", r.Name, languages, noOracle))
+			problems = errors.Join(problems, fmt.Errorf("rule %q is written only in %s, which the oracle cannot run; %s", r.Name, languages, noOracle))
 		}
 	}
 	if f.outputs != nil && !slices.ContainsFunc(rules, func(r *rule.Rule) bool { return r.Text != nil && r.Outputs == nil }) {
-		faults = errors.Join(faults, errors.New("--output is for rules in an engine's own language that name no outputs themselves, and there is none"))
+		problems = errors.Join(problems, errors.New("--output is for rules in an engine's own language that name no outputs themselves, and there is none"))
 	}
 	if f.fieldTypes != nil && !slices.ContainsFunc(rules, untyped) {
-		faults = errors.Join(faults, errors.New("--field-type is for rules whose types are inferred; a YAML rule declares its own under fields or types"))
+		problems = errors.Join(problems, errors.New("--field-type is for rules whose types are inferred; a YAML rule declares its own under fields or types"))
 	}
-	return faults
+	return problems
 }
 
 // declare gives the rules what they leave to the file: all its types to a rule that
 // declares none, and a type's fields to a rule that copies them.
-func (in *input) declare(overrides []cepws.FieldDecl) (faults error) {
+func (in *input) declare(overrides []cepws.FieldDecl) (problems error) {
 	var types []cepws.EventType
 	fields := map[string][]string{} // by type
 	seen := map[string]bool{}
@@ -178,7 +195,7 @@ func (in *input) declare(overrides []cepws.FieldDecl) (faults error) {
 	}
 	for _, f := range overrides {
 		if !seen[f.Name] {
-			faults = errors.Join(faults, fmt.Errorf("--field-type: the events have no field %q; they have %q", f.Name, slices.Sorted(maps.Keys(seen))))
+			problems = errors.Join(problems, fmt.Errorf("--field-type: the events have no field %q; they have %q", f.Name, slices.Sorted(maps.Keys(seen))))
 		}
 	}
 	for i, r := range in.rules {
@@ -187,7 +204,7 @@ func (in *input) declare(overrides []cepws.FieldDecl) (faults error) {
 		}
 		in.rules[i] = r.WithFields(fields[r.From])
 	}
-	return faults
+	return problems
 }
 
 func (in *input) notes() (notes []string) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cepbench/internal/base/activity"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/base/version"
 	"cepbench/internal/measure/lock"
@@ -89,7 +90,7 @@ itself failed; 4 undecided; 130 interrupted.`,
 		a.serveCommand(),
 		a.swapCommand(),
 	)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(activity.To(ctx, stderr))
 	if err != nil && !started {
 		err = errkind.BadInput(fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath()))
 	}

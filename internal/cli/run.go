@@ -47,7 +47,7 @@ func builtinList() string {
 }
 
 func (a *app) run(ctx context.Context, names []string, f *measureFlags) error {
-	scenarios, scenarioErr := runner.LoadScenarios(names, f.overrides())
+	scenarios, scenarioErr := runner.LoadScenarios(ctx, names, f.overrides())
 	setup, setupErr := f.setup(ctx)
 	baseline, baselineErr := f.loadBaseline(f.db)
 	if err := errors.Join(scenarioErr, setupErr, baselineErr); err != nil {

@@ -58,7 +58,7 @@ func (a *app) schedule(ctx context.Context, files []string, f *scheduleFlags) er
 		return r.Schedule(ctx, files)
 	}
 	now := time.Now()
-	runs, err := r.NextRuns(files, now, f.next)
+	runs, err := r.NextRuns(ctx, files, now, f.next)
 	if err != nil {
 		return err
 	}

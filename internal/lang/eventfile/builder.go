@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"cepbench/cepws"
+	"cepbench/internal/base/activity"
 	"cepbench/internal/base/errkind"
 )
 
@@ -71,20 +72,22 @@ func (b *builder) startPart(name string) {
 
 func (b *builder) endPart() { b.broken = cmp.Or(b.broken, b.part.rows.flush()) }
 
-// progress reports on a stage, and returns the context's error.
-func (b *builder) progress(stage string, done, total int64) error {
-	if b.options.Progress != nil && b.ctx.Err() == nil {
-		b.options.Progress(stage, done, total)
+// reportReading reports by bytes or, for a pipe, by rows. It returns the context's error.
+func (b *builder) reportReading() error {
+	done := b.input.done
+	if b.input.total == 0 {
+		done = int64(b.rows)
 	}
-	return b.ctx.Err()
+	return activity.Report(b.ctx, "reading events", done, b.input.total)
 }
 
-// step is progress for a pass over all rows. It is cheap enough to call for each.
+// step reports on a pass over all rows, and is cheap enough to call for each. It returns
+// the context's error.
 func (b *builder) step(stage string, row int) error {
 	if row%1024 != 0 {
 		return nil
 	}
-	return b.progress(stage, int64(row), int64(b.rows))
+	return activity.Report(b.ctx, stage, int64(row), int64(b.rows))
 }
 
 // A row is the cells of one event. Cells missing at the end are empty.
@@ -144,7 +147,7 @@ func (b *builder) addRow(r row) {
 	}
 	b.rows++
 	if b.broken == nil && b.rows%256 == 0 {
-		b.broken = b.progress("reading events", b.input.done, b.input.total)
+		b.broken = b.reportReading()
 	}
 	b.stopped = b.stopped || b.broken != nil
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // Open reads and checks one or more files as one stream. The error lists their
-// problems, one a line. Open returns at once when ctx ends.
+// problems, one a line. Open reports its activity to ctx, and returns at once when ctx ends.
 func Open(ctx context.Context, o Options, paths ...string) (*File, error) {
 	type opened struct {
 		file *File

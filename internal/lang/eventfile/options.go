@@ -50,10 +50,6 @@ type Options struct {
 	// Stdin, if set, is read for the path "-".
 	Stdin io.Reader
 
-	// Progress, if set, is called many times a second with the work of one stage so far.
-	// The total is zero if it is not known.
-	Progress func(stage string, done, total int64)
-
 	// What rules may read without declaring it.
 	copiedTypes []string // whose fields a rule copies
 	texts       []string // of rules that leave their types to the file

@@ -228,18 +228,28 @@ func TestOpenEndsWithItsContext(t *testing.T) {
 	if _, err := Open(ctx, Options{Stdin: silent}, "-"); !errors.Is(err, context.Canceled) {
 		t.Errorf("while stdin is silent: %v", err)
 	}
-	rows := "type,time\n" + strings.Repeat("a,2\na,1\n", 2000)
-	for _, stage := range []string{"reading events", "checking the order of events", "sorting events", "merging events"} {
-		ctx, cancel := context.WithCancel(t.Context())
-		_, err := open(ctx, Options{Stdin: strings.NewReader(rows), Progress: func(s string, _, _ int64) {
-			if s == stage {
-				cancel()
-			}
-		}}, []string{"-"})
-		if !errors.Is(err, context.Canceled) {
-			t.Errorf("while %s: %v", stage, err)
+	rows := "type,time\n" + strings.Repeat("a,2\na,1\n", 1000)
+	for checks, stopped := 0, true; stopped; checks = checks*5/4 + 1 {
+		ctx := &endsAfter{t.Context(), checks}
+		_, err := open(ctx, Options{Stdin: strings.NewReader(rows)}, []string{"-"})
+		stopped = ctx.checks < 0
+		if stopped != errors.Is(err, context.Canceled) || !stopped && (err != nil || checks < 10) {
+			t.Fatalf("after %d checks: %v", checks, err)
 		}
 	}
+}
+
+// endsAfter is a context that ends once it has been checked so many times.
+type endsAfter struct {
+	context.Context
+	checks int
+}
+
+func (c *endsAfter) Err() error {
+	if c.checks--; c.checks < 0 {
+		return context.Canceled
+	}
+	return nil
 }
 
 func TestAnUnusableTemporaryFolderIsNoBadInput(t *testing.T) {

@@ -49,6 +49,9 @@ func Append(b []byte, r *rule.Rule, result *cepws.Result) []byte {
 	return append(b, "}}"...)
 }
 
+// markPastEnd adds "past_end": true to the object that Append has just written.
+func markPastEnd(b []byte) []byte { return append(b[:len(b)-1], `,"past_end":true}`...) }
+
 // Fields returns the fields of a result that are not null, in order of name.
 func Fields(result *cepws.Result) []cepws.Field {
 	fields := slices.DeleteFunc(slices.Clone(result.Fields), func(f cepws.Field) bool { return f.Value == "" })

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -22,6 +23,10 @@ const heldBytes = 16 << 20
 // What passes 16 MiB waits in a temporary file, in sorted runs. It cannot print as
 // it goes: a user's own text may give its results any time, in any order.
 type Sorter struct {
+	// LastEvent is the time of the stream's last event. Later results are marked past_end.
+	LastEvent int64
+	pastEnd   map[string]int64 // their number, by rule
+
 	rules map[string]*rule.Rule
 	limit int
 
@@ -45,7 +50,7 @@ func (r record) line() []byte { return r[binary.BigEndian.Uint32(r[len(r)-4:]) :
 
 // NewSorter returns a sorter for results of the rules. The caller must Close it.
 func NewSorter(rules []*rule.Rule) *Sorter {
-	s := &Sorter{rules: map[string]*rule.Rule{}, limit: heldBytes}
+	s := &Sorter{LastEvent: math.MaxInt64, pastEnd: map[string]int64{}, rules: map[string]*rule.Rule{}, limit: heldBytes}
 	for _, r := range rules {
 		s.rules[r.Name] = r
 	}
@@ -66,12 +71,27 @@ func (s *Sorter) Add(result cepws.Result) {
 	}
 	b = append(b, 0)
 	line := len(b) - start
-	b = append(Append(b, s.rules[result.Rule], &result), '\n')
+	b = Append(b, s.rules[result.Rule], &result)
+	if result.Time > s.LastEvent {
+		b = markPastEnd(b)
+		s.pastEnd[result.Rule]++
+	}
+	b = append(b, '\n')
 	s.held = binary.BigEndian.AppendUint32(b, uint32(line))
 	s.records = append(s.records, s.held[start:])
 	if len(s.held) >= s.limit {
 		s.err = s.spill()
 	}
+}
+
+// PastEnd counts the results after LastEvent, except those of the rules in without.
+func (s *Sorter) PastEnd(without map[string]bool) (n int64) {
+	for name, results := range s.pastEnd {
+		if !without[name] {
+			n += results
+		}
+	}
+	return n
 }
 
 func (s *Sorter) sort() {

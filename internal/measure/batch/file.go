@@ -4,6 +4,7 @@ package batch
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"errors"
 	"path/filepath"
@@ -62,6 +63,7 @@ type Batch struct {
 // A reader reads one batch file.
 type reader struct {
 	*Batch
+	ctx     context.Context // for reading event files
 	options Options
 	file    *yamlfile.File
 	errs    []error // of flags, and of the files that it names
@@ -73,7 +75,7 @@ var topKeys = []string{
 }
 
 // Load reads the built-in batch of that name, or else the file. The error lists every problem.
-func Load(nameOrPath string, o Options) (*Batch, error) {
+func Load(ctx context.Context, nameOrPath string, o Options) (*Batch, error) {
 	text, err := paperText, o.Overrides.Check()
 	if strings.EqualFold(nameOrPath, Paper) {
 		nameOrPath = Paper
@@ -83,7 +85,7 @@ func Load(nameOrPath string, o Options) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{options: o, file: yamlfile.Parse(nameOrPath, []byte(text)), Batch: &Batch{
+	r := &reader{ctx: ctx, options: o, file: yamlfile.Parse(nameOrPath, []byte(text)), Batch: &Batch{
 		Name: strings.TrimSuffix(filepath.Base(nameOrPath), filepath.Ext(nameOrPath)),
 		Dir:  filepath.Dir(nameOrPath), texts: []string{text},
 		fileName: "./" + filepath.Base(nameOrPath), given: o,

@@ -71,7 +71,7 @@ lable: x`)
 
 func TestThePaperBatchKeepsToThePaper(t *testing.T) {
 	t.Parallel()
-	b, err := batch.Load("Paper", batch.Options{Kinds: engines.Kinds(), Engines: []string{"native", "passthrough"}})
+	b, err := batch.Load(t.Context(), "Paper", batch.Options{Kinds: engines.Kinds(), Engines: []string{"native", "passthrough"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -57,7 +57,7 @@ func Guest(ctx context.Context, kinds []catalog.Kind, passthrough string, out io
 		return errors.New("this command is for the bench VM of a Vagrant pair, where `cepbench batch` starts it")
 	}
 	o.Options.Kinds, o.Options.guestOf = kinds, o.Host
-	b, err := Load(o.File, o.Options)
+	b, err := Load(ctx, o.File, o.Options)
 	if err != nil {
 		return fmt.Errorf("the bench VM has only the batch's folder, and there: %w", err)
 	}

@@ -41,7 +41,7 @@ type Runner struct {
 // Run measures the batch, or what is left of its interrupted run. It then deletes old runs,
 // prints the report and calls the hooks.
 func (r *Runner) Run(ctx context.Context, file string) (record.Outcome, error) {
-	p, err := r.plan(file)
+	p, err := r.plan(ctx, file)
 	if err != nil {
 		return 0, err
 	}
@@ -51,8 +51,8 @@ func (r *Runner) Run(ctx context.Context, file string) (record.Outcome, error) {
 }
 
 // DryRun says what Run would measure, and changes nothing.
-func (r *Runner) DryRun(file string) (Outline, error) {
-	p, err := r.plan(file)
+func (r *Runner) DryRun(ctx context.Context, file string) (Outline, error) {
+	p, err := r.plan(ctx, file)
 	if err != nil {
 		return Outline{}, err
 	}
@@ -68,9 +68,9 @@ func (r *Runner) DryRun(file string) (Outline, error) {
 }
 
 // plan reads the file and everything that it names. Its errors are bad input.
-func (r *Runner) plan(file string) (_ *Plan, err error) {
+func (r *Runner) plan(ctx context.Context, file string) (_ *Plan, err error) {
 	defer func() { err = errkind.BadInput(err) }()
-	b, err := Load(file, r.Options)
+	b, err := Load(ctx, file, r.Options)
 	if err != nil {
 		return nil, err
 	}

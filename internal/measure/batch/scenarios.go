@@ -62,7 +62,7 @@ func (r *reader) loadScenario(n *yamlfile.Node, s settings) *scenario.Scenario {
 			name = r.path(name)
 		}
 	}
-	loaded, err := scenario.Load(name, s.Overrides)
+	loaded, err := scenario.Load(r.ctx, name, s.Overrides)
 	if err != nil {
 		r.report(nil, err) // it names its own file and line
 		return nil

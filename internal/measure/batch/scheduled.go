@@ -20,7 +20,7 @@ import (
 
 // Schedule runs each file on its cron expressions, until ctx ends.
 func (r *Runner) Schedule(ctx context.Context, files []string) error {
-	all, err := r.loadScheduled(files)
+	all, err := r.loadScheduled(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -47,8 +47,8 @@ type NextRun struct {
 }
 
 // NextRuns returns the first count runs of the files after a time, the earliest first.
-func (r *Runner) NextRuns(files []string, after time.Time, count int) ([]NextRun, error) {
-	all, err := r.loadScheduled(files)
+func (r *Runner) NextRuns(ctx context.Context, files []string, after time.Time, count int) ([]NextRun, error) {
+	all, err := r.loadScheduled(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +78,11 @@ type scheduled struct {
 }
 
 // loadScheduled plans each batch once, so that an error shows at the start and not at the first tick.
-func (r *Runner) loadScheduled(files []string) ([]*scheduled, error) {
+func (r *Runner) loadScheduled(ctx context.Context, files []string) ([]*scheduled, error) {
 	var all []*scheduled
 	var errs []error
 	for _, file := range files {
-		p, err := r.plan(file)
+		p, err := r.plan(ctx, file)
 		switch {
 		case err != nil:
 			errs = append(errs, err)
@@ -107,7 +107,7 @@ func (s *scheduled) tick(ctx context.Context, run *record.Run) error {
 
 // runTick reads the file again, so that an edit needs no restart.
 func (s *scheduled) runTick(ctx context.Context, run *record.Run) (record.Outcome, error) {
-	p, err := s.plan(s.file)
+	p, err := s.plan(ctx, s.file)
 	if err != nil {
 		return 0, err
 	}

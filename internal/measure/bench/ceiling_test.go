@@ -32,7 +32,7 @@ func TestARateNearTheBenchsCeilingSaysNothingOfTheEngine(t *testing.T) {
 				t.Fatal(err)
 			}
 			slow.Options.Settings = map[string]string{"rate": "100"}
-			s, err := scenario.Load(write(t, "{rules: {name: echo, from: e4, by: id}, source: exchanges, rate: 400, warmup: 0s, duration: 1s, drain: 30s}"), scenario.Overrides{})
+			s, err := scenario.Load(t.Context(), write(t, "{rules: {name: echo, from: e4, by: id}, source: exchanges, rate: 400, warmup: 0s, duration: 1s, drain: 30s}"), scenario.Overrides{})
 			if err != nil {
 				t.Fatal(err)
 			}

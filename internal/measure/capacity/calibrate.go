@@ -27,7 +27,7 @@ func Calibrate(ctx context.Context, r *runner.Runner, setup runner.Setup, o scen
 	if o.Warmup == nil {
 		o.Warmup = new(500 * time.Millisecond)
 	}
-	s, err := LoadScenario("passthrough", o)
+	s, err := LoadScenario(ctx, "passthrough", o)
 	if err != nil {
 		return 0, err
 	}

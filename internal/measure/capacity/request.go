@@ -17,11 +17,11 @@ import (
 const DefaultBound = 50 * time.Millisecond
 
 // LoadScenario loads a scenario whose steps last as long as a trial: 3 s, unless o says otherwise.
-func LoadScenario(name string, o scenario.Overrides) (*scenario.Scenario, error) {
+func LoadScenario(ctx context.Context, name string, o scenario.Overrides) (*scenario.Scenario, error) {
 	if o.Duration == nil {
 		o.Duration = new(3 * time.Second)
 	}
-	s, err := scenario.Load(name, o)
+	s, err := scenario.Load(ctx, name, o)
 	return s, errkind.BadInput(err)
 }
 

@@ -50,14 +50,14 @@ type Setup struct {
 
 // LoadScenarios loads files and built-in scenarios, or the tour if there are no names. The
 // error lists the problems of them all.
-func LoadScenarios(names []string, o scenario.Overrides) ([]*scenario.Scenario, error) {
+func LoadScenarios(ctx context.Context, names []string, o scenario.Overrides) ([]*scenario.Scenario, error) {
 	if len(names) == 0 {
 		tour, err := scenario.Tour(o)
 		return tour, errkind.BadInput(err)
 	}
 	scenarios, errs := make([]*scenario.Scenario, len(names)), make([]error, len(names))
 	for i, name := range names {
-		scenarios[i], errs[i] = scenario.Load(name, o)
+		scenarios[i], errs[i] = scenario.Load(ctx, name, o)
 	}
 	return scenarios, errkind.BadInput(errors.Join(errs...))
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type Summary struct{ Name, Description string }
 func Builtins() []Summary {
 	var all []Summary
 	for _, name := range BuiltinNames() {
-		s, err := Load(name, Overrides{})
+		s, err := Load(context.Background(), name, Overrides{})
 		if err != nil {
 			panic(err) // the file is part of the program
 		}
@@ -69,7 +70,7 @@ func Tour(o Overrides) ([]*Scenario, error) {
 	} {
 		short := o
 		short.Warmup, short.Duration = cmp.Or(o.Warmup, &stop.warmup), cmp.Or(o.Duration, &stop.duration)
-		s, err := Load(stop.name, short)
+		s, err := Load(context.Background(), stop.name, short)
 		if err != nil {
 			return nil, err
 		}

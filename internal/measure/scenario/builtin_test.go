@@ -12,7 +12,7 @@ import (
 
 func load(t *testing.T, name string, o Overrides) *Scenario {
 	t.Helper()
-	s, err := Load(name, o)
+	s, err := Load(t.Context(), name, o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -86,7 +85,7 @@ func (l *loader) eventFile(paths []string, o eventfile.Options) *eventfile.File 
 	if f, done := l.files[key]; done {
 		return f
 	}
-	f, err := eventfile.Open(context.Background(), o, paths...)
+	f, err := eventfile.Open(l.ctx, o, paths...)
 	if err == nil {
 		_, err = f.Times() // the plan searches them
 	}

@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -65,7 +66,7 @@ type Overrides struct {
 
 // Load reads the built-in scenario of that name, or else the YAML file. The error
 // lists every problem, one a line.
-func Load(nameOrPath string, o Overrides) (*Scenario, error) {
+func Load(ctx context.Context, nameOrPath string, o Overrides) (*Scenario, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
@@ -74,6 +75,7 @@ func Load(nameOrPath string, o Overrides) (*Scenario, error) {
 		return nil, err
 	}
 	l := &loader{
+		ctx:       ctx,
 		file:      yamlfile.Parse(name, []byte(text)),
 		overrides: o,
 		scenario: &Scenario{
@@ -92,6 +94,7 @@ func Load(nameOrPath string, o Overrides) (*Scenario, error) {
 
 // A loader reads one scenario.
 type loader struct {
+	ctx       context.Context // for reading event files
 	file      *yamlfile.File
 	errs      []error // of the files that the scenario names
 	overrides Overrides

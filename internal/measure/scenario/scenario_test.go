@@ -82,7 +82,7 @@ func TestRulesLearnTheSourcesFields(t *testing.T) {
 
 func TestEveryErrorIsReported(t *testing.T) {
 	path := write(t, "pears: 2\nduration: 10\nrate: 0\nspeed: 2\nrules: [bad.yaml, exchang]\nsteps:\n- name: a\n- name: a\n  batch: [1, 10001]\n- name: a")
-	_, err := Load(path, Overrides{})
+	_, err := Load(t.Context(), path, Overrides{})
 	got := strings.ReplaceAll(fmt.Sprint(err), filepath.Dir(path)+string(filepath.Separator), "")
 	for _, want := range []string{
 		`s.yaml:1: unknown key "pears"; did you mean "pairs"?`, `s.yaml:2: duration: "10" needs a unit`, "s.yaml:3: rate: 0 is out of range",
@@ -122,14 +122,14 @@ func TestErrors(t *testing.T) {
 		fmt.Sprintf(field, "[]"):                                  "nothing to choose from",
 		fmt.Sprintf(field, `"\x01"`):                              "XML cannot carry",
 	} {
-		if _, err := Load(write(t, text), Overrides{}); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := Load(t.Context(), write(t, text), Overrides{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s\ngot %v, want %s", text, err, want)
 		}
 	}
-	if _, err := Load("latncy", Overrides{}); !strings.Contains(fmt.Sprint(err), `did you mean "latency"?`) {
+	if _, err := Load(t.Context(), "latncy", Overrides{}); !strings.Contains(fmt.Sprint(err), `did you mean "latency"?`) {
 		t.Errorf("a misspelt name gave %v", err)
 	}
-	if _, err := Load("load", Overrides{Batch: new(0)}); !strings.Contains(fmt.Sprint(err), "--batch: 0 is out of range") {
+	if _, err := Load(t.Context(), "load", Overrides{Batch: new(0)}); !strings.Contains(fmt.Sprint(err), "--batch: 0 is out of range") {
 		t.Errorf("a bad flag gave %v", err)
 	}
 }
