@@ -113,9 +113,17 @@ func (in *Instance) Translate(r *rule.Rule) (deploy cepws.Rule, own bool, err er
 // Lateness is that of the language's dialect, or zero.
 func (in *Instance) Lateness(r *rule.Rule, language string) int64 {
 	if d := in.dialects[language]; d != nil && d.Lateness != nil {
-		return d.Lateness(r)
+		return d.Lateness(r.Simplified())
 	}
 	return 0
+}
+
+// Overhead is that of the language's dialect, or nil.
+func (in *Instance) Overhead(r *rule.Rule, language string) *dialect.Overhead {
+	if d := in.dialects[language]; d != nil && d.Overhead != nil {
+		return d.Overhead(r.Simplified())
+	}
+	return nil
 }
 
 // Log returns the last lines that the engine wrote, or "" for an attached one.

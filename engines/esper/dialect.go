@@ -30,7 +30,7 @@ func translate(r *rule.Rule) (string, error) {
 	case r.Sequence != nil:
 		return w.pattern(), nil
 	case r.Window == nil:
-		return w.filter(nil), nil
+		return w.filter(), nil
 	}
 	return w.window(), nil
 }

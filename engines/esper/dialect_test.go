@@ -24,7 +24,7 @@ func samples(t *testing.T) []*rule.Rule {
 
 func epl(t *testing.T, r *rule.Rule) string {
 	t.Helper()
-	text, err := translate(r)
+	text, err := translate(r.Simplified())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,24 +9,21 @@ import (
 )
 
 // source writes the filtered stream of a `from` rule.
-func (w writer) source(more *rule.Expr) string {
-	return stream(w.From, w.keyed(scope(bare).conditions(append(conjuncts(w.Where), conjuncts(more)...))))
+func (w writer) source() string {
+	return stream(w.From, w.keyed(scope(bare).conditions(conjuncts(w.Where))))
 }
 
-func (w writer) filter(more *rule.Expr) string {
-	return w.selection(bare, "", "_time", "_seq") + "from " + w.source(more) + "\n"
+func (w writer) filter() string {
+	return w.selection(bare, "", "_time", "_seq") + "from " + w.source() + "\n"
 }
 
 func (w writer) window() string {
 	switch w.Window.Kind {
 	case rule.Tumbling:
 		// The second argument aligns the batches to the epoch.
-		return w.perWindow(fmt.Sprintf("%s#time_batch(%s, 0L)", w.source(nil), period(w.Window.Size)))
+		return w.perWindow(fmt.Sprintf("%s#time_batch(%s, 0L)", w.source(), period(w.Window.Size)))
 	case rule.Hopping:
 		return w.hopping()
-	}
-	if !slices.ContainsFunc(w.Exprs(), hasAggregate) {
-		return w.filter(w.Having) // without an aggregate, nothing reads the window
 	}
 	view := fmt.Sprintf("#time(%s)", period(w.Window.Size))
 	if w.Window.Kind == rule.Last {
@@ -35,11 +32,7 @@ func (w writer) window() string {
 			view = "#groupwin(" + column(w.By) + ")" + view
 		}
 	}
-	return w.perEvent(w.source(nil) + view)
-}
-
-func hasAggregate(e *rule.Expr) bool {
-	return contains(e, func(node *rule.Expr) bool { return node.Op.IsAggregate() })
+	return w.perEvent(w.source() + view)
 }
 
 // grouped names a window's stream. Its fields are qualified, since Esper would take
@@ -117,5 +110,5 @@ insert into %[2]s select null
 from pattern [every ((%[1]s or %[2]s(exists (select * from %[1]s))) -> timer:interval((%[6]d - %[7]s %% %[6]d) / 1000))];
 
 on %[2]s
-%[8]s`, held, hop, size+1, name(w.From), w.source(nil), every, sinceEnd, w.perWindow(held))
+%[8]s`, held, hop, size+1, name(w.From), w.source(), every, sinceEnd, w.perWindow(held))
 }

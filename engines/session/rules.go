@@ -20,6 +20,9 @@ type Text struct {
 
 	// Lateness is how far, in ms, time may have to move past a result before the engine gives it.
 	Lateness int64
+
+	// Overhead is set if exact results make a generated text much slower than an expert's.
+	Overhead *dialect.Overhead
 }
 
 // A Refusal says that the engine would not take a text in its own language. Nothing has changed,
@@ -35,6 +38,7 @@ func (s *Session) Translate(r *rule.Rule) (Text, error) {
 	text := Text{Rule: deploy, Own: own}
 	if err == nil && !own {
 		text.Lateness = s.instance.Lateness(r, deploy.Language)
+		text.Overhead = s.instance.Overhead(r, deploy.Language)
 	}
 	return text, errkind.EngineFailed(err)
 }

@@ -36,7 +36,7 @@ func (d Dialects) Translate(r *rule.Rule, languages []string) (deploy cepws.Rule
 	err = &Unsupported{Reason: fmt.Sprintf("there is no dialect for the engine's languages (%s), and the rule has no text in one", takes)}
 	for _, deploy.Language = range languages {
 		if deploy.Language == cepws.NeutralLanguage {
-			deploy.Text, err = rule.MarshalNeutral(r), nil
+			deploy.Text, err = rule.NeutralText(r), nil
 		} else if dialect := d[deploy.Language]; dialect != nil {
 			deploy.Text, err = dialect.translate(r)
 		}

@@ -45,7 +45,8 @@ func TestTranslatePicksALanguage(t *testing.T) {
 		{rule: "from: e\nby: id", languages: "small other core", language: "core"},
 		{rule: "from: e\nby: id", languages: "small neutral", language: cepws.NeutralLanguage},
 		{rule: "from: e\nby: id\ntext: {small: a b}", languages: "core small", language: "small", own: true},
-		{rule: "from: e\nby: id\nwindow: {last: 2}", languages: "small other", refusal: "the small dialect does not support `by`, a `last` window"},
+		{rule: "from: e\nby: id\nwindow: {last: 2}\nemit: {v: max(v)}", languages: "small other", refusal: "the small dialect does not support `by`, `emit`, `max` in an expression, `ref` in an expression, a `last` window"},
+		{rule: "from: e\nwindow: {last: 2}", languages: "small", language: "small"},
 		{rule: "from: e", languages: "nothing", refusal: "it takes no rule"},
 		{rule: "text: {small: a b}", languages: "core", refusal: "the rule is written only in small, and the engine takes core"},
 		{rule: "from: e", languages: "other", refusal: "there is no dialect for the engine's languages (other), and the rule has no text in one"},
@@ -93,5 +94,34 @@ func TestCoreCoversGeneratedRules(t *testing.T) {
 func TestCoreIsClosed(t *testing.T) {
 	if n := len(Core()); n != 38 {
 		t.Errorf("Core has %d features, not 38; list a new feature in each dialect that can translate it", n)
+	}
+}
+
+func TestAWindowThatNothingReadsBecomesAFilter(t *testing.T) {
+	const head = "fields: {v: int}\nfrom: e\nby: id\nemit: {twice: v * 2}\n"
+	wide := "v > 0" + strings.Repeat(" and v > 0", 150)
+	neutral := func(text string) string {
+		deploy, _, err := Dialects{}.Translate(parse(t, head+text), []string{cepws.NeutralLanguage})
+		if err == nil {
+			_, err = rule.ParseNeutral(deploy.Text)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return deploy.Text
+	}
+	for window, filter := range map[string]string{
+		"window: {last: 1}":                                   "",
+		"window: {sliding: 1s}\nhaving: twice > 4":            "where: v * 2 > 4",
+		"window: {sliding: 1s}\nwhere: v < 9\nhaving: v != 4": "where: v < 9 and v != 4",
+	} {
+		if got, want := neutral(window), neutral(filter); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	for _, kept := range []string{"having: count() > 1", "where: " + wide + "\nhaving: " + wide} {
+		if !strings.Contains(neutral("window: {last: 2}\n"+kept), `"window"`) {
+			t.Errorf("the window is gone from the rule with %.30s", kept)
+		}
 	}
 }

@@ -20,6 +20,9 @@ type account struct {
 	deployed []record.Deployed
 	notTaken []record.RuleOutcome // of the rules that the engine did not take
 
+	// overheads has a note for each rule whose exact results cost much more than an expert's text.
+	overheads []string
+
 	failure *session.Failure
 
 	// findings is nil unless the step was sent. The two after it go with it.
@@ -42,6 +45,7 @@ func (a *account) record(job *Job) record.Step {
 		step = a.findings.Step
 		step.Notes, step.Series, step.HeapBytes = slices.Clone(step.Notes), slices.Clone(step.Series), a.heapBytes
 		a.samples.report(&step, job.Warmup, job.Length())
+		step.Notes = append(step.Notes, a.overheads...)
 	}
 	step.Started, step.EngineInfo, step.Deployed = &a.started, a.engine, a.deployed
 	step.Rules = slices.Concat(a.notTaken, a.ceiling.blame(step.Rules))

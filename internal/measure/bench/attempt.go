@@ -107,6 +107,9 @@ func (a *attempt) deployRules(ctx context.Context) error {
 		switch {
 		case err == nil:
 			a.subjects = append(a.subjects, subject{r, text})
+			if text.Overhead != nil {
+				a.account.overheads = append(a.account.overheads, text.Overhead.Note(r.Name))
+			}
 		case session.IsUnsupported(err):
 			a.account.notTaken = append(a.account.notTaken, record.RuleOutcome{Rule: r.Name, Verdict: record.Unsupported, Reason: err.Error()})
 		case session.NotTaken(err):

@@ -11,6 +11,7 @@ rules:
     attr3: attr3
     processedTimestamp: processedTimestamp
     receivedTimestamp: receivedTimestamp
+    held: count() # a window that nothing reads would be left out
 events:
   - type: BenchmarkEvent
     fields:

@@ -11,7 +11,7 @@ rules:
     attr3: attr3
     processedTimestamp: processedTimestamp
     receivedTimestamp: receivedTimestamp
-    held: count() # so that no engine can leave the window out
+    held: count() # a window that nothing reads would be left out
 events:
   - type: BenchmarkEvent
     fields:
