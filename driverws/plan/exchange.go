@@ -63,6 +63,7 @@ func (s *typeCycle) next(t *text) (typ, id string) {
 
 // An exchanger produces exchanges, each followed by its noise.
 type exchanger struct {
+	origin          int64
 	pacer           pacer
 	relevant, noise typeCycle
 	real, spread    bool
@@ -77,6 +78,7 @@ type exchanger struct {
 
 func newExchanger(s Spec) *exchanger {
 	x := &exchanger{
+		origin:        s.origin(),
 		pacer:         newPacer(s, EventsPerExchange+s.Noise),
 		relevant:      typeCycle{types: exchangeTypes, random: newRandom(s.Seed, "exchanges")},
 		noise:         typeCycle{types: unusedTypes, random: newRandom(s.Seed, "noise")},
@@ -113,7 +115,7 @@ func (x *exchanger) next(it *Item) bool {
 	if !ok {
 		return false
 	}
-	*it = Item{Due: due, Event: cepws.Event{Time: timeAt(due)}}
+	*it = Item{Due: due, Event: cepws.Event{Time: x.origin + due.Milliseconds()}}
 	switch {
 	case nthNoise > 0:
 		x.fill(&it.Event, &x.noise, due)
@@ -130,6 +132,6 @@ func (x *exchanger) next(it *Item) bool {
 
 func (x *exchanger) fill(e *cepws.Event, from *typeCycle, created time.Duration) {
 	e.Type, e.ID = from.next(&x.text)
-	x.fields[0] = cepws.Field{Name: CreatedField, Value: x.text.int(Origin*1000 + created.Microseconds())}
+	x.fields[0] = cepws.Field{Name: CreatedField, Value: x.text.int(x.origin*1000 + created.Microseconds())}
 	e.Fields = x.fields[:]
 }

@@ -95,6 +95,7 @@ func (Timestamp) sampler(_ random, t *text) sampler { return t.int }
 
 // A generator produces events of declared types, one to an arrival.
 type generator struct {
+	origin  int64
 	pacer   pacer
 	random  random
 	weights weights
@@ -111,6 +112,7 @@ type typeSampler struct {
 
 func newGenerator(s Spec) *generator {
 	g := &generator{
+		origin:  s.origin(),
 		pacer:   newPacer(s, 1),
 		random:  newRandom(s.Seed, "types"),
 		weights: newWeights(len(s.Types), func(i int) float64 { return s.Types[i].Weight }),
@@ -135,7 +137,7 @@ func (g *generator) next(it *Item) bool {
 	if !ok {
 		return false
 	}
-	t, now := &g.types[g.random.pick(g.weights)], timeAt(due)
+	t, now := &g.types[g.random.pick(g.weights)], g.origin+due.Milliseconds()
 	for i, value := range t.values {
 		t.fields[i].Value = value(now)
 	}

@@ -118,6 +118,7 @@ type replayer struct {
 	cursor *eventfile.Cursor
 	err    error // of the cursor; it ends the stream
 	length time.Duration
+	early  bool // the loops come before the step, and get negative numbers
 	n      int64
 	text   text
 }
@@ -135,8 +136,12 @@ func (p *replayer) next(it *Item) bool {
 	if p.rate > 0 && it.Event.ID != "" {
 		// IDs get a suffix in the first loop too. Otherwise a suffixed ID could equal one that is in
 		// the file.
+		loop := p.n/size + 1
+		if p.early {
+			loop = -loop
+		}
 		var suffix [21]byte
-		it.Event.ID = p.text.join(it.Event.ID, strconv.AppendInt(append(suffix[:0], '#'), p.n/size+1, 10))
+		it.Event.ID = p.text.join(it.Event.ID, strconv.AppendInt(append(suffix[:0], '#'), loop, 10))
 	}
 	p.n++
 	return true

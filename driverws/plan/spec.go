@@ -55,10 +55,14 @@ type Spec struct {
 
 	Types []Type // Generated only
 
-	// File is replayed once, Speed times as fast as it happened, if Rate is zero.
-	// Otherwise it is looped at that rate, with constant arrivals.
-	File  *eventfile.File
-	Speed float64
+	// File is played once, Speed times as fast as it happened, if Rate is zero. Otherwise Overlay
+	// gives its copies at that rate or, if Overlay is nil, the file is looped at equal gaps.
+	File    *eventfile.File
+	Speed   float64
+	Overlay *Overlay
+
+	// early is how long before the step the plan begins. See Before.
+	early time.Duration
 }
 
 // UsesDriver reports whether the plan holds real exchanges.
@@ -73,7 +77,7 @@ func (s Spec) Direct() Spec {
 }
 
 // WithRate returns the plan at another total rate. The share of noise and the
-// shape of the arrivals stay as they are; a file is looped.
+// shape of the arrivals stay as they are.
 func (s Spec) WithRate(eventsPerSecond float64) Spec {
 	s.Rate = eventsPerSecond
 	return s
@@ -83,21 +87,30 @@ func (s Spec) WithRate(eventsPerSecond float64) Spec {
 // a lower time. So once the earlier events are sent, the watermark can move to the millisecond
 // before it.
 func (s Spec) EventTime(due time.Duration) int64 {
-	if s.Source == File {
+	if s.replays() {
 		return s.replay().eventTime(due)
 	}
-	return timeAt(due)
+	return s.origin() + due.Milliseconds()
 }
 
 // DueAt returns the first moment at which EventTime reaches eventTime.
 func (s Spec) DueAt(eventTime int64) time.Duration {
-	if s.Source == File {
+	if s.replays() {
 		return s.replay().dueAt(eventTime)
 	}
-	return time.Duration(eventTime-Origin) * time.Millisecond
+	return time.Duration(eventTime-s.origin()) * time.Millisecond
 }
 
-func timeAt(due time.Duration) int64 { return Origin + due.Milliseconds() }
+// replays reports whether event time is a file's own, and not the step's clock.
+func (s Spec) replays() bool { return s.Source == File && s.Overlay == nil }
+
+// origin is the event time at the start of a plan that runs in real time.
+func (s Spec) origin() int64 {
+	if s.Overlay != nil {
+		return s.File.First - s.early.Milliseconds()
+	}
+	return Origin - s.early.Milliseconds()
+}
 
 // Check reports why the spec gives no plan, or nil. Open calls it.
 func (s Spec) Check() error {
@@ -108,6 +121,11 @@ func (s Spec) Check() error {
 	switch s.Source {
 	case Driver, Recorded, Exchanges:
 	case File:
+		if s.early > 0 {
+			return nil // the step itself was checked
+		} else if s.Overlay != nil {
+			return s.Overlay.check(s.Rate, s.Length)
+		}
 		return s.replay().check(s.Length)
 	case Generated:
 		if len(s.Types) == 0 {

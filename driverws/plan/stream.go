@@ -53,7 +53,10 @@ func (s Spec) Open() (*Stream, error) {
 	case Generated:
 		return &Stream{from: newGenerator(s)}, nil
 	case File:
-		return &Stream{from: &replayer{replay: s.replay(), cursor: s.File.Cursor(), length: s.Length}}, nil
+		if s.Overlay != nil {
+			return &Stream{from: newOverlayer(s)}, nil
+		}
+		return &Stream{from: &replayer{replay: s.replay(), cursor: s.File.Cursor(), length: s.Length, early: s.early > 0}}, nil
 	}
 	return &Stream{from: newExchanger(s)}, nil
 }

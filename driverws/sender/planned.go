@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"context"
 	"time"
 
 	"cepbench/driverws/plan"
@@ -41,17 +42,16 @@ func NewPlanned(spec plan.Spec, items Items, clock Clock, maxBatch int) *Planned
 	return &Planned{spec: spec, items: items, clock: clock, batcher: contract.Batcher{Limit: maxBatch}, next: items.Next()}
 }
 
-// Next implements Source. It goes on promising time until the plan's length is over.
-func (p *Planned) Next(b *spool.Batch) bool {
+// Next implements Source. Its last message is a watermark at the plan's end.
+func (p *Planned) Next(ctx context.Context, b *spool.Batch, deadline int64) bool {
 	if p.ended {
 		return false
 	}
-	wake := min(p.lastSent+idleInterval, p.spec.Length)
-	if p.next != nil {
-		wake = min(p.lastSent+idleInterval, p.next.Due)
-	}
-	now := p.clock.Now()
+	wake, now := p.wake(deadline), p.clock.Now()
 	for ; now < wake; now = p.clock.Now() {
+		if ctx.Err() != nil {
+			return false
+		}
 		p.clock.Wait(wake)
 	}
 
@@ -70,7 +70,21 @@ func (p *Planned) Next(b *spool.Batch) bool {
 	} else if n := len(b.Events); n > 0 {
 		through = max(through, b.Events[n-1].Time)
 	}
-	b.CompleteThrough = watermark(through)
+	b.CompleteThrough = through
 	p.lastSent, p.ended = now, p.next == nil && now >= p.spec.Length
 	return true
+}
+
+// wake returns when the next message is due.
+func (p *Planned) wake(deadline int64) time.Duration {
+	wake, earliest := p.spec.Length, p.lastSent+idleInterval
+	if p.next != nil {
+		wake = p.next.Due
+	}
+	// The watermark cannot reach the next event's time before that event is sent.
+	if wake <= earliest || deadline == NoDeadline || p.next != nil && deadline >= p.next.Event.Time {
+		return wake
+	}
+	deadline = min(max(deadline, p.spec.EventTime(0)), p.spec.EventTime(wake)+1)
+	return min(wake, max(p.spec.DueAt(deadline), earliest))
 }

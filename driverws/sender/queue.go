@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -13,25 +14,33 @@ import (
 // A Queue is the source of events that happen as the step runs. They get their time and
 // seq as they enter, so their order is the order of entry.
 type Queue struct {
-	clock   Clock
-	batcher contract.Batcher
+	clock    Clock
+	batcher  contract.Batcher
+	complete bool
 
-	mu       sync.Mutex
-	events   []cepws.Event
-	timings  []spool.Timing
-	seq      int64
-	lastTime int64 // of the last event that entered
-	promised int64
-	lastSent time.Duration
-	closed   bool
+	mu        sync.Mutex
+	events    []cepws.Event
+	timings   []spool.Timing
+	seq       int64
+	lastTime  int64 // of the last event that entered
+	watermark int64
+	lastSent  time.Duration
+	closed    bool
 }
 
-// NewQueue returns an empty queue.
-func NewQueue(clock Clock, maxBatch int) *Queue {
-	return &Queue{clock: clock, batcher: contract.Batcher{Limit: maxBatch}}
+// NewQueue returns an empty queue. complete is for an engine that holds an event until the
+// watermark has reached it.
+func NewQueue(clock Clock, maxBatch int, complete bool) *Queue {
+	return &Queue{clock: clock, batcher: contract.Batcher{Limit: maxBatch}, complete: complete}
 }
 
 func eventTime(now time.Duration) int64 { return plan.Origin + now.Milliseconds() }
+
+// passed returns the moment at which an event time's millisecond is over, within a year of the start.
+func passed(eventTime int64) time.Duration {
+	const year = 365 * 24 * 60 * 60 * 1000
+	return time.Duration(min(max(eventTime-plan.Origin, -1), year)+1) * time.Millisecond
+}
 
 // Add takes an event that was due at the given moment, and keeps its Fields. began is
 // when its exchange began, or negative if it has none. Add never waits for the engine.
@@ -58,17 +67,17 @@ func (q *Queue) Close() {
 }
 
 // Next implements Source.
-func (q *Queue) Next(b *spool.Batch) bool {
+func (q *Queue) Next(ctx context.Context, b *spool.Batch, deadline int64) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := q.clock.Now()
 	for ; len(q.events) == 0; now = q.clock.Now() {
-		wake := q.lastSent + idleInterval
-		if q.promised < q.lastTime {
-			// Another event may still enter in the last one's millisecond. As soon as
-			// none can, a watermark engine is told so.
-			wake = time.Duration(q.lastTime-plan.Origin+1) * time.Millisecond
-		} else if q.closed {
+		wake := max(passed(deadline), q.lastSent+idleInterval)
+		if q.complete && q.watermark < q.lastTime {
+			// Another event may still enter in the last one's millisecond. The engine is told as soon
+			// as none can.
+			wake = passed(q.lastTime)
+		} else if q.closed || ctx.Err() != nil {
 			return false
 		}
 		if now >= wake {
@@ -86,10 +95,10 @@ func (q *Queue) Next(b *spool.Batch) bool {
 	}
 	b.Events, q.events = q.batcher.Events, q.events[n:]
 	b.Timings, q.timings = q.timings[:n:n], q.timings[n:]
-	q.promised, q.lastSent = eventTime(now)-1, now
+	q.watermark, q.lastSent = eventTime(now)-1, now
 	if len(q.events) > 0 {
-		q.promised = q.events[0].Time - 1
+		q.watermark = q.events[0].Time - 1
 	}
-	b.CompleteThrough = q.promised
+	b.CompleteThrough = q.watermark
 	return true
 }

@@ -13,16 +13,15 @@ import (
 	"cepbench/internal/wire/contract"
 )
 
-// idleInterval is how often time is promised when there is nothing to send, so that
-// deadlines fire.
+// idleInterval is the least time between a message and a watermark that is sent on its own.
 const idleInterval = 10 * time.Millisecond
 
 // A Source says what to send next. Its moments count from the step's start.
 type Source interface {
-	// Next waits until something is due, and then fills the batch's Events, Timings and
-	// CompleteThrough, which are valid until the next call. It waits no longer than
-	// idleInterval. It returns false when it has nothing more.
-	Next(batch *spool.Batch) bool
+	// Next waits until an event is due, or the watermark can reach the deadline. It then fills the
+	// batch's Events, Timings and CompleteThrough, which are valid until the next call. It returns
+	// false when it has nothing more, or when ctx has ended and its clock has been woken.
+	Next(ctx context.Context, batch *spool.Batch, deadline int64) bool
 }
 
 // A Publisher takes messages for an engine, as a session does.
@@ -30,53 +29,104 @@ type Publisher interface {
 	Publish(ctx context.Context, events []cepws.Event, watermark int64) (contract.Published, error)
 }
 
-// A Sender has one Publish in flight, which is what keeps the stream in order.
-type Sender struct {
-	To    Publisher
-	Log   *spool.Sent
-	Start time.Time
-
-	reached int64 // the highest event time or watermark sent
+// A Position is how far an engine's stream has come. The zero value is its start.
+type Position struct {
+	Seq  int64
+	Time int64 // the highest event time or watermark
 }
+
+// ShiftFor returns what must be added to the seqs and times of a plan for it to follow p. first is
+// the plan's first event time. The times move by the least multiple of period that will do, and on
+// an empty stream only if they lie before the epoch.
+func (p Position) ShiftFor(first, period int64) Position {
+	least := p.Time + 1 - first
+	if p == (Position{}) {
+		least = max(-first, 0)
+	}
+	return Position{Seq: p.Seq, Time: least + (period-least%period)%period}
+}
+
+// A Sender has one Publish in flight, which is what keeps the stream in order.
+//
+// One stream may be made of several plans, each of which numbers and times its events as if it
+// were alone. The sender moves them to where the stream stands: see Follow.
+type Sender struct {
+	To        Publisher
+	Log       *spool.Sent
+	Start     time.Time
+	Deadlines Deadlines
+
+	Position Position
+	Shift    Position // is added to the seqs and times of the current plan
+
+	watermark int64
+}
+
+// Follow begins another plan. See Position.ShiftFor.
+func (s *Sender) Follow(first, period int64) { s.Shift = s.Position.ShiftFor(first, period) }
 
 // Run sends until the source ends, and then reports true, or until the deadline.
 func (s *Sender) Run(ctx context.Context, source Source, deadline time.Duration) (finished bool, err error) {
 	var batch spool.Batch
-	for source.Next(&batch) {
+	for source.Next(ctx, &batch, s.nextDeadline()) {
 		if time.Since(s.Start) > deadline {
 			return false, nil
 		}
-		if err := s.send(ctx, &batch); err != nil {
+		if err := s.Send(ctx, &batch); err != nil {
 			return false, err
 		}
 	}
-	return true, nil
+	return true, ctx.Err()
 }
 
-// Finish moves time on by span, past the last event, so that every result comes out.
+// nextDeadline is in the current plan's time.
+func (s *Sender) nextDeadline() int64 {
+	next := s.Deadlines.next(s.watermark)
+	if next == NoDeadline {
+		return next
+	}
+	return next - s.Shift.Time
+}
+
+// Send moves a batch of the current plan to its place in the stream, and sends it.
+func (s *Sender) Send(ctx context.Context, b *spool.Batch) error {
+	for i := range b.Events {
+		b.Events[i].Seq += s.Shift.Seq
+		b.Events[i].Time += s.Shift.Time
+	}
+	if b.CompleteThrough != cepws.NoTime {
+		b.CompleteThrough += s.Shift.Time
+	}
+	return s.send(ctx, b)
+}
+
+// Skip moves time on by span, past the last event, and the rest of the current plan with it.
+func (s *Sender) Skip(ctx context.Context, span int64) error {
+	s.Shift.Time += span + 2
+	return s.send(ctx, &spool.Batch{CompleteThrough: s.Position.Time + span + 1})
+}
+
+// Finish ends the step. It moves time on by span, so that every result comes out.
 func (s *Sender) Finish(ctx context.Context, span int64) error {
-	return s.send(ctx, &spool.Batch{CompleteThrough: s.reached + span + 1, Final: true})
+	return s.send(ctx, &spool.Batch{CompleteThrough: s.Position.Time + span + 1, Final: true})
 }
 
 // send logs the batch even when it fails, since the engine may have applied it.
 func (s *Sender) send(ctx context.Context, b *spool.Batch) error {
-	s.reached = max(s.reached, b.CompleteThrough)
-	if n := len(b.Events); n > 0 {
-		s.reached = max(s.reached, b.Events[n-1].Time)
+	if b.CompleteThrough < 0 {
+		b.CompleteThrough = cepws.NoTime
 	}
-
 	b.Sent, b.Acked, b.Clock = time.Since(s.Start), 0, 0
 	answer, err := s.To.Publish(ctx, b.Events, b.CompleteThrough)
 	if err == nil {
 		b.Acked, b.Clock = time.Since(s.Start), answer.Clock
 	}
-	return cmp.Or(s.Log.Add(b), err)
-}
 
-// watermark leaves out one that would be before the epoch.
-func watermark(t int64) int64 {
-	if t < 0 {
-		return cepws.NoTime
+	s.watermark = max(s.watermark, b.CompleteThrough)
+	s.Position.Time = max(s.Position.Time, s.watermark)
+	if n := len(b.Events); n > 0 {
+		s.Position = Position{b.Events[n-1].Seq, max(s.Position.Time, b.Events[n-1].Time)}
 	}
-	return t
+	s.Deadlines.note(b.Events, s.watermark)
+	return cmp.Or(s.Log.Add(b), err)
 }

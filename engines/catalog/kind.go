@@ -48,6 +48,20 @@ type Options struct {
 
 	// JVMFlags follow the default flags, and so override them.
 	JVMFlags []string
+
+	// Memory is the heap, in bytes, that the load may need. An engine that must be told its heap size
+	// gets at least LeastMemory.
+	Memory int64
+}
+
+// LeastMemory is the heap that an engine gets for a small or unknown load.
+const LeastMemory = 2 << 30
+
+// WithMemory returns the target for a load that may need so many bytes of heap.
+func (t *Target) WithMemory(bytes int64) *Target {
+	sized := *t
+	sized.Options.Memory = bytes
+	return &sized
 }
 
 // A Difference is a conformance case that an engine fails for a known reason.

@@ -4,6 +4,7 @@ package kit
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -50,7 +51,11 @@ func Kind(kind catalog.Kind, module Module) catalog.Kind {
 // Left to itself, a JVM picks its collector and heap by the machine's size, and
 // runs on two machines would not compare. One that has run out of memory would
 // keep running, and be judged slow instead of failed.
-var defaultFlags = []string{"-XX:+UseG1GC", "-Xms2g", "-Xmx2g", "-XX:+ExitOnOutOfMemoryError"}
+func defaultFlags(memory int64) []string {
+	const gib = 1 << 30
+	largest := (max(memory, catalog.LeastMemory) + gib - 1) / gib
+	return []string{"-XX:+UseG1GC", "-Xms2g", fmt.Sprintf("-Xmx%dg", largest), "-XX:+ExitOnOutOfMemoryError"}
+}
 
 // A JVM refuses two collectors, and a smallest heap above the largest. So a later
 // flag of one of these groups removes the earlier ones of that group.
@@ -70,7 +75,7 @@ func override(flags, later []string) []string {
 }
 
 func command(module Module, jars string, options catalog.Options) vm.Command {
-	flags := override(override(defaultFlags, module.JVMFlags), options.JVMFlags)
+	flags := override(override(defaultFlags(options.Memory), module.JVMFlags), options.JVMFlags)
 	args := slices.Concat([]string{"java"}, flags, []string{"-cp", filepath.Join(jars, "*"), module.MainClass})
 	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
 		args = append(args, "--set", name+"="+options.Settings[name])

@@ -73,6 +73,9 @@ var all = slices.Concat(
 		Name: "heap", Title: "live heap", Heading: "heap", Unit: Bytes, Uses: InMainTableIfMeasured,
 		Column: "heap_bytes", Path: "heap_bytes", Of: func(s *record.Step) *float64 { return Float(s.HeapBytes) },
 	}, {
+		Name: "full_heap", Title: "live heap, extrapolated to full windows", Heading: "est. heap", Unit: Bytes, Uses: InMainTableIfMeasured,
+		Column: "full_heap_bytes", Path: "full_heap_bytes", Of: func(s *record.Step) *float64 { return Float(s.FullHeapBytes) },
+	}, {
 		Name: "processed", Title: "share processed", Heading: "processed", Unit: Percent, Uses: InLossTable, HigherIsBetter: true,
 		Column: "processed_percent", Path: "processed_percent", Of: func(s *record.Step) *float64 { return s.ProcessedPercent },
 	}, {

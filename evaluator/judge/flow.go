@@ -112,7 +112,7 @@ func (f *flow) hash(events []cepws.Event) {
 	text := func(s string) { b = append(binary.AppendUvarint(b, uint64(len(s))), s...) }
 	for i := range events {
 		e := &events[i]
-		b = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(b, e.Seq), e.Time), int64(len(e.Fields)))
+		b = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(b, e.Seq-f.SeqShift), e.Time-f.TimeShift), int64(len(e.Fields)))
 		text(e.Type)
 		text(e.ID)
 		for _, field := range e.Fields {

@@ -17,7 +17,8 @@ import (
 	"cepbench/internal/wire/contract"
 )
 
-// Evidence is all that is known of a step that ran. Moments count from its start.
+// Evidence is all that is known of a step that ran. Moments count from its start. What was sent
+// before that, to prime the engine, is judged too, and is part of no figure.
 type Evidence struct {
 	Sent     *spool.Sent
 	Received *spool.Received
@@ -29,6 +30,9 @@ type Evidence struct {
 
 	// DueAt gives the moment at which an event time falls due.
 	DueAt func(eventTime int64) time.Duration
+
+	// SeqShift and TimeShift are what priming added to the step's own events.
+	SeqShift, TimeShift int64
 
 	// Planned is the number of events due in the measured interval.
 	Planned int64
@@ -160,7 +164,9 @@ func (j *judge) merge(ctx context.Context) error {
 		if b.Final {
 			j.finalSent = b.Sent
 		}
-		j.flow.add(b, j.seconds)
+		if b.Sent >= 0 {
+			j.flow.add(b, j.seconds)
+		}
 		if err := cmp.Or(ctx.Err(), truths.feed(b)); err != nil {
 			return err
 		}
@@ -175,6 +181,8 @@ func (j *judge) merge(ctx context.Context) error {
 func (j *judge) expect(l *ledger, r cepws.Result, b *spool.Batch, t *spool.Timing) {
 	x := &expectation{result: r, message: mark{sent: b.Sent, clock: b.Clock}}
 	switch {
+	case b.Sent < 0 && r.Time != cepws.NoTime:
+		x.due = b.Sent
 	case t != nil:
 		x.due, x.driver = t.Due, t.Driver
 	case r.Time != cepws.NoTime:

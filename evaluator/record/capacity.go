@@ -11,6 +11,10 @@ type Capacity struct {
 	// correct and p99 within the bound. It is nil if no rate was confirmed.
 	Rate *float64 `json:"rate"`
 
+	// Held is the highest rate that a trial held, below NotHeld, the lowest that one did not.
+	Held    *float64 `json:"held_rate,omitempty"`
+	NotHeld *float64 `json:"not_held_rate,omitempty"`
+
 	BoundMicros    float64       `json:"p99_bound_us"`
 	ConfirmSeconds float64       `json:"confirm_s"`
 	Latency        *Distribution `json:"latency_us"`
@@ -32,12 +36,13 @@ const (
 	LimitWrong       Limit = "wrong"       // results were wrong at some rate
 	LimitFailed      Limit = "failed"      // the engine crashed or hung at the next rate
 	LimitUnsupported Limit = "unsupported" // it cannot express a rule
+	LimitInterrupted Limit = "interrupted" // the search did not end
 )
 
 // Outcome is what the search means for the exit code.
 func (c *Capacity) Outcome() Outcome {
 	switch {
-	case c.LimitedBy == LimitBench:
+	case c.LimitedBy == LimitBench, c.LimitedBy == LimitInterrupted:
 		return Undecided
 	case c.Rate == nil, c.LimitedBy == LimitWrong:
 		return NotPassed

@@ -18,9 +18,15 @@ type Step struct {
 	Reason  string    `json:"reason,omitempty"` // why it is not ok
 	Allow   []Verdict `json:"allow,omitempty"`  // those that the scenario lets pass
 
-	// Steady is false if the warm-up was shorter than a rule's window, so that the
+	// Steady is false if neither priming nor the warm-up had filled the rules' windows, so that the
 	// engine's state was still growing.
 	Steady bool `json:"steady"`
+
+	// Priming is nil if nothing was sent before the warm-up.
+	Priming *Priming `json:"priming,omitempty"`
+
+	// NotHeld says why a trial of a search did not pass, even if its verdict is ok.
+	NotHeld string `json:"not_held,omitempty"`
 
 	// Notes are caveats on the numbers.
 	Notes []string `json:"notes,omitempty"`
@@ -50,8 +56,11 @@ type Step struct {
 	RSSBytes   *int64   `json:"rss_bytes"`   // the peak of the readings
 	HeapBytes  *int64   `json:"heap_bytes"`  // live, after a collection at the end
 
+	// FullHeapBytes is HeapBytes extrapolated to full windows, where those did not fit.
+	FullHeapBytes *int64 `json:"full_heap_bytes,omitempty"`
+
 	// CompilePercent is the time that the engine's JIT compiler was at work; 100 is one thread
-	// throughout. What it used is part of CPUPercent.
+	// throughout. If that was much of the engine's work, CPUPercent is nil: see Cold.
 	CompilePercent *float64 `json:"compile_percent"`
 
 	// What else the bench's machine was doing, in percent of one core.
@@ -79,6 +88,19 @@ type Step struct {
 	Thresholds []ThresholdOutcome `json:"thresholds,omitempty"`
 
 	Detail
+}
+
+// Cold reports whether the step has no CPU figure because the JIT compiler was still at work. Its
+// latency is then no warm engine's either.
+func (s *Step) Cold() bool { return s.CompilePercent != nil && s.CPUPercent == nil }
+
+// Priming is the unpaced load before a step.
+type Priming struct {
+	Seconds float64 `json:"duration_s"`
+	Events  int64   `json:"events"`
+
+	// FilledSeconds is how much of the load before the step is in the windows.
+	FilledSeconds float64 `json:"filled_s"`
 }
 
 // Detail is the bulky part of a step, which the store reads only on request.

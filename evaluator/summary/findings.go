@@ -165,7 +165,7 @@ func (r *Row) caveats() []string {
 			texts = AppendNew(texts, "p99 is left out where a repeat had under 1,000 results; lengthen the step or raise the rate")
 		}
 		if !s.Steady && s.Results != nil {
-			texts = AppendNew(texts, "not steady: the warm-up was shorter than a rule's window, so the engine's state was still growing")
+			texts = AppendNew(texts, "not steady: a rule's window was not full, so the engine's state was still growing")
 		}
 		for _, rule := range s.Rules {
 			if rule.Truth != "" && rule.Truth != "oracle" {

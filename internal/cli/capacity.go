@@ -26,7 +26,7 @@ func (a *app) capacityCommand() *cobra.Command {
 confirm it with a longer step, and say what limited it.
 
 The search starts at the step's rate, or --rate. A trial measures for --duration (default 3s)
-after the step's warm-up, which must be at least the rule's window.`,
+after the step's warm-up, with the rules' windows full. Ctrl-C gives the bracket so far.`,
 		Example: "  cepbench capacity exchange-2s\n  cepbench capacity mine.yaml --p99 10ms --confirm 1m --json",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.capacity(cmd.Context(), args[0], f) },

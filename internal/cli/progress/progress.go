@@ -72,7 +72,12 @@ func (d *Display) Done(step *record.Step) {
 	if d.total > 0 {
 		count += fmt.Sprintf("/%d", d.total)
 	}
-	fmt.Fprintf(d, "[%s] %s: %s\n", count, name(step), step.Verdict)
+	outcome := string(step.Verdict)
+	if step.NotHeld != "" {
+		reason, _, _ := strings.Cut(step.NotHeld, "\n")
+		outcome = "not held: " + reason
+	}
+	fmt.Fprintf(d, "[%s] %s: %s\n", count, name(step), outcome)
 	if d.bar != nil {
 		d.bar.Increment()
 	}

@@ -79,7 +79,7 @@ func TestThePaperBatchKeepsToThePaper(t *testing.T) {
 	for _, s := range b.Scenarios {
 		names = append(names, s.Name)
 		for _, step := range s.Steps {
-			if !s.KeepEngine || step.Batch != 1 || bench.Window(step) != 180*time.Second || !bench.Steady(step) {
+			if !s.KeepEngine || step.Batch != 1 || bench.Window(&step) != 180*time.Second || step.Warmup != 180*time.Second {
 				t.Errorf("%s: %+v", s.Name, step)
 			}
 		}

@@ -25,8 +25,9 @@ type account struct {
 
 	failure *session.Failure
 
-	// findings is nil unless the step was sent. The two after it go with it.
+	// findings is nil unless the step was sent. The three after it go with it.
 	findings  *judge.Findings
+	priming   priming
 	samples   *sampler
 	heapBytes *int64
 
@@ -44,6 +45,7 @@ func (a *account) record(job *Job) record.Step {
 	if a.findings != nil {
 		step = a.findings.Step
 		step.Notes, step.Series, step.HeapBytes = slices.Clone(step.Notes), slices.Clone(step.Series), a.heapBytes
+		a.priming.report(&step, job)
 		a.samples.report(&step, job.Warmup, job.Length())
 		step.Notes = append(step.Notes, a.overheads...)
 	}
@@ -56,6 +58,9 @@ func (a *account) record(job *Job) record.Step {
 		step.Notes = append(step.Notes, a.ceiling.note)
 	}
 	step.Verdict, step.Reason = a.verdict(job, &step)
+	if job.NotHeld != nil && step.Verdict.Judged() {
+		step.NotHeld = job.NotHeld(&step)
+	}
 	threshold.Apply(job.Thresholds, &step)
 	return step
 }

@@ -3,9 +3,10 @@ package bench
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
-	"cepbench/cepws"
+	"cepbench/driverws/sender"
 	"cepbench/engines/session"
 	"cepbench/evaluator/record"
 	"cepbench/internal/base/errkind"
@@ -17,15 +18,29 @@ type attempt struct {
 	bench *Bench
 	job   *Job
 
+	deployment
+	account account
+}
+
+// A deployment is an engine with rules.
+type deployment struct {
 	engine   *session.Session // nil until it has started
 	subjects []subject        // the rules that it took
-	account  account
+
+	// A reusable deployment has given all its results and holds no state, so a further step can go on
+	// from its position. A warm one has had its code compiled.
+	reusable, warm bool
+	position       sender.Position
 }
 
 // A subject is a rule, and the text in which the engine took it.
 type subject struct {
 	rule *rule.Rule
 	text session.Text
+}
+
+func (s subject) record() record.Deployed {
+	return record.Deployed{Rule: s.rule.Name, Language: s.text.Language, Text: s.text.Text}
 }
 
 func (b *Bench) newAttempt(job *Job) *attempt {
@@ -49,17 +64,13 @@ func (a *attempt) run(ctx context.Context) error {
 }
 
 func (a *attempt) prepareAndMeasure(ctx context.Context) error {
-	fresh, err := a.acquire(ctx)
-	if err != nil {
+	if err := a.acquire(ctx); err != nil {
 		return err
 	}
 	info := a.engine.Info()
 	a.account.engine = &record.EngineInfo{Name: info.Engine, Version: info.Version, Features: info.Features, Settings: info.Settings}
-	if err := a.deployRules(ctx); err != nil || len(a.subjects) == 0 {
-		return err
-	}
-	if fresh && a.job.Prime > 0 && a.engine.Has(cepws.FeatureJIT) {
-		if err := a.prime(ctx); err != nil {
+	if a.subjects == nil {
+		if err := a.deployRules(ctx); err != nil || a.subjects == nil {
 			return err
 		}
 	}
@@ -75,22 +86,41 @@ func (j *Job) sessionOptions() session.Options {
 	return options
 }
 
-// acquire takes over the engine that the last job kept, or else starts one.
-func (a *attempt) acquire(ctx context.Context) (fresh bool, err error) {
-	a.engine, a.bench.kept = a.bench.kept, nil
-	if a.engine != nil {
-		a.engine.Options = a.job.sessionOptions()
-		return false, a.engine.Reset(ctx)
+// acquire takes over the engine that the last job kept, or else starts one. It takes over the
+// deployment too if that is of the same rules, because an engine generates new code for each.
+func (a *attempt) acquire(ctx context.Context) error {
+	kept := a.bench.kept
+	if kept == nil {
+		return a.start(ctx)
 	}
-	a.engine, err = session.Start(ctx, a.job.Target, a.bench.Progress, a.job.sessionOptions())
-	return true, err
+	a.bench.kept, a.engine = nil, kept.engine
+	a.engine.Options = a.job.sessionOptions()
+	if !kept.reusable || !reflect.DeepEqual(kept.rules(), a.job.Rules) {
+		return a.engine.Reset(ctx)
+	}
+	a.subjects, a.warm, a.position = kept.subjects, kept.warm, kept.position
+	for _, s := range a.subjects {
+		a.account.deployed = append(a.account.deployed, s.record())
+	}
+	return nil
 }
 
-func (a *attempt) release() {
+func (a *attempt) start(ctx context.Context) error {
+	engine, err := session.Start(ctx, a.job.Target.WithMemory(a.job.memory), a.bench.Progress, a.job.sessionOptions())
+	if err == nil {
+		a.engine = engine
+	}
+	return err
+}
+
+// release stops the engine, or keeps it for the job after the step.
+func (a *attempt) release(step *record.Step) {
 	switch {
 	case a.engine == nil:
 	case a.job.KeepEngine && a.account.failure == nil:
-		a.bench.kept = a.engine
+		a.warm = a.job.Prime > 0 && !step.Cold() && a.job.Fault == nil
+		a.reusable = a.reusable && forgets(a.subjects) && step.Verdict != record.Wrong && a.engine.Loss() == session.Loss{}
+		a.bench.kept = &a.deployment
 	default:
 		a.engine.Stop()
 	}
@@ -101,7 +131,7 @@ func (a *attempt) deployRules(ctx context.Context) error {
 	for _, r := range a.job.Rules {
 		text, err := a.engine.Translate(r)
 		if err == nil {
-			a.account.deployed = append(a.account.deployed, record.Deployed{Rule: r.Name, Language: text.Language, Text: text.Text})
+			a.account.deployed = append(a.account.deployed, subject{r, text}.record())
 			_, err = a.engine.Deploy(ctx, text)
 		}
 		switch {
@@ -135,9 +165,9 @@ func (a *attempt) redeploy(ctx context.Context) error {
 	return nil
 }
 
-func (a *attempt) rules() []*rule.Rule {
-	rules := make([]*rule.Rule, len(a.subjects))
-	for i, s := range a.subjects {
+func (d *deployment) rules() []*rule.Rule {
+	rules := make([]*rule.Rule, len(d.subjects))
+	for i, s := range d.subjects {
 		rules[i] = s.rule
 	}
 	return rules

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"cepbench/engines/catalog"
-	"cepbench/engines/session"
 	"cepbench/evaluator/record"
 	"cepbench/internal/base/version"
 	"cepbench/internal/measure/machine"
@@ -53,7 +52,7 @@ type Bench struct {
 	// Conditions are added to every step's.
 	Conditions map[string]string
 
-	kept *session.Session // left by a job with KeepEngine
+	kept *deployment // left by a job with KeepEngine
 }
 
 // NewRun returns the record of a run that is about to start.
@@ -110,7 +109,7 @@ func (b *Bench) Conclude(run *record.Run, err error) error {
 // StopKept stops the engine that the last job kept for a next, if there is one.
 func (b *Bench) StopKept() {
 	if b.kept != nil {
-		b.kept.Stop()
+		b.kept.engine.Stop()
 		b.kept = nil
 	}
 }
@@ -134,7 +133,7 @@ func (b *Bench) Do(ctx context.Context, run *record.Run, index int, job *Job) er
 
 	err := a.run(ctx)
 	err = errors.Join(err, save())
-	a.release()
+	a.release(job.Record)
 	if err != nil || job.Record.Verdict != record.Overloaded || !a.account.findings.Behind || job.Fault != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (b *Bench) checkCeiling(ctx context.Context, job *Job, rate float64, passes
 		return ceilingCheck{}, err
 	}
 	a := (&Bench{Progress: b.Progress}).newAttempt(probe)
-	defer a.release()
+	defer a.release(probe.Record)
 	if err := a.run(ctx); err != nil {
 		return ceilingCheck{}, err
 	}
@@ -83,7 +83,7 @@ func (b *Bench) checkCeiling(ctx context.Context, job *Job, rate float64, passes
 // of event that ends the job's first rule.
 func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
 	step := job.Step
-	step.Thresholds = nil
+	step.Thresholds, step.Prime = nil, 0
 	step.Warmup, step.Duration, step.ExpectNothing, step.Fault = 500*time.Millisecond, 2*time.Second, true, nil
 	step.Plan = step.Plan.Direct().WithRate(rate)
 	step.Plan.Length, step.Plan.Arrivals = step.Warmup+step.Duration, plan.Arrivals{}

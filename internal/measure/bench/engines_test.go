@@ -35,12 +35,18 @@ func (f flawed) Process(b cepws.Batch) error {
 	return f.Engine.Process(b)
 }
 
-func serve(t *testing.T, f flaw) (url string) {
+func builtIn(t *testing.T) cepws.Factory {
 	t.Helper()
 	factory, err := native.Kind().Factory(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return factory
+}
+
+func serve(t *testing.T, f flaw) (url string) {
+	t.Helper()
+	factory := builtIn(t)
 	return enginetest.Serve(t, func(pass func(cepws.Result)) (cepws.Engine, error) {
 		emit := pass
 		if f.emit != nil {
@@ -57,6 +63,7 @@ name: short
 rules: exchange
 source: exchanges
 rate: 200
+prime: 0s
 warmup: 200ms
 duration: 800ms
 lag_limit: 20s

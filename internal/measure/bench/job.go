@@ -6,10 +6,8 @@ import (
 	"maps"
 	"time"
 
-	"cepbench/cepws"
 	"cepbench/driverws/plan"
 	"cepbench/engines/catalog"
-	"cepbench/evaluator/oracle"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/stats"
 	"cepbench/internal/measure/scenario"
@@ -29,6 +27,11 @@ type Job struct {
 	// KeepEngine passes the engine's process on to the next job, which resets it.
 	KeepEngine bool
 
+	// NotHeld, if set, says why a judged step does not count as held, or returns "".
+	NotHeld func(*record.Step) string
+
+	filling   filling
+	memory    int64      // that the engine is started with, in bytes
 	planned   int64      // events due in the measured interval
 	recording *recording // shared by the jobs of one step of a `recorded` source
 }
@@ -65,6 +68,10 @@ func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) 
 }
 
 func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Target) (jobs []*Job) {
+	var memory int64
+	for _, template := range templates {
+		memory = max(memory, template.memory)
+	}
 	for repeat := 1; repeat <= s.Repeat; repeat++ {
 		for i := range len(templates) * len(targets) {
 			step, target := i/len(targets), i%len(targets)
@@ -73,6 +80,9 @@ func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Targe
 			}
 			job := *templates[step]
 			job.Target, job.KeepEngine = targets[target], s.KeepEngine && step < len(templates)-1
+			if s.KeepEngine {
+				job.memory = memory
+			}
 			job.Record = new(*job.Record)
 			job.Record.Engine, job.Record.Repeat = job.Target.Name, repeat
 			job.Record.Conditions = maps.Clone(job.Record.Conditions)
@@ -93,10 +103,12 @@ func (b *Bench) NewJob(scenarioName string, step scenario.Step, target *catalog.
 	}
 	job := &Job{Step: step, Target: target, Overtime: step.Drain, planned: summary.Events, Record: &record.Step{
 		Scenario: scenarioName, Name: step.Name, Repeat: 1, Verdict: record.Skipped,
-		Steady: Steady(step), Conditions: map[string]string{},
+		Conditions:    map[string]string{},
 		WarmupSeconds: step.Warmup.Seconds(), DurationSeconds: step.Duration.Seconds(),
 		InputDigest: summary.Digest, OfferedRate: *stats.Round(float64(summary.Events) / step.Duration.Seconds()),
 	}}
+	job.filling = planFilling(&step)
+	job.Record.Steady, job.memory = job.filling.whole, job.engineMemory()
 	maps.Copy(job.Record.Conditions, step.Conditions)
 	maps.Copy(job.Record.Conditions, b.Conditions)
 	for _, verdict := range step.Allow {
@@ -111,67 +123,6 @@ func (b *Bench) NewJob(scenarioName string, step scenario.Step, target *catalog.
 	return job, nil
 }
 
-// Window is the longest that a rule of the step remembers an event.
-func Window(step scenario.Step) (longest time.Duration) {
-	for _, r := range step.Rules {
-		if span := r.Span(); span > 0 {
-			longest = max(longest, step.Plan.DueAt(step.Plan.EventTime(0)+span))
-		}
-	}
-	return longest
-}
-
-// Steady reports whether the engine's state has stopped growing when the measuring begins.
-func Steady(step scenario.Step) bool { return step.Warmup >= Window(step) }
-
-// checkTruth refuses a step that could pass without the engine having been checked.
-func (b *Bench) checkTruth(step scenario.Step) error {
-	if b.Reference != nil {
-		return nil // what it gives is known only afterwards
-	}
-	for _, r := range step.Rules {
-		if r.TextOnly() {
-			return fmt.Errorf("the rule %s exists only in an engine's own language, so the oracle cannot judge it; name an engine to take as the truth with --reference", r.Name)
-		}
-	}
-	if step.ExpectNothing {
-		return nil
-	}
-	expects, err := expectsResult(step)
-	if err == nil && !expects {
-		err = errors.New("no result is expected in the measured interval, so there would be nothing to check; lengthen the step or raise the rate, or say `expect_nothing: true`")
-	}
-	return err
-}
-
-// expectsResult runs the oracle up to the first result of the measured interval.
-func expectsResult(step scenario.Step) (found bool, err error) {
-	spec := step.Plan.Direct()
-	items, err := spec.Open()
-	if err != nil {
-		return false, err
-	}
-	defer items.Close()
-	from := spec.EventTime(step.Warmup)
-	oracles := make([]*oracle.Oracle, len(step.Rules))
-	byType := map[string][]*oracle.Oracle{}
-	for i, r := range step.Rules {
-		oracles[i] = oracle.New(r, func(result cepws.Result) { found = found || result.Time >= from })
-		for _, t := range r.Types {
-			byType[t.Name] = append(byType[t.Name], oracles[i])
-		}
-	}
-	for item := items.Next(); item != nil && !found; item = items.Next() {
-		for _, o := range byType[item.Event.Type] {
-			if err := o.Event(&item.Event); err != nil {
-				return false, err
-			}
-		}
-	}
-	for _, o := range oracles {
-		if !found && err == nil {
-			err = o.Advance(spec.EventTime(spec.Length - 1))
-		}
-	}
-	return found, err
-}
+// ReserveMemory gives the engine all the heap that it may have on this machine, so that it can be
+// kept for a step of any size.
+func (j *Job) ReserveMemory() { j.memory = int64(engineShare * machineMemory()) }

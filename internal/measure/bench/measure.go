@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"time"
 
 	"cepbench/cepws"
 	"cepbench/engines/session"
@@ -15,8 +16,14 @@ import (
 func (a *attempt) measure(ctx context.Context) (err error) {
 	job := a.job
 	e := &judge.Evidence{
-		Warmup: job.Warmup, Length: job.Length(), LagLimit: job.LagLimit, DueAt: job.Plan.DueAt, Planned: job.planned,
+		Warmup: job.Warmup, Length: job.Length(), LagLimit: job.LagLimit, Planned: job.planned,
 		Watermark: a.engine.Has(cepws.FeatureWatermark), Fields: a.bench.Fields,
+	}
+	e.DueAt = func(eventTime int64) time.Duration {
+		if eventTime -= e.TimeShift; eventTime >= job.Plan.EventTime(0) {
+			return job.Plan.DueAt(eventTime)
+		}
+		return -1 // it belongs to the priming
 	}
 	for _, s := range a.subjects {
 		e.Rules = append(e.Rules, judge.Subject{Rule: s.rule, Own: s.text.Own})
@@ -56,6 +63,7 @@ func (a *attempt) measure(ctx context.Context) (err error) {
 	findings, err := judge.Step(ctx, a.account.planned, e)
 	if err == nil {
 		a.account.findings, a.account.samples, a.account.heapBytes = &findings, &r.sampler, r.heapBytes
+		a.account.priming = r.priming
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,7 @@ type recorder struct {
 	attempt  *attempt
 	evidence *judge.Evidence
 
+	priming   priming
 	sampler   sampler
 	heapBytes *int64
 	start     atomic.Pointer[time.Time]
@@ -30,8 +32,11 @@ type recorder struct {
 
 func (r *recorder) record(ctx context.Context) error {
 	a, job := r.attempt, r.attempt.job
-	r.start.Store(new(time.Now()))
-	out := &sender.Sender{To: a.engine, Log: r.evidence.Sent}
+	// When the step will start is not known while the engine is primed. Any later time gives those
+	// messages and results negative moments, in their right order.
+	const later = 10_000 * time.Hour
+	out := &sender.Sender{To: a.engine, Log: r.evidence.Sent, Start: time.Now().Add(later), Position: a.position, Deadlines: deadlinesOf(a.subjects)}
+	r.start.Store(new(out.Start))
 	deadline := job.Length() + job.Overtime
 	var gate session.Gate
 	if job.Fault != nil {
@@ -42,21 +47,32 @@ func (r *recorder) record(ctx context.Context) error {
 	if err := a.engine.Subscribe(ctx, r.receive, gate); err != nil {
 		return err
 	}
-	defer func() {
-		r.evidence.ReceiverBusy = a.engine.ReceiverBusy()
-		a.engine.Unsubscribe()
-	}()
+	defer func() { a.engine.Unsubscribe() }()
+	var err error
+	p := &primer{job: job, rules: a.rules(), engine: a.engine, out: out}
+	if r.priming, err = p.prime(ctx, a.warm); err != nil {
+		return err
+	}
+	r.evidence.SeqShift, r.evidence.TimeShift = out.Shift.Seq, out.Shift.Time
+	busyInPriming := a.engine.ReceiverBusy()
+	defer func() { r.evidence.ReceiverBusy = max(a.engine.ReceiverBusy()-busyInPriming, 0) }()
+
+	items, closeItems, err := job.open()
+	if err != nil {
+		return err
+	}
 	// An empty message opens the connection, so that the first event does not pay for that.
 	if _, err := a.engine.Publish(ctx, nil, cepws.NoTime); err != nil {
 		return err
 	}
 	out.Start = time.Now().Add(lead)
-	r.start.Store(&out.Start)
+	r.start.Store(new(out.Start))
 
 	r.sampler.engine.Store(a.engine)
 	r.sampler.local, r.sampler.start = job.Target.Local(), out.Start
 	stopSampling := r.sampler.begin(ctx, job.Warmup, job.Length())
-	finished, err := job.send(ctx, out, deadline)
+	finished, err := job.send(ctx, out, items, a.engine.Has(cepws.FeatureWatermark), deadline)
+	err = cmp.Or(closeItems(), err)
 	stopSampling(err == nil)
 	if err != nil {
 		return err
@@ -77,11 +93,10 @@ func (r *recorder) receive(results []contract.Result, arrived time.Time) error {
 func (r *recorder) restart(ctx context.Context) (*session.Session, error) {
 	a := r.attempt
 	a.engine.Stop()
-	engine, err := session.Start(ctx, a.job.Target, a.bench.Progress, a.engine.Options)
-	if err != nil {
+	if err := a.start(ctx); err != nil {
 		return nil, err
 	}
-	a.engine = engine
+	engine := a.engine
 	r.sampler.engine.Store(engine)
 	if err := a.redeploy(ctx); err != nil {
 		return nil, err
@@ -111,6 +126,7 @@ func (r *recorder) drain(ctx context.Context, out *sender.Sender) error {
 			return err
 		}
 	}
+	r.attempt.reusable, r.attempt.position = drained, out.Position
 	r.evidence.Undrained, r.evidence.Loss = !drained, record.Loss(engine.Loss())
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // the measurement, and makes its results the truth of each rule.
 func (a *attempt) consultReference(ctx context.Context, e *judge.Evidence) error {
 	name := a.bench.Reference.Name
-	in, err := replay.Start(ctx, a.bench.Reference, a.bench.Progress, session.DefaultTimeout)
+	in, err := replay.Start(ctx, a.bench.Reference.WithMemory(a.job.memory), a.bench.Progress, session.DefaultTimeout)
 	if err != nil {
 		return errkind.BenchFailed(fmt.Errorf("the reference: %w", err))
 	}

@@ -24,7 +24,7 @@ func TestLoadDeliversThePapersRates(t *testing.T) {
 	for i, rate := range []int64{8, 40, 80, 160, 240} {
 		s := steps[i]
 		want := record.Counts{Expected: rate / 8, Correct: rate / 8}
-		if s.OfferedRate != float64(rate) || *s.Events != rate/2 || *s.Results != want || s.Steady {
+		if s.OfferedRate != float64(rate) || *s.Events != rate/2 || *s.Results != want || !s.Steady {
 			t.Errorf("%s: %v events/s, %d events, %+v", s.Name, s.OfferedRate, *s.Events, s.Results)
 		}
 		for name, d := range map[string]*record.Distribution{"latency": s.Latency, "driver": s.DriverLatency, "transport": s.Transport, "engine": s.EngineLatency} {
@@ -190,7 +190,7 @@ func TestBadInputRunsNothing(t *testing.T) {
 	bad := write(t, short+"durations: 1s\nbatch: many\n")
 	nothing := write(t, strings.Replace(short, "rules: exchange", "rules: {name: r, from: e1, where: id == 'none'}", 1))
 	for _, c := range []struct{ args, want []string }{
-		{[]string{bad}, []string{bad + ":10:", "duration", bad + ":11:", "many"}},
+		{[]string{bad}, []string{bad + ":11:", "duration", bad + ":12:", "many"}},
 		{[]string{nothing}, []string{"no result is expected"}},
 		{[]string{"lode"}, []string{"load"}},
 		{[]string{"load", "--engine", "nativ"}, []string{"native"}},

@@ -22,7 +22,14 @@ const early = 7300 * time.Microsecond
 const (
 	otherLoadLimit = 30
 	stealLimit     = 10
-	compileLimit   = 10
+)
+
+// The engine is cold if its compiler worked for more than compileLimit of one core, or for more than
+// compileShare of the engine's own CPU. Below compileFloor, a stray method decides nothing.
+const (
+	compileLimit = 10
+	compileShare = 1.0 / 3
+	compileFloor = 2
 )
 
 // A sampler reads CPU and memory each second, and at both ends of the measured interval.
@@ -125,19 +132,24 @@ func (s *sampler) report(step *record.Step, warmup, length time.Duration) {
 			step.Notes = append(step.Notes, "the engine missed a reading at an end of the step, so its CPU covers only a part")
 		}
 	}
-	reportCompiler(step, s.at(warmup), s.at(length))
 	s.reportMachine(step, s.at(warmup), s.at(length))
+	if len(answered) > 0 {
+		reportCompiler(step, s.at(slices.Min(answered)), s.at(slices.Max(answered)))
+	}
 }
 
+// reportCompiler takes away the CPU figure of a cold engine, since much of it is the compiler's.
 func reportCompiler(step *record.Step, from, to reading) {
 	before, hadBefore := from.stats.CompileTime()
 	after, hadAfter := to.stats.CompileTime()
-	if !hadBefore || !hadAfter || from.of != to.of {
+	if !hadBefore || !hadAfter || step.CPUPercent == nil {
 		return
 	}
-	if step.CompilePercent = percent(after-before, to.taken.Sub(from.taken)); Compiling(step) {
-		step.Notes = append(step.Notes, fmt.Sprintf(
-			"the engine's JIT compiler was at work for over %d%% of the time, so its CPU and latency are above those of a warm engine; raise --warmup", compileLimit))
+	cpu := *step.CPUPercent
+	step.CompilePercent = percent(after-before, to.taken.Sub(from.taken))
+	if *step.CompilePercent > min(compileLimit, max(compileShare*cpu, compileFloor)) {
+		step.CPUPercent = nil
+		step.Notes = append(step.Notes, "the engine's JIT compiler was still at work, so there is no CPU figure and the latency is not a warm engine's; raise `prime` or --warmup")
 	}
 }
 
@@ -162,9 +174,4 @@ func (s *sampler) reportMachine(step *record.Step, from, to reading) {
 	if step.OtherCPUPercent = stats.Round(max(other, 0)); other > otherLoadLimit {
 		step.Notes = append(step.Notes, fmt.Sprintf("other programs used over %d%% of a core on this machine", otherLoadLimit))
 	}
-}
-
-// Compiling reports whether the engine's JIT compiler took a part of the step that matters.
-func Compiling(step *record.Step) bool {
-	return step.CompilePercent != nil && *step.CompilePercent > compileLimit
 }

@@ -11,30 +11,36 @@ import (
 	"cepbench/evaluator/spool"
 )
 
-// send sends the job's events from whichever source it has. It reports whether all went out.
-func (j *Job) send(ctx context.Context, out *sender.Sender, deadline time.Duration) (finished bool, err error) {
+// open prepares the job's planned events, which for a large file takes a while. There are none if
+// the driver makes them.
+func (j *Job) open() (items sender.Items, closeItems func() error, err error) {
+	switch {
+	case j.recording != nil:
+		recorded := j.recording.open()
+		return recorded, func() error { recorded.stop(); return j.recording.log.Err() }, nil
+	case j.Plan.UsesDriver():
+		return nil, func() error { return nil }, nil
+	}
+	stream, err := j.Plan.Open()
+	return stream, stream.Close, err
+}
+
+// send sends the items, or else the driver's events, and reports whether all went out by the
+// deadline. watermarks says that the engine holds an event until the watermark has reached it.
+func (j *Job) send(ctx context.Context, out *sender.Sender, items sender.Items, watermarks bool, deadline time.Duration) (finished bool, err error) {
 	clock, err := sender.NewClock(out.Start)
 	if err != nil {
 		return false, err
 	}
 	defer clock.Close()
-	run := func(source sender.Source) error {
+	defer context.AfterFunc(ctx, clock.Wake)()
+	if items != nil {
+		return out.Run(ctx, sender.NewPlanned(j.Plan, items, clock, j.Batch), deadline)
+	}
+	err = withDriver(ctx, j.Plan, out.Start, sender.NewQueue(clock, j.Batch, watermarks), func(source sender.Source) (err error) {
 		finished, err = out.Run(ctx, source, deadline)
 		return err
-	}
-	switch {
-	case j.recording != nil:
-		items := j.recording.open()
-		defer items.stop()
-		err = errors.Join(run(sender.NewPlanned(j.Plan, items, clock, j.Batch)), j.recording.log.Err())
-	case j.Plan.UsesDriver():
-		err = withDriver(ctx, j.Plan, out.Start, sender.NewQueue(clock, j.Batch), run)
-	default:
-		var items *plan.Stream
-		if items, err = j.Plan.Open(); err == nil {
-			err = errors.Join(run(sender.NewPlanned(j.Plan, items, clock, j.Batch)), items.Close())
-		}
-	}
+	})
 	return finished, err
 }
 
@@ -79,8 +85,8 @@ func (r *recording) make(ctx context.Context) error {
 		return err
 	}
 	defer clock.Close()
-	err = withDriver(ctx, r.spec, start, sender.NewQueue(clock, 1000), func(source sender.Source) (err error) {
-		for b := new(spool.Batch); err == nil && source.Next(b); {
+	err = withDriver(ctx, r.spec, start, sender.NewQueue(clock, 1000, false), func(source sender.Source) (err error) {
+		for b := new(spool.Batch); err == nil && source.Next(ctx, b, sender.NoDeadline); {
 			err = log.Add(b)
 		}
 		return err

@@ -20,14 +20,11 @@ import (
 const MaxRate = 20_000_000
 
 // A Search is for one step of a scenario on one engine. The step gives the first rate, the
-// warm-up and the length of a trial.
+// warm-up and the length of a trial. One engine process serves all trials, and so stays warm.
 type Search struct {
 	Scenario string
 	Step     scenario.Step
 	Target   *catalog.Target
-
-	// KeepEngine lets one engine process serve all trials, with a Reset between them.
-	KeepEngine bool
 
 	Bound   time.Duration // on p99
 	Confirm time.Duration // the length of the confirming step
@@ -35,11 +32,6 @@ type Search struct {
 
 // Check refuses a search that could give no capacity.
 func (s *Search) Check(b *bench.Bench) error {
-	if !bench.Steady(s.Step) {
-		window := bench.Window(s.Step)
-		return fmt.Errorf("scenario %s: the warm-up (%v) is shorter than the rule's window (%v), so the engine's state would still be growing "+
-			"and no rate would be its capacity; pass --warmup %v, or use a rule with a shorter window", s.Scenario, s.Step.Warmup, window, window)
-	}
 	if s.Bound <= 0 || s.Confirm < s.Step.Duration {
 		return fmt.Errorf("the bound on p99 must be above zero, and the confirming step at least as long as a trial (%v)", s.Step.Duration)
 	}
@@ -49,7 +41,12 @@ func (s *Search) Check(b *bench.Bench) error {
 	if !(s.Step.Plan.Rate > 0) {
 		return fmt.Errorf("scenario %s has no rate to start from; give it one, or pass --rate", s.Scenario)
 	}
-	_, err := s.job(b, s.Step.Plan.Rate, s.Step.Duration, "search")
+	job, err := s.job(b, s.Step.Plan.Rate, s.Step.Duration, "search")
+	if err == nil && !job.Record.Steady {
+		window := bench.Window(&s.Step)
+		return fmt.Errorf("scenario %s: neither priming nor the warm-up (%v) fills the rule's window (%v), so the engine's state would still be growing "+
+			"and no rate would be its capacity; pass --warmup %v, a lower --rate, or use a rule with a shorter window", s.Scenario, s.Step.Warmup, window, window)
+	}
 	return err
 }
 
@@ -68,7 +65,8 @@ func (s *Search) job(b *bench.Bench, rate float64, duration time.Duration, kind 
 	delete(step.Conditions, "pairs")
 	job, err := b.NewJob(s.Scenario, step, s.Target)
 	if err == nil {
-		job.KeepEngine = s.KeepEngine
+		job.KeepEngine, job.NotHeld = true, s.notHeld
+		job.ReserveMemory()
 		job.Overtime = min(job.Overtime, time.Second) // by then the trial has long failed
 	}
 	return job, err
@@ -100,6 +98,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 	trials := *b
 	trials.Passthrough = nil
 	var last *bench.Job
+	var bracket bracket
 	var err error
 	found := search(s.Step.Plan.Rate, MaxRate, func(rate float64, confirm bool) trial {
 		duration, kind := s.Step.Duration, "search"
@@ -112,6 +111,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 			}
 			return trial{final: true}
 		}
+		bracket.add(last.Record)
 		return s.assess(last.Record, &c)
 	})
 	trials.StopKept()
@@ -123,9 +123,11 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 			c.LimitedBy, c.Reason = record.LimitBench, near
 		}
 	}
-	if err == nil {
-		run.Capacities = append(run.Capacities, c)
+	c.Held, c.NotHeld = bracket.held, bracket.notHeld
+	if err != nil {
+		c.LimitedBy, c.Reason = record.LimitInterrupted, bracket.String()
 	}
+	run.Capacities = append(run.Capacities, c)
 	return err
 }
 
@@ -138,9 +140,10 @@ func (s *Search) assess(step *record.Step, c *record.Capacity) trial {
 	}
 	c.LimitedBy, c.Reason = limit, fmt.Sprintf("at %.0f events/s: %s", step.OfferedRate, reason)
 	t := trial{final: limit == record.LimitWrong || limit == record.LimitUnsupported || step.EngineInfo == nil}
-	if bench.Compiling(step) {
-		// A repeat helps only a kept engine: a new process would have to compile again.
-		t.cold, c.Reason = s.KeepEngine, c.Reason+", with the JIT compiler still at work"
+	if step.Cold() {
+		// Compiling explains a near miss, but not a rate that is far too high.
+		t.cold = *step.AchievedRate >= 0.8*step.OfferedRate
+		c.Reason += ", with the JIT compiler still at work"
 	}
 	if limit != record.LimitFailed && step.AchievedRate != nil && *step.AchievedRate < 0.98*step.OfferedRate {
 		t.delivered = *step.AchievedRate
@@ -153,6 +156,11 @@ func (s *Search) passes(step *record.Step) bool {
 	return limit == ""
 }
 
+func (s *Search) notHeld(step *record.Step) string {
+	_, reason := s.limit(step)
+	return reason
+}
+
 // limit returns what kept a step from passing, and why. It is "" for a step that passed.
 func (s *Search) limit(step *record.Step) (record.Limit, string) {
 	switch {
@@ -162,6 +170,8 @@ func (s *Search) limit(step *record.Step) (record.Limit, string) {
 		return record.LimitBacklog, step.Reason
 	case step.Verdict != record.OK:
 		return record.LimitBench, step.Reason
+	case !step.Steady:
+		return record.LimitBench, "the rules' windows at this rate could not be filled on this machine"
 	case !bench.Held(step):
 		return record.LimitBacklog, fmt.Sprintf("only %.0f events/s were delivered", *step.AchievedRate)
 	case step.Latency == nil && step.Results.Expected > 0:

@@ -1,15 +1,18 @@
 package capacity_test
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"cepbench/cepws"
 	"cepbench/engines/native"
 	"cepbench/evaluator/record"
+	"cepbench/internal/cli"
 	"cepbench/internal/testkit/clitest"
 	"cepbench/internal/testkit/enginetest"
 )
@@ -73,5 +76,40 @@ func TestAWrongEngineHasNoCapacity(t *testing.T) {
 
 func TestAStepThatIsNotSteadyHasNoCapacity(t *testing.T) {
 	t.Parallel()
-	clitest.Run(t, "capacity", "latency", "--db", filepath.Join(t.TempDir(), "db")).Want(t, 2, "--warmup 3m0s")
+	scenario := filepath.Join(t.TempDir(), "unprimed.yaml")
+	if err := os.WriteFile(scenario, []byte("{rules: exchange, rate: 400, prime: 0s}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	clitest.Run(t, "capacity", scenario, "--db", filepath.Join(t.TempDir(), "db")).Want(t, 2, "--warmup 3m0s")
+}
+
+// interrupter ends a command once it has written a text.
+type interrupter struct {
+	strings.Builder
+	at     string
+	cancel context.CancelFunc
+}
+
+func (i *interrupter) Write(p []byte) (int, error) {
+	if strings.Contains(string(p), i.at) {
+		i.cancel()
+	}
+	return i.Builder.Write(p)
+}
+
+func TestAnInterruptedSearchGivesItsBracketAndWhyATrialFailed(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var stdout strings.Builder
+	stderr := &interrupter{at: "not held", cancel: cancel}
+	code := cli.Main(ctx, append([]string{"capacity", "passthrough", "--p99", "1ns"}, throttled(t)...), nil, &stdout, stderr)
+	var run record.Run
+	if err := json.Unmarshal([]byte(stdout.String()), &run); err != nil || code != 130 || len(run.Capacities) != 1 {
+		t.Fatal(err, code, &stdout, stderr)
+	}
+	c := run.Capacities[0]
+	if c.LimitedBy != record.LimitInterrupted || c.Rate != nil || *c.NotHeld != 200 || !strings.Contains(c.Reason, "below 200 events/s") || run.Steps[0].NotHeld == "" {
+		t.Errorf("%+v, after %+v", c, run.Steps[0])
+	}
 }

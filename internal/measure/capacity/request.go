@@ -60,7 +60,7 @@ func (q Request) searches(setup runner.Setup) (searches []*Search, err error) {
 	}
 	for _, step := range steps {
 		for _, t := range setup.Targets {
-			s := &Search{Scenario: q.Scenario.Name, Step: step, Target: t, KeepEngine: q.Scenario.KeepEngine, Bound: q.Bound, Confirm: 4 * step.Duration}
+			s := &Search{Scenario: q.Scenario.Name, Step: step, Target: t, Bound: q.Bound, Confirm: 4 * step.Duration}
 			if q.Confirm != nil {
 				s.Confirm = *q.Confirm
 			}

@@ -14,14 +14,14 @@ const (
 	maxDescents = 5
 	maxTrials   = 24
 	maxConfirms = 6
-	maxRepeats  = 10
+	maxRepeats  = 4
 )
 
 // A trial is what one step at one rate showed.
 type trial struct {
 	passed bool
 	final  bool // no other rate would do better, or the search must stop
-	cold   bool // it failed while the engine's JIT compiler was at work
+	cold   bool // it narrowly failed while the engine's JIT compiler was at work
 
 	// delivered is the rate that an engine which fell behind did reach, or zero.
 	delivered float64

@@ -2,7 +2,10 @@ package capacity
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
+
+	"cepbench/evaluator/record"
 )
 
 func TestSearchFindsAKnownLimit(t *testing.T) {
@@ -57,6 +60,37 @@ func TestSearchAlwaysEndsOnAConfirmedRate(t *testing.T) {
 		})
 		if got != confirmed || got > MaxRate || trials > maxTrials+maxConfirms+maxRepeats {
 			t.Fatalf("seed %d: found %v after %d trials, of which the last confirmed %v", seed, got, trials, confirmed)
+		}
+	}
+}
+
+func TestTheBracketFollowsTheTrials(t *testing.T) {
+	var b bracket
+	for _, c := range []struct {
+		rate          float64
+		notHeld, want string
+	}{
+		{1000, "", "at least 1000"},
+		{4000, "cold", "between 1000 and 4000"},
+		{4000, "", "at least 4000"},
+		{16000, "behind", "between 4000 and 16000"},
+		{8000, "", "between 8000 and 16000"},
+		{8000, "the confirming step fell behind", "between 4000 and 8000"},
+	} {
+		b.add(&record.Step{OfferedRate: c.rate, NotHeld: c.notHeld})
+		if !strings.Contains(b.String(), c.want) {
+			t.Errorf("after %+v: %s", c, &b)
+		}
+	}
+}
+
+func TestOnlyANearMissOfAColdEngineIsTriedAgain(t *testing.T) {
+	for achieved, again := range map[float64]bool{9000: true, 3300: false} {
+		step := &record.Step{
+			Verdict: record.Overloaded, OfferedRate: 10_000, AchievedRate: &achieved, CompilePercent: new(40.0), EngineInfo: &record.EngineInfo{},
+		}
+		if got := new(Search).assess(step, new(record.Capacity)); got.passed || got.cold != again {
+			t.Errorf("%v of 10,000 events/s: %+v", achieved, got)
 		}
 	}
 }

@@ -57,16 +57,6 @@ func TestEveryBuiltinStepExpectsResults(t *testing.T) {
 	}
 }
 
-func TestWarmupsFillTheWindows(t *testing.T) {
-	for _, b := range Builtins() {
-		for _, step := range load(t, b.Name, Overrides{}).Steps {
-			if r := step.Rules[0]; r.Name != "exchange" && step.Warmup.Milliseconds() < r.Span() {
-				t.Errorf("%s, %s: a warm-up of %v for a window of %d ms", b.Name, step.Name, step.Warmup, r.Span())
-			}
-		}
-	}
-}
-
 func TestTour(t *testing.T) {
 	tour, err := Tour(Overrides{})
 	if err != nil {

@@ -113,7 +113,7 @@ func (d *draft) fitToFile() {
 	at := cmp.Or(d.entry.get("speed"), d.entry.get("file"))
 	switch {
 	case rest <= 0:
-		at.Errorf("the file ends after %v, within the warm-up; shorten that, lower the speed, or loop the file with rate", whole)
+		at.Errorf("the file ends after %v, within the warm-up; shorten that, lower the speed, or give a rate", whole)
 	case given && d.Duration <= rest:
 		if d.Duration < rest {
 			d.loader.note(fmt.Sprintf("%s: at speed %s the step ends before the file does", d.file.name(), number(d.Plan.Speed)))

@@ -33,6 +33,8 @@ var stepKeys = []stepKey{
 	{name: "rules", read: func(d *draft, n *yamlfile.Node) { d.Rules = d.loader.readRules(n) }},
 	{name: "events", sources: []plan.Source{plan.Generated}, read: func(d *draft, n *yamlfile.Node) { d.Plan.Types = readTypes(n) }},
 	{name: "file", sources: fileSource, read: func(d *draft, n *yamlfile.Node) { d.file = readFile(n) }},
+	{name: "replay", sources: fileSource, read: func(d *draft, n *yamlfile.Node) { d.replay = n.Enum(replayOverlay, replayLoop) }},
+	{name: "scale_keys", sources: fileSource, read: func(_ *draft, n *yamlfile.Node) { n.Texts() }},
 	{name: "arrivals", sources: pacedSources, read: readArrivals},
 	{name: "warmup", read: func(d *draft, n *yamlfile.Node) { d.Warmup = readDuration(n, 0) }},
 	{name: "duration", read: func(d *draft, n *yamlfile.Node) { d.Duration = readDuration(n, time.Millisecond) }},

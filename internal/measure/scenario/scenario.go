@@ -39,7 +39,7 @@ type Step struct {
 
 	Warmup, Duration time.Duration
 	Drain            time.Duration // the longest wait for results after the last event
-	Prime            time.Duration // unpaced load for a JIT engine, before the step
+	Prime            time.Duration // the longest that each phase of priming may take; zero for none
 	LagLimit         time.Duration // a greater lag counts as being behind
 	Batch            int           // the most events in one message
 
@@ -83,7 +83,7 @@ func Load(ctx context.Context, nameOrPath string, o Overrides) (*Scenario, error
 			Text: text, Seed: 1, Repeat: 1,
 		},
 		rules: map[*yamlfile.Node][]*rule.Rule{},
-		files: map[string]*eventfile.File{},
+		files: map[string]*eventfile.File{}, overlays: map[overlayKey]*plan.Overlay{},
 	}
 	l.read()
 	if err := errors.Join(append([]error{l.file.Err()}, l.errs...)...); err != nil {
@@ -101,8 +101,9 @@ type loader struct {
 	scenario  *Scenario
 
 	// Rules and event files are cached, since many steps share them.
-	rules map[*yamlfile.Node][]*rule.Rule
-	files map[string]*eventfile.File
+	rules    map[*yamlfile.Node][]*rule.Rule
+	files    map[string]*eventfile.File
+	overlays map[overlayKey]*plan.Overlay
 }
 
 // scenarioKeys may stand only at the top.

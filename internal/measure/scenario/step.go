@@ -23,6 +23,7 @@ type draft struct {
 	perPair  float64 // exchanges a second
 	rampFrom float64 // events a second
 	file     eventFile
+	replay   string
 }
 
 func (l *loader) draft(e entry, p point) *draft {
@@ -30,10 +31,10 @@ func (l *loader) draft(e entry, p point) *draft {
 	d := &draft{
 		Step: Step{
 			Plan:   plan.Spec{Source: source, Seed: l.scenario.Seed, Pairs: 1, NoiseKind: plan.Unused, Speed: 1},
-			Warmup: 2 * time.Second, Duration: 10 * time.Second, Drain: 10 * time.Second, Prime: 3 * time.Second,
+			Warmup: 2 * time.Second, Duration: 10 * time.Second, Drain: 10 * time.Second, Prime: 3 * time.Minute,
 			LagLimit: 250 * time.Millisecond, Batch: 1000, Conditions: map[string]string{},
 		},
-		loader: l, entry: e, point: p, copies: 1, perPair: 2,
+		loader: l, entry: e, point: p, copies: 1, perPair: 2, replay: replayOverlay,
 	}
 	for _, k := range stepKeys {
 		if e.applies(k) {
@@ -47,6 +48,7 @@ func (l *loader) draft(e entry, p point) *draft {
 	d.setPace()
 	d.setFault()
 	d.setRules(d.eventTypes())
+	d.setOverlay()
 	d.checkSize()
 	d.recordConditions()
 	return d
@@ -143,7 +145,7 @@ func (d *draft) checkSize() {
 }
 
 // ownConditions are the conditions that the bench records itself, which a user may not set.
-var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
+var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "replay", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
 
 func (d *draft) recordConditions() {
 	c, p := d.Conditions, d.Plan
@@ -155,6 +157,9 @@ func (d *draft) recordConditions() {
 	}
 	if p.Source == plan.File {
 		c["file"] = d.file.name()
+		if p.Rate > 0 {
+			c["replay"] = d.replay
+		}
 	}
 	if d.hasExchanges() {
 		c["pairs"], c["noise"] = strconv.Itoa(p.Pairs), strconv.Itoa(p.Noise)

@@ -8,6 +8,6 @@ rules:
   within: 2s
   emit: {t1: e1.created_us, t2: e2.created_us, t3: e3.created_us, t4: e4.created_us}
 rate: 10000
-warmup: 3s
+warmup: 1s
 duration: 5s
 keep_engine: true

@@ -15,6 +15,6 @@ events:
       processedTimestamp: 0
       receivedTimestamp: time
 rate: [100, 1000, 2500, 5000, 10000, 15000]
-warmup: 2m
+warmup: 5s
 duration: 15s
 allow: overloaded

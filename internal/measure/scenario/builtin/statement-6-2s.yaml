@@ -16,6 +16,6 @@ events:
       processedTimestamp: 0
       receivedTimestamp: time
 rate: 10000
-warmup: 3s
+warmup: 1s
 duration: 5s
 keep_engine: true

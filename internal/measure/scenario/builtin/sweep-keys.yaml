@@ -7,7 +7,6 @@ rules:
   by: id
   emit: {readings: count(), total: sum(value)}
 rate: 5000
-warmup: 10s
 duration: 10s
 allow: overloaded
 steps:

@@ -4,7 +4,7 @@ events:
 rate: 5000
 duration: 10s
 allow: overloaded
-steps: # each warm-up fills its window
+steps:
   - name: window 100ms
     rules: &average
       name: average
@@ -14,5 +14,5 @@ steps: # each warm-up fills its window
       by: id
       emit: {mean: avg(value), peak: max(value)}
   - {name: window 1s, rules: {<<: *average, window: {sliding: 1s}}}
-  - {name: window 10s, warmup: 10s, rules: {<<: *average, window: {sliding: 10s}}}
-  - {name: window 1m, warmup: 1m, rules: {<<: *average, window: {sliding: 1m}}}
+  - {name: window 10s, rules: {<<: *average, window: {sliding: 10s}}}
+  - {name: window 1m, rules: {<<: *average, window: {sliding: 1m}}}
