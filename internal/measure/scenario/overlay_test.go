@@ -1,6 +1,9 @@
 package scenario
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +40,7 @@ func TestWhichFieldsDifferBetweenAFilesCopies(t *testing.T) {
 
 func TestTheKeysOfAnOwnTextMustBeNamed(t *testing.T) {
 	for more, want := range map[string]string{"": "scale_keys: [card]", "scale_keys: [crad]": `"card"`} {
-		if _, err := Load(withPayments(t, "rules: own.epl\n"+more), Overrides{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Load(t.Context(), withPayments(t, "rules: own.epl\n"+more), Overrides{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", more, err, want)
 		}
 	}
