@@ -80,6 +80,10 @@ const (
 	// FeatureJIT says that the engine is slow until its code has run for a while. The bench warms it
 	// up before each step.
 	FeatureJIT = "jit"
+
+	// FeatureLateness says that the engine can keep a watermark of its own, and sort events by it.
+	// Only such an engine is given a Batch with a Lateness.
+	FeatureLateness = "lateness"
 )
 
 // A Rule is a named rule in one of the engine's languages.

@@ -36,7 +36,8 @@ type Event struct {
 	// ID is the correlation ID, or "" for none.
 	ID string
 
-	// Time is in milliseconds since the epoch, and never decreases along a stream.
+	// Time is in milliseconds since the epoch, and never decreases along a stream,
+	// except in a Batch with a Lateness.
 	Time int64
 
 	// Seq rises along a stream, from 1. "Later" always means a higher Seq.
@@ -55,6 +56,12 @@ type Batch struct {
 	// and is NoTime until a publisher has sent one. Deadlines up to and including it are due. It may
 	// be below the time of the last event.
 	CompleteThrough int64
+
+	// Lateness is nil, except for an engine with FeatureLateness. If it is set, Events are in order
+	// of arrival, and their times may decrease. The engine then drops each event that is more than
+	// this many milliseconds earlier than one before it, and applies the others in time order, ties
+	// in order of Seq.
+	Lateness *int64
 
 	// Received is when the host had read the message. An engine that sheds load
 	// can tell from it how long the events have waited.

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"slices"
 	"time"
 
 	"cepbench/cepws"
 	"cepbench/internal/wire/contract"
+	"cepbench/internal/wire/soap"
 )
 
 func (s *Server) publish(in *contract.Publish) (contract.Published, error) {
@@ -14,6 +16,9 @@ func (s *Server) publish(in *contract.Publish) (contract.Published, error) {
 	current := s.current.Load()
 	if err := current.health(); err != nil {
 		return contract.Published{}, err
+	}
+	if in.Lateness != nil && !slices.Contains(current.info.Features, cepws.FeatureLateness) {
+		return contract.Published{}, soap.Refuse("Publish: this engine takes no lateness; send it the events in time order")
 	}
 	if answer, repeat, err := current.publishers.Check(in); repeat || err != nil {
 		return answer, err
@@ -28,7 +33,7 @@ func (s *Server) publish(in *contract.Publish) (contract.Published, error) {
 	current.eventsLate.Add(out.Late)
 	current.publishers.Remember(in, out)
 	return out, current.call(func() error {
-		batch := cepws.Batch{Events: accepted, CompleteThrough: current.order.completeThrough, Received: received}
+		batch := cepws.Batch{Events: accepted, CompleteThrough: current.order.completeThrough, Lateness: in.Lateness, Received: received}
 		if err := current.engine.Process(batch); err != nil {
 			return current.markBroken(err)
 		}
@@ -36,7 +41,7 @@ func (s *Server) publish(in *contract.Publish) (contract.Published, error) {
 	})
 }
 
-// An order holds the stream's position: its last accepted event, and its watermark.
+// An order holds the stream's position: the highest seq and time that it has accepted, and its watermark.
 type order struct {
 	lastSeq, lastTime int64
 	completeThrough   int64
@@ -53,8 +58,8 @@ func (o *order) admit(in *contract.Publish, wallClock int64) []cepws.Event {
 		if e.Seq == 0 {
 			e.Seq = o.lastSeq + 1
 		}
-		if e.Time >= o.lastTime && e.Time > o.completeThrough && e.Seq > o.lastSeq {
-			o.lastTime, o.lastSeq = e.Time, e.Seq
+		if (e.Time >= o.lastTime || in.Lateness != nil) && e.Time > o.completeThrough && e.Seq > o.lastSeq {
+			o.lastTime, o.lastSeq = max(o.lastTime, e.Time), e.Seq
 			accepted = append(accepted, e)
 		}
 	}

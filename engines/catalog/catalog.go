@@ -16,6 +16,7 @@ import (
 	"cepbench/cepws/client"
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/dialect"
+	"cepbench/internal/lang/sequencer"
 	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/listen"
 	"cepbench/vm"
@@ -35,6 +36,9 @@ type Target struct {
 	Kind    Kind
 	Options Options
 	Env     []string
+
+	// Order is how the engine takes late events, or nil if it leaves that to the command.
+	Order *sequencer.Policy
 
 	// Host is where it is started; nil means this machine.
 	Host vm.Host
@@ -105,6 +109,15 @@ func (c *Catalog) attached(address, token string) (*Target, error) {
 		Name: public.String(), Kind: Kind{Summary: "running at " + public.String()},
 		address: address, token: token, dialects: c.dialects,
 	}, nil
+}
+
+// OrderOr returns the engine's own policy for late events, or else the command's. The target
+// may be nil, which stands for the oracle.
+func (t *Target) OrderOr(command *sequencer.Policy) *sequencer.Policy {
+	if t != nil && t.Order != nil {
+		return t.Order
+	}
+	return command
 }
 
 // Attached reports whether the engine is already running, and only reached by URL.

@@ -13,6 +13,7 @@ import (
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/base/shell"
 	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/lang/sequencer"
 	"cepbench/internal/wire/contract"
 	"cepbench/vm"
 )
@@ -40,7 +41,7 @@ func (c *Catalog) Add(n *yamlfile.Node) {
 // define returns nil after a fault that leaves nothing to go on with.
 func (c *Catalog) define(n *yamlfile.Node) *Target {
 	before := n.File().ErrorCount()
-	m := n.Map("base", "command", "exec", "url", "settings", "jvm_flags", "env", "token_env")
+	m := n.Map("base", "command", "exec", "url", "settings", "jvm_flags", "env", "token_env", "lateness", "late")
 	var ways []string
 	for _, key := range []string{"base", "command", "exec", "url"} {
 		if m.Get(key) != nil {
@@ -76,6 +77,7 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 		return nil
 	}
 	vary(t, m)
+	t.Order = sequencer.Read(t.Order, m.Get("lateness"), m.Get("late"))
 	return t
 }
 

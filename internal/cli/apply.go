@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/resultfile"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 	"cepbench/internal/verify/differ"
 	"cepbench/internal/verify/replay"
 )
@@ -23,6 +26,7 @@ import (
 type applyFlags struct {
 	engineFlags
 	input      inputFlags
+	replay     replayFlags
 	printRules bool
 }
 
@@ -41,6 +45,7 @@ RULES is a YAML file, a file in an engine's own language (.epl, .drl, .sql), or 
 folder of these. An engine behind a URL is reset first.`,
 		Example: fmt.Sprintf(`  cepbench apply rules.yaml orders.csv
   cepbench apply alerts.epl orders.csv --engine %[1]s --id-column order
+  cepbench apply rules.yaml orders.csv --lateness 30s
   cepbench apply rules.yaml --engine %[2]s --print-rules`, engines.ExampleFrom, engines.ExampleTo),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) >= 2 || len(args) == 1 && f.printRules {
@@ -54,6 +59,7 @@ folder of these. An engine behind a URL is reset first.`,
 	cmd.Flags().StringSliceVar(&f.names, "engine", []string{oracle.Name}, "engine's `NAME` or URL")
 	cmd.Flags().BoolVar(&f.printRules, "print-rules", false, "print the rules as the engine gets them, and run nothing")
 	f.input.add(cmd)
+	f.replay.add(cmd)
 	return cmd
 }
 
@@ -77,13 +83,15 @@ func (f *applyFlags) target() (*catalog.Target, error) {
 
 func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	target, err := f.target()
-	if err = errors.Join(err, errkind.BadInput(f.input.check())); err != nil {
+	order, orderErr := f.replay.order()
+	if err = errors.Join(err, orderErr, errkind.BadInput(f.input.check())); err != nil {
 		return err
 	}
 	var noOracle string
 	if target == nil {
 		noOracle = "name an engine that runs it with --engine"
 	}
+	f.input.file.AsArrived = a.asArrived(order, target)
 	in, err := a.readInput(ctx, &f.input, args, noOracle)
 	if err != nil {
 		return err
@@ -91,11 +99,28 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	if f.printRules {
 		return a.printRules(ctx, target, in.rules)
 	}
+	return a.printResults(ctx, target, f, in, target.OrderOr(order))
+}
 
+func (a *app) printResults(ctx context.Context, target *catalog.Target, f *applyFlags, in *input, order *sequencer.Policy) (err error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	sorter := resultfile.NewSorter(in.rules)
 	defer sorter.Close()
 	sorter.LastEvent = in.events.Last
-	job := replay.Job{Events: in.withProgress(ctx, in.events.All()), Until: in.until, Emit: sorter.Add}
+	job := replay.Job{
+		Events: in.events.All(), Order: order, Until: in.until,
+		MaxResults: cmp.Or(f.replay.maxResults, replay.DefaultMaxResults(in.events.Len())),
+		Stage:      "running the rules", Total: int64(in.events.Len()),
+		Emit: func(r cepws.Result) {
+			if err := sorter.Add(r); err != nil {
+				fail(fmt.Errorf("keeping the results of rule %q: %w", r.Rule, err))
+			}
+		},
+	}
+	if order != nil {
+		job.Events = in.events.AsArrived()
+	}
 	var outcomes []replay.Outcome
 	if target == nil {
 		outcomes, err = replay.Oracle(ctx, in.rules, job)
@@ -104,6 +129,9 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if ran := slices.IndexFunc(outcomes, func(o replay.Outcome) bool { return o.Err == nil }); order != nil && ran >= 0 {
+		fmt.Fprintln(a.stderr, "note:", order.Account(outcomes[ran].Late, outcomes[ran].Events))
 	}
 	unfinished := map[string]bool{}
 	for i, o := range outcomes {
@@ -114,7 +142,7 @@ func (a *app) apply(ctx context.Context, f *applyFlags, args []string) error {
 	if n := sorter.PastEnd(unfinished); n > 0 {
 		fmt.Fprintln(a.stderr, "note:", pastEndNote(n, in.events.Last))
 	}
-	if err := sorter.Write(a.stdout, unfinished); err != nil {
+	if err := sorter.Write(ctx, a.stdout, unfinished); err != nil {
 		return err
 	}
 	return replay.RuleErrors(differ.Name(target), in.rules, outcomes)

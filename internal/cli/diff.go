@@ -25,6 +25,7 @@ const maxRandomRules = 100_000
 type diffFlags struct {
 	engineFlags
 	input      inputFlags
+	replay     replayFlags
 	reference  string
 	fields     []string
 	rules      int
@@ -43,7 +44,10 @@ func (a *app) diffCommand() *cobra.Command {
 is shrunk to a few events, shown as a timeline, and saved as files that apply replays.
 
 Without EVENTS it generates streams that stress each rule. Without RULES it generates
-the rules too. Rules that exist only as .epl, .drl or .sql files need --reference.`,
+the rules too. Rules that exist only as .epl, .drl or .sql files need --reference.
+
+With --lateness, or an engine that has a lateness in the --engines file, events are
+taken in order of arrival, and generated ones come out of order.`,
 		Example: fmt.Sprintf(`  cepbench diff --engine %[1]s --engine %[2]s --rules 50
   cepbench diff rules.yaml orders.csv --engine %[2]s
   cepbench diff rules/ orders.csv --reference %[1]s --engine %[2]s`, engines.ExampleFrom, engines.ExampleTo),
@@ -57,6 +61,7 @@ the rules too. Rules that exist only as .epl, .drl or .sql files need --referenc
 	}
 	f.add(cmd, engines.Default)
 	f.input.add(cmd)
+	f.replay.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.reference, "reference", oracle.Name, "`ENGINE` whose results are taken as the truth")
 	flags.StringSliceVar(&f.fields, "fields", nil, "compare only the result fields with these `NAMES`")
@@ -91,24 +96,28 @@ func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
-	options := differ.Options{Fields: f.fields, ShrinkTime: f.shrinkTime, Timeout: f.input.timeout, Log: a.stderr}
-	var err error
-	if options.Reference, options.Engines, err = f.sides(); err != nil {
+	options := differ.Options{Fields: f.fields, MaxResults: f.replay.maxResults, ShrinkTime: f.shrinkTime, Timeout: f.input.timeout, Log: a.stderr}
+	var err, orderErr error
+	options.Order, orderErr = f.replay.order()
+	options.Reference, options.Engines, err = f.sides()
+	if err = errors.Join(err, orderErr); err != nil {
 		return err
 	}
-	cases, err := a.cases(ctx, f, args, append([]*catalog.Target{options.Reference}, options.Engines...))
+	sides := append([]*catalog.Target{options.Reference}, options.Engines...)
+	f.input.file.AsArrived = a.asArrived(options.Order, sides...)
+	cases, err := a.cases(ctx, f, args, sides)
 	if err != nil {
 		return err
 	}
-	report, interrupted := differ.Run(ctx, options, cases)
+	report, stopped := differ.Run(ctx, options, cases)
 	if len(report.Rules) == 0 {
-		return interrupted
+		return stopped
 	}
-	var replayFlags []string
+	var engineFile []string
 	if f.file != "" {
-		replayFlags = []string{"--engines", f.file}
+		engineFile = []string{"--engines", f.file}
 	}
-	unsaved := report.Save(f.out, replayFlags) // the report is worth printing even so
+	unsaved := report.Save(f.out, engineFile) // the report is worth printing even so
 	if f.asJSON {
 		err = a.printJSON(report)
 	} else {
@@ -117,7 +126,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("--out: %w", unsaved)
 	}
-	return cmp.Or(interrupted, err, errkind.BadInput(unsaved), report.CheckFields(f.fields), exitWith(diffExitCodes[report.Conclusion()]))
+	return cmp.Or(stopped, err, errkind.BadInput(unsaved), report.CheckFields(f.fields), exitWith(diffExitCodes[report.Conclusion()]))
 }
 
 // sides returns the reference and the other engines. The oracle is nil.
@@ -160,17 +169,7 @@ func (a *app) cases(ctx context.Context, f *diffFlags, args []string, sides []*c
 		}
 		return differ.Stress(in.rules, f.seed), errkind.BadInput(err)
 	}
-	c := differ.Case{Rules: in.rules, Until: in.until, OwnRules: true, OwnEvents: true}
-	for e, err := range in.events.All() {
-		if err != nil {
-			return nil, err
-		}
-		if in.until != nil && e.Time > *in.until {
-			break
-		}
-		c.Events = append(c.Events, *e)
-		c.Events[len(c.Events)-1].Fields = slices.Clone(e.Fields)
-	}
+	c := differ.Case{Rules: in.rules, File: in.events, Until: in.until, OwnRules: true, OwnEvents: true}
 	return slices.Values([]differ.Case{c}), nil
 }
 

@@ -17,7 +17,6 @@ import (
 
 	"cepbench/cepws"
 	"cepbench/engines/session"
-	"cepbench/internal/base/activity"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/eventfile"
 	"cepbench/internal/lang/rule"
@@ -89,21 +88,6 @@ func (a *app) readInput(ctx context.Context, f *inputFlags, args []string, noOra
 		fmt.Fprintln(a.stderr, "note:", note)
 	}
 	return in, nil
-}
-
-// withProgress passes the file's events on, and reports how many have gone by.
-func (in *input) withProgress(ctx context.Context, events replay.Events) replay.Events {
-	return func(yield func(*cepws.Event, error) bool) {
-		var done int64
-		for e, err := range events {
-			if done++; err == nil && done%256 == 0 {
-				err = activity.Report(ctx, "running the rules", done, int64(in.events.Len()))
-			}
-			if !yield(e, err) || err != nil {
-				return
-			}
-		}
-	}
 }
 
 // setUntil reads --until in the way that the file's own times were read.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"cepbench/internal/lang/sequencer"
 )
 
 // note adds a note, once. With several files it does not name one.
@@ -27,11 +29,28 @@ func (b *builder) nameNotes() {
 
 func (b *builder) noteOrder() {
 	switch d := b.file.Disorder; {
+	case b.options.AsArrived:
+		if d.NewestFirst && d.Rows >= 10 { // fewer may well be stragglers
+			b.note("the newest rows come first, so nearly all are late; a lateness is for a file in order of arrival")
+		}
 	case d.NewestFirst && d.Rows > 0:
 		b.note("%d of %d rows are out of order, because the newest come first; they were sorted by time, and rows of the same time were reversed too", d.Rows, b.file.Len())
 	case d.Rows > 0:
-		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time", d.Rows, b.file.Len(), span(d.Max))
+		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time. %s", d.Rows, b.file.Len(), span(d.Max), b.latenessHint())
 	}
+}
+
+// latenessHint suggests the latenesses that the file's own delays call for.
+func (b *builder) latenessHint() string {
+	option, d := "--lateness ", b.file.Disorder
+	if b.options.InYAML {
+		option = "lateness: "
+	}
+	hint := "To take them as they arrived, as a live engine must, give " + option + sequencer.FormatLateness(d.Max) + ", at which none is late"
+	if d.P99 < d.Max {
+		hint += ", or " + option + sequencer.FormatLateness(d.P99) + ", at which at most 1% are"
+	}
+	return hint
 }
 
 func span(ms int64) string {

@@ -44,6 +44,9 @@ type Options struct {
 	// Fields are declarations that hold for every type of event.
 	Fields []cepws.FieldDecl
 
+	// AsArrived says that the caller will take the rows in their own order, which changes the notes.
+	AsArrived bool
+
 	// InYAML makes messages name an option as a key (time_format), not as a flag.
 	InYAML bool
 

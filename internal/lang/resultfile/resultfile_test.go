@@ -3,7 +3,6 @@ package resultfile
 import (
 	"cmp"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +29,7 @@ func TestValuesOfOwnText(t *testing.T) {
 	}
 }
 
-func TestSorterOrdersAlikeInMemoryAndOnDisk(t *testing.T) {
+func TestSorterOrdersByTimeRuleKeyAndEvents(t *testing.T) {
 	rules := []*rule.Rule{{Name: "a"}, {Name: "a b"}, {Name: "B"}, {Name: "left out"}}
 	random := rand.New(rand.NewPCG(1, 1))
 	results := make([]cepws.Result, 3000)
@@ -52,23 +51,15 @@ func TestSorterOrdersAlikeInMemoryAndOnDisk(t *testing.T) {
 			want = append(Append(want, rules[0], &r), '\n')
 		}
 	}
-	dir := t.TempDir()
-	t.Setenv("TMPDIR", dir)
-	for _, limit := range []int{heldBytes, 5000, 1} {
-		s := NewSorter(rules)
-		s.limit = limit
-		for _, r := range results {
-			if s.Add(r); len(s.held) >= limit {
-				t.Fatalf("it holds %d bytes, with a limit of %d", len(s.held), limit)
-			}
+	s := NewSorter(rules)
+	defer s.Close()
+	for _, r := range results {
+		if err := s.Add(r); err != nil {
+			t.Fatal(err)
 		}
-		var got strings.Builder
-		if err := s.Write(&got, map[string]bool{"left out": true}); err != nil || got.String() != string(want) {
-			t.Errorf("with a limit of %d the lines differ (%v)", limit, err)
-		}
-		s.Close()
 	}
-	if left, _ := os.ReadDir(dir); len(left) > 0 {
-		t.Errorf("%v is left behind", left)
+	var got strings.Builder
+	if err := s.Write(t.Context(), &got, map[string]bool{"left out": true}); err != nil || got.String() != string(want) {
+		t.Errorf("the lines differ (%v)", err)
 	}
 }

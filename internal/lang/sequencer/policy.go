@@ -41,6 +41,18 @@ func (p Policy) String() string {
 	return fmt.Sprintf("lateness %s, late %s", FormatLateness(p.Lateness), p.Late)
 }
 
+// Account says how many of a stream's events were late, and what became of them.
+func (p Policy) Account(late, events int64) string {
+	text := fmt.Sprintf("%d of %d events were late at a lateness of %s", late, events, FormatLateness(p.Lateness))
+	switch {
+	case late == 0:
+		return text
+	case p.Late == Now:
+		return text + ", and took the watermark as their time"
+	}
+	return text + ", and were dropped"
+}
+
 // FormatLateness writes milliseconds so that ParseLateness reads them back.
 func FormatLateness(ms int64) string {
 	if ms > int64(math.MaxInt64/time.Millisecond) {

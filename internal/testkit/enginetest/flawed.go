@@ -1,9 +1,12 @@
 package enginetest
 
 import (
+	"slices"
+
 	"cepbench/cepws"
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
 // Language is the own language of a Flawed engine: a rule in YAML. It stands in for
@@ -20,6 +23,10 @@ type Flawed struct {
 
 	// Result stands between the engine and its subscribers.
 	Result func(r cepws.Result, emit func(cepws.Result))
+
+	// Lateness, if set, gives the engine a watermark of its own. It returns the lateness that the
+	// engine keeps in place of the one that it was asked for.
+	Lateness func(asked int64) int64
 }
 
 // Factory is a cepws.Factory.
@@ -35,10 +42,15 @@ type flawed struct {
 	Flawed
 	emit  func(cepws.Result)
 	rules map[*rule.Rule]*oracle.Oracle
+	held  *sequencer.Sequencer[cepws.Event] // nil until a batch has a lateness
 }
 
 func (e *flawed) Info() cepws.Info {
-	return cepws.Info{Name: "flawed", Languages: []string{cepws.NeutralLanguage, Language}}
+	info := cepws.Info{Name: "flawed", Languages: []string{cepws.NeutralLanguage, Language}}
+	if e.Lateness != nil {
+		info.Features = []string{cepws.FeatureLateness, cepws.FeatureWatermark}
+	}
+	return info
 }
 
 func parse(deploy cepws.Rule) (*rule.Rule, error) {
@@ -75,7 +87,27 @@ func (e *flawed) Undeploy(name string) error {
 	return nil
 }
 
+// sequence turns a batch in order of arrival into one in time order.
+func (e *flawed) sequence(arrived cepws.Batch) (batch cepws.Batch) {
+	if e.held == nil {
+		e.held = sequencer.New[cepws.Event](sequencer.Policy{Lateness: e.Lateness(*arrived.Lateness)})
+	}
+	for _, event := range arrived.Events {
+		event.Fields = slices.Clone(event.Fields)
+		e.held.Add(event.Time, event)
+	}
+	e.held.Advance(arrived.CompleteThrough + 1)
+	for event, _, found := e.held.Next(); found; event, _, found = e.held.Next() {
+		batch.Events = append(batch.Events, event)
+	}
+	batch.CompleteThrough = e.held.CompleteThrough()
+	return batch
+}
+
 func (e *flawed) Process(batch cepws.Batch) error {
+	if batch.Lateness != nil {
+		batch = e.sequence(batch)
+	}
 	for r, o := range e.rules {
 		for i := range batch.Events {
 			if e.Event != nil {

@@ -3,11 +3,13 @@
 package differ
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"cepbench/cepws"
@@ -16,6 +18,8 @@ import (
 	"cepbench/evaluator/match"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
+	"cepbench/internal/verify/replay"
 )
 
 // Options say what is compared with what. A nil target is the oracle.
@@ -26,6 +30,14 @@ type Options struct {
 	// Fields limits the comparison to the named fields. Nil means all.
 	Fields []string
 
+	// Order is how late events are taken by a side that has no policy of its own. If no side has
+	// one, the events are in time order. Otherwise a side without one gets them fully sorted, and
+	// events are numbered in order of arrival on every side.
+	Order *sequencer.Policy
+
+	// MaxResults is the most that one rule may give. Zero means replay.DefaultMaxResults.
+	MaxResults int64
+
 	// ShrinkTime is the time after which no further attempt is begun to shrink one
 	// disagreement.
 	ShrinkTime time.Duration
@@ -34,10 +46,17 @@ type Options struct {
 	Log     io.Writer     // takes progress
 }
 
-// Run compares the engines on each case. Its only error is the context's, which
-// comes with the report of the cases that were finished.
+// Run compares the engines on each case. Its error is the context's, or that of a temporary
+// file. It comes with the report of the cases that were finished.
 func Run(ctx context.Context, options Options, cases iter.Seq[Case]) (*Report, error) {
-	d := &differ{Options: options, report: &Report{Reference: Name(options.Reference), fields: map[string]bool{}}}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	d := &differ{Options: options, fail: fail, report: &Report{Reference: Name(options.Reference), fields: map[string]bool{}}}
+	for _, target := range append([]*catalog.Target{options.Reference}, options.Engines...) {
+		if order := target.OrderOr(options.Order); order != nil {
+			d.latenesses = append(d.latenesses, order.Lateness)
+		}
+	}
 	d.truth = d.side(options.Reference)
 	defer d.truth.stop()
 	for _, target := range options.Engines {
@@ -47,36 +66,62 @@ func Run(ctx context.Context, options Options, cases iter.Seq[Case]) (*Report, e
 	}
 	for c := range cases {
 		finished := len(d.report.Rules)
-		if d.run(ctx, c); ctx.Err() != nil {
+		if err := d.run(ctx, c); err != nil {
+			fail(err)
+		}
+		if ctx.Err() != nil {
 			d.report.Rules = d.report.Rules[:finished]
 			break
 		}
 	}
-	return d.report, ctx.Err()
+	return d.report, context.Cause(ctx)
 }
 
 type differ struct {
 	Options
-	truth   *side
-	engines []*side
-	report  *Report
+	latenesses []int64 // of the sides that have one
+	truth      *side
+	engines    []*side
+	report     *Report
+	fail       context.CancelCauseFunc
 }
 
 func (d *differ) side(target *catalog.Target) *side {
-	return &side{target: target, timeout: d.Timeout, log: d.Log}
+	s := &side{target: target, timeout: d.Timeout, log: d.Log, fail: d.fail}
+	if d.latenesses != nil {
+		s.order = target.OrderOr(cmp.Or(d.Order, &sequencer.Sorted))
+		d.report.Orders = append(d.report.Orders, newOrder(Name(target), *s.order))
+	}
+	return s
+}
+
+// A trial is one case while it runs. It has the rules for which the reference gave a truth.
+type trial struct {
+	Case
+	in       stream
+	events   int
+	rules    []*rule.Rule
+	expected []answer
+	rows     []*Row
 }
 
 // run gives each side all rules of the case in one pass.
-func (d *differ) run(ctx context.Context, c Case) {
-	in := stream{c.Events, c.Until}
-	var rules []*rule.Rule // those that have a truth
-	var expected []answer
-	var rows []*Row
-	for i, want := range d.truth.answers(ctx, c.Rules, in) {
-		row := &Row{Rule: c.Rules[i].Name, Generated: !c.OwnRules, Events: len(c.Events)}
+func (d *differ) run(ctx context.Context, c Case) (err error) {
+	t := &trial{Case: c, in: stream{events: c.Events, file: c.File, until: c.Until, asArrived: d.latenesses != nil}}
+	if t.in.asArrived && !c.OwnEvents && len(c.Events) > 0 {
+		t.in.events = disorder(c.Events, d.latenesses)
+	}
+	if t.events, err = t.in.hold(ctx); err != nil {
+		return err
+	}
+	t.in.maxResults = cmp.Or(d.MaxResults, replay.DefaultMaxResults(t.events))
+	answers := d.answers(ctx, d.truth, t, c.Rules)
+	defer closeAll(answers)
+	for i, want := range answers {
+		row := &Row{Rule: c.Rules[i].Name, Generated: !c.OwnRules, Events: t.events}
 		d.report.Rules = append(d.report.Rules, row)
 		if want.Err == nil {
-			rules, expected, rows = append(rules, c.Rules[i]), append(expected, want), append(rows, row)
+			t.rules, t.expected, t.rows = append(t.rules, c.Rules[i]), append(t.expected, want), append(t.rows, row)
 			continue
 		}
 		row.Reference = new(trouble(d.report.Reference, want.Err))
@@ -84,48 +129,93 @@ func (d *differ) run(ctx context.Context, c Case) {
 			row.Outcomes = append(row.Outcomes, Outcome{Engine: name, Status: Unchecked})
 		}
 	}
-	if rules == nil {
-		return
+	for i := 0; i < len(d.engines) && t.rules != nil && err == nil; i++ {
+		err = cmp.Or(context.Cause(ctx), d.judge(ctx, d.engines[i], t))
 	}
-	for _, s := range d.engines {
-		for i, got := range s.answers(ctx, rules, in) {
-			if ctx.Err() != nil {
-				return
-			}
-			rows[i].Outcomes = append(rows[i].Outcomes, d.judge(ctx, s, c, rules[i], expected[i], got))
-		}
-	}
+	return err
 }
 
-func (d *differ) judge(ctx context.Context, s *side, c Case, r *rule.Rule, want, got answer) Outcome {
-	name, in := Name(s.target), stream{c.Events, c.Until}
-	if got.Err != nil {
-		o := trouble(name, got.Err)
-		fmt.Fprintf(d.Log, "%s on %s: %s\n", r.Name, name, o.Status)
-		if o.Status == Failed && !c.OwnEvents && s.startErr == nil {
-			o.Example = &Example{rule: r, stream: in, Events: len(in.events)}
+// answers also counts the late events of the user's file.
+func (d *differ) answers(ctx context.Context, s *side, t *trial, rules []*rule.Rule) []answer {
+	answers := s.answers(ctx, rules, t.in)
+	ran := slices.IndexFunc(answers, func(a answer) bool { return a.Err == nil })
+	if t.OwnEvents && s.order != nil && ran >= 0 {
+		i := slices.IndexFunc(d.report.Orders, func(o Order) bool { return o.Engine == Name(s.target) })
+		d.report.Orders[i].LateEvents = new(answers[ran].Late)
+		if *s.order != sequencer.Sorted {
+			fmt.Fprintf(d.Log, "note: %s: %s\n", Name(s.target), s.order.Account(answers[ran].Late, answers[ran].Events))
 		}
-		return o
 	}
-	d.report.noteFields(r, want.results, got.results)
-	comparison := match.Comparison{Parts: parts(want).Common(parts(got)), Rule: r, Fields: d.Fields}
-	found := compare(comparison, in, want, got)
-	o := Outcome{Engine: name, Status: Same, Compared: comparison.Names(), Results: found.counts()}
+	return answers
+}
+
+// judge runs the trial on one engine, and adds its outcome to each row.
+func (d *differ) judge(ctx context.Context, s *side, t *trial) error {
+	received := d.answers(ctx, s, t, t.rules)
+	defer closeAll(received)
+	comparisons := make([]match.Comparison, len(t.rules))
+	for i, r := range t.rules {
+		comparisons[i] = match.Comparison{Parts: parts(t.expected[i]).Common(parts(received[i])), Rule: r, Fields: d.Fields}
+	}
+	counts, err := d.count(ctx, comparisons, t.expected, received)
+	for i := 0; i < len(t.rules) && err == nil; i++ {
+		want, got := t.expected[i], received[i]
+		o := d.outcome(Name(s.target), comparisons[i], want, got, counts[i])
+		fmt.Fprintf(d.Log, "%s on %s: %s\n", t.rules[i].Name, o.Engine, o.Status)
+		sh := &shrinker{truth: d.truth, engine: s, comparison: comparisons[i], simplify: !t.OwnRules, from: t.events}
+		switch {
+		case o.Status == Failed && !t.OwnEvents && s.startErr == nil:
+			o.Example = sh.example(t.rules[i], t.in)
+		case o.Status == Differs:
+			err = sh.begin(ctx, t, want, got, counts[i].FirstWrong)
+			if sh.best == nil {
+				o.Reason = noExample(counts[i].FirstWrong)
+			} else {
+				o.Example = sh.shrink(ctx, d.ShrinkTime)
+			}
+		}
+		t.rows[i].Outcomes = append(t.rows[i].Outcomes, o)
+		err = cmp.Or(err, context.Cause(ctx))
+	}
+	return err
+}
+
+// count compares each rule that ran on both sides.
+func (d *differ) count(ctx context.Context, comparisons []match.Comparison, expected, received []answer) ([]match.Counts, error) {
+	tally := match.NewTally(comparisons)
+	defer tally.Close()
+	expected = slices.Clone(expected)
+	for i, got := range received {
+		if got.Err == nil {
+			d.report.noteOutputs(comparisons[i].Rule)
+		}
+		expected[i].Err = got.Err
+	}
+	for side, answers := range [][]answer{match.Expected: expected, match.Received: received} {
+		err := eachResult(ctx, answers, func(i int, r *cepws.Result, time int64) error {
+			d.report.noteFields(r)
+			return tally.Add(i, match.Side(side), r, time)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return tally.Count(ctx)
+}
+
+func (d *differ) outcome(name string, c match.Comparison, want, got answer, n match.Counts) Outcome {
+	if got.Err != nil {
+		return trouble(name, got.Err)
+	}
+	o := Outcome{Engine: name, Status: Same, Compared: c.Names()}
+	o.Results = &Counts{int(want.Results), n.Correct, n.Missing, n.Duplicate, n.Spurious}
 	switch {
-	case len(want.results)+len(got.results) == 0:
+	case want.Results+got.Results == 0:
 		o.Status = Empty
-	case !found.None():
+	case n.FirstWrong != nil:
 		o.Status = Differs
 	}
 	o.partial = o.Status != Empty && (want.Own || got.Own || d.Fields != nil)
-	fmt.Fprintf(d.Log, "%s on %s: %s\n", r.Name, name, o.Status)
-	if o.Status == Differs {
-		sh := &shrinker{
-			truth: d.truth, engine: s, deadline: time.Now().Add(d.ShrinkTime),
-			simplify: !c.OwnRules, best: found, proven: len(c.Rules) == 1,
-		}
-		o.Example = sh.shrink(ctx)
-	}
 	return o
 }
 
@@ -145,20 +235,4 @@ func trouble(name string, err error) Outcome {
 		o.Status = Unsupported
 	}
 	return o
-}
-
-// A finding is one comparison, with all that went into it.
-type finding struct {
-	match.Comparison
-	match.Differences
-	stream
-	expected, received []cepws.Result
-}
-
-func compare(c match.Comparison, in stream, want, got answer) *finding {
-	return &finding{c, match.Diff(c, want.results, got.results), in, want.results, got.results}
-}
-
-func (f *finding) counts() *Counts {
-	return &Counts{len(f.expected), f.Correct, len(f.Missing), len(f.Duplicate), len(f.Spurious)}
 }

@@ -13,13 +13,18 @@ import (
 	"cepbench/internal/verify/replay"
 )
 
-func oracleAnswer(t *testing.T, r *rule.Rule, events []cepws.Event) answer {
+func oracleResults(t *testing.T, r *rule.Rule, events []cepws.Event) []cepws.Result {
 	t.Helper()
 	answers, err := (&side{}).fresh(t.Context(), []*rule.Rule{r}, stream{events: events})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return answers[0]
+	defer closeAll(answers)
+	results, err := answers[0].load(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
 }
 
 // A saved example is of no use unless apply reads the very events that diff sent.
@@ -34,7 +39,7 @@ func TestGeneratedCasesSurviveTheirFiles(t *testing.T) {
 		if _, err := replay.Oracle(t.Context(), c.Rules, replay.Job{Events: read.All(), Emit: func(r cepws.Result) { got = append(got, r) }}); err != nil {
 			t.Fatal(err)
 		}
-		want := oracleAnswer(t, c.Rules[0], c.Events).results
+		want := oracleResults(t, c.Rules[0], c.Events)
 		if d := match.Diff(match.Comparison{Parts: match.AllParts, Rule: c.Rules[0]}, want, got); !d.None() {
 			t.Errorf("%s: %d missing and %d spurious", c.Rules[0].Name, len(d.Missing), len(d.Spurious))
 		}
@@ -50,8 +55,8 @@ func TestAMovedStreamGivesTheSameResultsMoved(t *testing.T) {
 		var at mark
 		first, _ := in.after(r, &at)
 		second, _ := in.after(r, &at)
-		want := oracleAnswer(t, r, first.events).results
-		got := oracleAnswer(t, r, append(first.events, second.events...)).results[len(want):]
+		want := oracleResults(t, r, first.events)
+		got := oracleResults(t, r, append(first.events, second.events...))[len(want):]
 		for i := range got {
 			got[i].Time -= second.events[0].Time - first.events[0].Time
 			for j := range got[i].Events {
@@ -77,7 +82,7 @@ func TestARandomCaseDependsOnItsNumberAlone(t *testing.T) {
 
 func TestTimelines(t *testing.T) {
 	comparison := match.Comparison{Rule: &rule.Rule{}}
-	untimed := compare(comparison, stream{}, answer{}, answer{results: []cepws.Result{{Time: cepws.NoTime}}})
+	untimed := compare(comparison, stream{}, nil, []cepws.Result{{Time: cepws.NoTime}})
 	if got, want := untimed.timeline("a", "b"), "! (no time)  only b gave  {}\n"; got != want {
 		t.Errorf("without events: %q, want %q", got, want)
 	}
@@ -86,7 +91,7 @@ func TestTimelines(t *testing.T) {
 	for i := range int64(200) {
 		in.events = append(in.events, cepws.Event{Type: "e\x1b[2J", Time: i, Seq: i + 1})
 	}
-	long := compare(comparison, in, answer{results: []cepws.Result{{Time: 100}}}, answer{}).timeline("a", "b")
+	long := compare(comparison, in, []cepws.Result{{Time: 100}}, nil).timeline("a", "b")
 	for _, want := range []string{"! +0.100s  only a gave", `"e\x1b[2J"`, "(71 earlier and 90 later rows are left out)"} {
 		if !strings.Contains(long, want) {
 			t.Errorf("it lacks %q:\n%s", want, long)

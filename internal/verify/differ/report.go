@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"cepbench/cepws"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
 // A Status says how one engine fared on one rule.
@@ -31,7 +33,36 @@ type Report struct {
 	Engines   []string `json:"engines"`
 	Rules     []*Row   `json:"rules"`
 
+	// Orders says how each side took late events, the reference first. It is nil if all sides had
+	// the events in time order.
+	Orders []Order `json:"orders"`
+
 	fields map[string]bool // that a rule emits, or a result had
+}
+
+// An Order is how one side took late events. Lateness and Late are null if it waited for all.
+type Order struct {
+	Engine   string          `json:"engine"`
+	Lateness *int64          `json:"lateness_ms"`
+	Late     *sequencer.Late `json:"late"`
+
+	// LateEvents is null for generated events, and if no rule ran.
+	LateEvents *int64 `json:"late_events"`
+}
+
+func newOrder(engine string, policy sequencer.Policy) Order {
+	if policy == sequencer.Sorted {
+		return Order{Engine: engine}
+	}
+	return Order{Engine: engine, Lateness: &policy.Lateness, Late: &policy.Late}
+}
+
+// String says how the side took events, without its name.
+func (o Order) String() string {
+	if o.Lateness == nil {
+		return sequencer.Sorted.String()
+	}
+	return sequencer.Policy{Lateness: *o.Lateness, Late: *o.Late}.String()
 }
 
 // A Row is one rule's outcomes, in the order of the report's engines.
@@ -92,22 +123,24 @@ type Example struct {
 	Expected   []json.RawMessage `json:"expected"`
 	Received   []json.RawMessage `json:"received"`
 
-	rule    *rule.Rule
-	stream  stream
-	finding *finding // nil after a failure
-	from    int      // the number of events before shrinking
-	elusive bool     // the disagreement did not show again
+	rule       *rule.Rule
+	stream     stream
+	finding    *finding    // nil after a failure
+	from       int         // the number of events before shrinking
+	orderFlags [2][]string // for apply, on the reference and on the engine
+	elusive    bool        // the disagreement did not show again
 }
 
-func (r *Report) noteFields(of *rule.Rule, lists ...[]cepws.Result) {
+func (r *Report) noteOutputs(of *rule.Rule) {
 	for _, out := range of.Emit {
 		r.fields[out.Name] = true
 	}
-	for _, list := range lists {
-		for _, result := range list {
-			for _, f := range result.Fields {
-				r.fields[f.Name] = true
-			}
+}
+
+func (r *Report) noteFields(of *cepws.Result) {
+	for _, f := range of.Fields {
+		if !r.fields[f.Name] {
+			r.fields[strings.Clone(f.Name)] = true
 		}
 	}
 }

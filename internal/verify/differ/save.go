@@ -35,7 +35,7 @@ func (r *Report) Save(dir string, flags []string) error {
 			if err := o.Example.save(filepath.Join(dir, stem)); err != nil {
 				return err
 			}
-			o.Example.Replay = []string{o.Example.command(r.Reference, flags), o.Example.command(o.Engine, flags)}
+			o.Example.Replay = []string{o.Example.command(0, r.Reference, flags), o.Example.command(1, o.Engine, flags)}
 		}
 	}
 	return nil
@@ -90,11 +90,13 @@ func (e *Example) lines(results []cepws.Result) []json.RawMessage {
 	return lines
 }
 
-func (e *Example) command(on string, flags []string) string {
+// command replays the example on side 0, which is the reference, or on side 1.
+func (e *Example) command(side int, on string, flags []string) string {
 	args := []string{"cepbench", "apply", e.RuleFile, e.EventsFile}
 	if on != oracle.Name {
 		args = slices.Concat(args, []string{"--engine", on}, flags)
 	}
+	args = append(args, e.orderFlags[side]...)
 	if e.stream.until != nil {
 		args = append(args, "--until", strconv.FormatInt(*e.stream.until, 10))
 	}

@@ -1,46 +1,90 @@
 package differ
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/evaluator/match"
+	"cepbench/internal/base/activity"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
+// A finding is one comparison in memory, with all that went into it.
+type finding struct {
+	match.Comparison
+	match.Differences
+	stream
+	expected, received []cepws.Result
+	orders             [2]sequencer.Policy // of the reference and the engine, if the events are as they arrived
+}
+
+func compare(c match.Comparison, in stream, expected, received []cepws.Result) *finding {
+	return &finding{Comparison: c, Differences: match.Diff(c, expected, received), stream: in, expected: expected, received: received}
+}
+
 // A shrinker makes one disagreement smaller. Any disagreement will do for a smaller
-// one, so it may end at another fault than it began with.
+// one, so it may end at another cause than it began with.
 type shrinker struct {
 	truth, engine *side
+	comparison    match.Comparison
+	from          int // the number of events at first
 	deadline      time.Time
 	simplify      bool // the rule too
 
-	best   *finding
-	proven bool // best came from its rule alone, on engines in a clean state
-	cut    bool // the deadline kept something from being tried
+	attempts int64
+	best     *finding
+	proven   bool // best came from its rule alone, on engines in a clean state
+	cut      bool // the deadline kept something from being tried
 }
 
 // A test reports whether a stream shows a disagreement.
 type test func(stream) bool
 
-func (s *shrinker) shrink(ctx context.Context) *Example {
-	from := len(s.best.events)
-	if s.best.until != nil && !s.late(ctx) {
-		s.adopt(s.fresh(ctx, s.best.Rule, stream{events: s.best.events}))
+// begin sets the first finding: the whole trial if it fits in memory, or else a slice of the
+// events that still shows a disagreement. It leaves s.best nil if there is none.
+func (s *shrinker) begin(ctx context.Context, t *trial, want, got answer, first *match.Witness) error {
+	in := t.in
+	in.maxResults = heldItems
+	if in.file == nil && want.small() && got.small() {
+		s.best, s.proven = s.load(ctx, s.comparison.Rule, in, want, got), len(t.Rules) == 1
+		return nil
+	}
+	parts, err := in.slices(ctx, s.comparison.Rule, first)
+	for _, part := range parts {
+		if ctx.Err() != nil || s.adopt(s.fresh(ctx, s.comparison.Rule, part)) {
+			break
+		}
+	}
+	return err
+}
+
+// shrink begins no further attempt once the time is over.
+func (s *shrinker) shrink(ctx context.Context, limit time.Duration) *Example {
+	s.deadline = time.Now().Add(limit)
+	if endless := s.best.stream; endless.until != nil && !s.outOfTime(ctx) {
+		endless.until = nil
+		s.adopt(s.fresh(ctx, s.best.Rule, endless))
 	}
 	s.events(ctx)
 	for s.simplify && s.rule(ctx) {
 		s.events(ctx)
 	}
-	e := &Example{rule: s.best.Rule, stream: s.best.stream, finding: s.best, Events: len(s.best.events), from: from}
-	e.Shrunk = s.proven && !s.cut
-	e.elusive = !s.proven && !s.cut
+	e := s.example(s.best.Rule, s.best.stream)
+	e.finding, e.Shrunk, e.elusive = s.best, s.proven && !s.cut, !s.proven && !s.cut
 	return e
 }
 
-func (s *shrinker) late(ctx context.Context) bool {
-	s.cut = s.cut || ctx.Err() != nil || !time.Now().Before(s.deadline)
+func (s *shrinker) example(r *rule.Rule, in stream) *Example {
+	flags := [2][]string{s.truth.orderFlags(in.events), s.engine.orderFlags(in.events)}
+	return &Example{rule: r, stream: in, Events: len(in.events), from: s.from, orderFlags: flags}
+}
+
+func (s *shrinker) outOfTime(ctx context.Context) bool {
+	s.cut = s.cut || activity.Report(ctx, "attempts to shrink a difference", s.attempts, 0) != nil || !time.Now().Before(s.deadline)
 	return s.cut
 }
 
@@ -62,7 +106,7 @@ func (s *shrinker) events(ctx context.Context) {
 		smaller := s.reduce(ctx, s.quick(ctx, r))
 		misled = smaller != nil && !s.adopt(s.fresh(ctx, r, *smaller))
 	}
-	if !s.proven && (s.late(ctx) || !s.adopt(s.fresh(ctx, r, s.best.stream))) {
+	if !s.proven && (s.outOfTime(ctx) || !s.adopt(s.fresh(ctx, r, s.best.stream))) {
 		return
 	}
 	if !misled && len(s.best.events) <= few {
@@ -73,7 +117,7 @@ func (s *shrinker) events(ctx context.Context) {
 
 // fresh compares the sides from a clean state.
 func (s *shrinker) fresh(ctx context.Context, r *rule.Rule, in stream) *finding {
-	return s.try(r, in, func(on *side) ([]answer, error) { return on.fresh(ctx, []*rule.Rule{r}, in) })
+	return s.try(ctx, r, in, func(on *side) ([]answer, error) { return on.fresh(ctx, []*rule.Rule{r}, in) })
 }
 
 func (s *shrinker) quick(ctx context.Context, r *rule.Rule) test {
@@ -86,7 +130,7 @@ func (s *shrinker) quick(ctx context.Context, r *rule.Rule) test {
 			clear(deployed)
 			moved, _ = in.after(r, &at)
 		}
-		return s.try(r, moved, func(on *side) ([]answer, error) {
+		return s.try(ctx, r, moved, func(on *side) ([]answer, error) {
 			if deployed[on] {
 				return on.again(ctx, moved)
 			}
@@ -97,21 +141,38 @@ func (s *shrinker) quick(ctx context.Context, r *rule.Rule) test {
 }
 
 // try returns nil unless both sides ran the rule, and disagree.
-func (s *shrinker) try(r *rule.Rule, in stream, run func(*side) ([]answer, error)) *finding {
+func (s *shrinker) try(ctx context.Context, r *rule.Rule, in stream, run func(*side) ([]answer, error)) *finding {
+	s.attempts++
 	var answers []answer
-	for _, on := range []*side{s.truth, s.engine} {
+	defer func() { closeAll(answers) }()
+	for i, on := range []*side{s.truth, s.engine} {
 		a, err := run(on)
-		if err != nil || a[0].Err != nil {
+		answers = append(answers, a...)
+		if err != nil || answers[i].Err != nil || !answers[i].small() {
 			return nil
 		}
-		answers = append(answers, a[0])
 	}
-	comparison := s.best.Comparison
+	return s.load(ctx, r, in, answers[0], answers[1])
+}
+
+// load compares two small answers in memory. It returns nil if they agree.
+func (s *shrinker) load(ctx context.Context, r *rule.Rule, in stream, want, got answer) *finding {
+	expected, wantErr := want.load(ctx)
+	received, gotErr := got.load(ctx)
+	if err := cmp.Or(wantErr, gotErr); err != nil {
+		s.engine.fail(err)
+		return nil
+	}
+	comparison := s.comparison
 	comparison.Rule = r
-	if f := compare(comparison, in, answers[0], answers[1]); !f.None() {
-		return f
+	f := compare(comparison, in, expected, received)
+	if f.None() {
+		return nil
 	}
-	return nil
+	if in.asArrived {
+		f.orders = [2]sequencer.Policy{*s.truth.order, *s.engine.order}
+	}
+	return f
 }
 
 // reduce returns the smallest part of the best stream that it finds to pass the
@@ -121,16 +182,16 @@ func (s *shrinker) reduce(ctx context.Context, passes test) *stream {
 	start, in := s.best, s.best.stream
 	keep := func(parts ...[]cepws.Event) bool {
 		candidate := in.with(parts...)
-		if n := len(candidate.events); n == 0 || n == len(in.events) || s.late(ctx) || !passes(candidate) {
+		if n := len(candidate.events); n == 0 || n == len(in.events) || s.outOfTime(ctx) || !passes(candidate) {
 			return false
 		}
 		in = candidate
 		return true
 	}
 	for _, needless := range start.guesses() {
-		keep(slices.DeleteFunc(slices.Clone(in.events), needless))
+		keep(without(in.events, needless))
 	}
-	for run := len(in.events); !s.late(ctx); {
+	for run := len(in.events); !s.outOfTime(ctx); {
 		run = (min(run, len(in.events)) + 1) / 2
 		removed := false
 		for end := len(in.events); end > 0 && !s.cut; end -= run {
@@ -148,30 +209,26 @@ func (s *shrinker) reduce(ctx context.Context, passes test) *stream {
 
 // guesses return tests for events that the first wrong result probably does not
 // depend on. Each right guess saves many attempts.
-func (f *finding) guesses() (needless []func(cepws.Event) bool) {
+func (f *finding) guesses() (needless []func(*cepws.Event) bool) {
 	first := slices.MinFunc(slices.Concat(f.Missing, f.Duplicate, f.Spurious), byTime)
 	r := f.Rule
 	if first.Time != cepws.NoTime {
-		needless = append(needless, func(e cepws.Event) bool { return e.Time > first.Time })
+		needless = append(needless, func(e *cepws.Event) bool { return e.Time > first.Time })
 		if span := r.Span(); span > 0 {
-			needless = append(needless, func(e cepws.Event) bool { return e.Time < first.Time-span })
+			needless = append(needless, func(e *cepws.Event) bool { return e.Time < first.Time-span })
 		}
 	}
 	if first.Key != "" {
-		needless = append(needless, func(e cepws.Event) bool {
-			return e.ID != first.Key && !slices.ContainsFunc(e.Fields, func(f cepws.Field) bool { return f.Value == first.Key })
-		})
+		needless = append(needless, func(e *cepws.Event) bool { return !mentions(e, first.Key) })
 	}
-	return append(needless, func(e cepws.Event) bool {
-		return !slices.ContainsFunc(r.Types, func(t cepws.EventType) bool { return t.Name == e.Type })
-	})
+	return append(needless, func(e *cepws.Event) bool { return !reads(r, e) })
 }
 
 // rule takes simpler rules for as long as one still shows a disagreement, and
 // reports whether any did.
 func (s *shrinker) rule(ctx context.Context) (changed bool) {
 	// An edit that works takes its own place in the list, so those before it are not tried again.
-	for i, candidates := 0, simpler(s.best.Rule); i < len(candidates) && !s.late(ctx); {
+	for i, candidates := 0, simpler(s.best.Rule); i < len(candidates) && !s.outOfTime(ctx); {
 		if r := candidates[i]; s.adopt(s.fresh(ctx, r, s.best.with(declared(r, s.best.events)))) {
 			candidates, changed = simpler(r), true
 		} else {

@@ -3,35 +3,37 @@ package differ
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"cepbench/cepws"
 	"cepbench/engines/catalog"
 	"cepbench/engines/session"
 	"cepbench/evaluator/oracle"
+	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 	"cepbench/internal/verify/replay"
 )
 
 // A side is the oracle or one engine. It keeps its process from case to case, and
 // gets a new one only after a failure.
 type side struct {
-	target  *catalog.Target // nil for the oracle
+	target  *catalog.Target   // nil for the oracle
+	order   *sequencer.Policy // nil if the events come in time order
 	timeout time.Duration
 	log     io.Writer
+
+	// fail ends the whole comparison, for an error that is neither the engine's nor a rule's.
+	fail context.CancelCauseFunc
 
 	engine   *session.Session // nil before the start, and after a failure
 	player   *replay.Player
 	rules    []*rule.Rule // those of the last fresh run
 	startErr error        // why it did not start; that is tried only once
-}
-
-// An answer is what a side made of one rule.
-type answer struct {
-	replay.Outcome
-	results []cepws.Result
 }
 
 // Name is what reports call a target, of which nil is the oracle.
@@ -42,15 +44,20 @@ func Name(target *catalog.Target) string {
 	return target.Name
 }
 
-// answers returns an answer for each rule. A failure of the engine spoils a whole
-// pass, so the rules are then halved until it is known which of them cause it.
+// answers returns an answer for each rule, which the caller must close. A failure of the engine
+// spoils a whole pass, so the rules are then halved until it is known which of them cause it.
 func (s *side) answers(ctx context.Context, rules []*rule.Rule, in stream) []answer {
 	answers, err := s.fresh(ctx, rules, in)
+	tooMany, exploded := errors.AsType[*replay.TooMany](err)
 	switch half := len(rules) / 2; {
 	case err == nil:
 		return answers
 	case half == 0 || s.startErr != nil || ctx.Err() != nil:
 		return slices.Repeat([]answer{{Outcome: replay.Outcome{Err: err}}}, len(rules))
+	case exploded:
+		i := slices.IndexFunc(rules, func(r *rule.Rule) bool { return r.Name == tooMany.Rule })
+		others := s.answers(ctx, slices.Concat(rules[:i], rules[i+1:]), in)
+		return slices.Insert(others, i, answer{Outcome: replay.Outcome{Err: err}})
 	default:
 		answers = slices.Concat(s.answers(ctx, rules[:half], in), s.answers(ctx, rules[half:], in))
 	}
@@ -83,29 +90,60 @@ func (s *side) fresh(ctx context.Context, rules []*rule.Rule, in stream) ([]answ
 // again plays a later stream to the rules that are deployed, which saves the time
 // that deploying takes.
 func (s *side) again(ctx context.Context, in stream) ([]answer, error) {
-	results := map[string][]cepws.Result{}
-	job := replay.Job{Events: replay.Slice(in.events), Until: in.until, Emit: func(r cepws.Result) {
-		results[r.Rule] = append(results[r.Rule], r)
-	}}
+	if s.target != nil && s.player == nil {
+		return s.fresh(ctx, s.rules, in)
+	}
+	log := &resultLog{sizes: make([]int, len(s.rules))}
+	job := s.job(in, log)
 	var outcomes []replay.Outcome
 	var err error
-	switch {
-	case s.target == nil:
+	if s.target == nil {
 		outcomes, err = replay.Oracle(ctx, s.rules, job)
-	case s.player == nil:
-		return s.fresh(ctx, s.rules, in)
-	default:
+	} else {
 		outcomes, err = s.player.Play(ctx, job)
 	}
 	if err != nil {
+		if ctx.Err() == nil && errkind.Of(err) == errkind.Bench {
+			s.fail(err)
+		}
+		log.Close()
 		s.stop()
 		return nil, err
 	}
 	answers := make([]answer, len(outcomes))
 	for i, outcome := range outcomes {
-		answers[i] = answer{outcome, results[s.rules[i].Name]}
+		answers[i] = answer{outcome, s.rules[i].Name, log, i}
 	}
 	return answers, nil
+}
+
+// job returns the job that plays a stream to the deployed rules, with the results going to log.
+func (s *side) job(in stream, log *resultLog) replay.Job {
+	indexes := map[string]int{}
+	for i, r := range s.rules {
+		indexes[r.Name] = i
+	}
+	var reached atomic.Int64 // the highest time so far; results come on another goroutine
+	job := replay.Job{Order: s.order, Until: in.until, MaxResults: in.maxResults}
+	job.Events = func(yield func(*cepws.Event, error) bool) {
+		for e, err := range in.all() {
+			if err == nil && e.Time > reached.Load() {
+				reached.Store(e.Time)
+			}
+			if !yield(e, err) {
+				return
+			}
+		}
+	}
+	job.Emit = func(r cepws.Result) {
+		if err := log.add(indexes[r.Rule], &r, reached.Load()); err != nil {
+			s.fail(fmt.Errorf("keeping the results of rule %q: %w", r.Rule, err))
+		}
+	}
+	if in.file != nil {
+		job.Stage, job.Total = "running the rules on "+Name(s.target), int64(in.size())
+	}
+	return job
 }
 
 // clean leaves the side with a running engine that has no rules and no state.

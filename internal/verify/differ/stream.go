@@ -1,10 +1,13 @@
 package differ
 
 import (
+	"cmp"
+	"context"
 	"iter"
 	"slices"
 
 	"cepbench/cepws"
+	"cepbench/internal/lang/eventfile"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/lang/rulegen"
 	"cepbench/internal/verify/replay"
@@ -14,7 +17,8 @@ import (
 type Case struct {
 	Rules  []*rule.Rule
 	Events []cepws.Event
-	Until  *int64 // as in replay.Job
+	File   *eventfile.File // in place of Events
+	Until  *int64          // as in replay.Job
 
 	// OwnRules and OwnEvents are set for what the user gave, as against what was
 	// generated. The user's rules are never simplified.
@@ -72,12 +76,61 @@ func stress(r *rule.Rule, seed, parts uint64) (events []cepws.Event) {
 // A stream is the input of one pass.
 type stream struct {
 	events []cepws.Event
-	until  *int64
+	file   *eventfile.File // in place of events, if they are too many to hold
+
+	asArrived  bool // and not in time order
+	until      *int64
+	maxResults int64 // of one rule
+}
+
+func (s stream) all() replay.Events {
+	switch {
+	case s.file == nil:
+		return replay.Slice(s.events)
+	case s.asArrived:
+		return s.file.AsArrived()
+	}
+	return s.file.All()
+}
+
+// size counts the events, with those after until.
+func (s stream) size() int {
+	if s.file != nil {
+		return s.file.Len()
+	}
+	return len(s.events)
+}
+
+func (s stream) includes(e *cepws.Event) bool { return s.until == nil || e.Time <= *s.until }
+
+// hold moves a file's events into memory if they are few enough to shrink. It returns the
+// number of events up to until.
+func (s *stream) hold(ctx context.Context) (n int, err error) {
+	if s.file == nil || s.until == nil && s.size() > heldItems {
+		return s.size(), nil
+	}
+	var held tail
+	for e, err := range s.all() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return 0, err
+		}
+		if !s.includes(e) {
+			continue
+		}
+		n++
+		if !held.cut {
+			held.add(e)
+		}
+	}
+	if !held.cut {
+		s.events, s.file = held.events, nil
+	}
+	return n, nil
 }
 
 // with returns a stream of copies of events, numbered from 1 as a file's would be.
 func (s stream) with(events ...[]cepws.Event) stream {
-	s.events = slices.Concat(events...)
+	s.events, s.file = slices.Concat(events...), nil
 	for i := range s.events {
 		s.events[i].Seq = int64(i + 1)
 	}
@@ -97,16 +150,18 @@ func (s stream) after(r *rule.Rule, m *mark) (stream, bool) {
 	} else if r.Window != nil && r.Window.Every > 0 {
 		period = r.Window.Every
 	}
+	byTime := func(a, b cepws.Event) int { return cmp.Compare(a.Time, b.Time) }
 	var shift int64
-	if behind := m.time - s.events[0].Time; m.seq > 0 && behind >= 0 {
+	if behind := m.time - slices.MinFunc(s.events, byTime).Time; m.seq > 0 && behind >= 0 {
 		shift = (behind/period + 1) * period
 	}
-	moved := stream{events: slices.Clone(s.events)}
+	moved := s
+	moved.events, moved.until = slices.Clone(s.events), nil
 	for i := range moved.events {
 		moved.events[i].Time += shift
 		moved.events[i].Seq += m.seq
 	}
-	last := moved.events[len(moved.events)-1]
-	*m = mark{last.Time + span, last.Seq}
-	return moved, last.Time <= cepws.MaxTime
+	last := slices.MaxFunc(moved.events, byTime).Time
+	*m = mark{last + span, moved.events[len(moved.events)-1].Seq}
+	return moved, last <= cepws.MaxTime
 }

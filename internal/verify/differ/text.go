@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
+	"cepbench/evaluator/match"
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/lang/rule"
 )
@@ -18,6 +20,9 @@ func (r *Report) Print(w io.Writer) {
 	r.printTable(w)
 	for i, name := range r.Engines {
 		r.printTotals(w, i, name)
+	}
+	for _, o := range r.Orders {
+		fmt.Fprintf(w, "Events for %s: %v\n", o.Engine, o)
 	}
 	if r.Reference == oracle.Name {
 		fmt.Fprintln(w, "Compared with the oracle.")
@@ -98,6 +103,15 @@ func (e *Example) size() string {
 	return fmt.Sprintf("Shrunk from %s to %d before --shrink-time ran out", count(e.from, "event"), e.Events)
 }
 
+// noExample is the reason given for a difference that no slice of the events showed again.
+func noExample(first *match.Witness) string {
+	where := time.UnixMilli(first.Time).UTC().Format(timeLayout)
+	if first.Key != "" {
+		where += ", key " + word(first.Key)
+	}
+	return fmt.Sprintf("No example: it did not show again on any slice of up to %d events or results. The first wrong result is around %s", heldItems, where)
+}
+
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -112,13 +126,13 @@ func (o *Outcome) cell() string {
 	case Empty:
 		return "empty (no results)"
 	case Differs:
-		var faults []string
+		var problems []string
 		for i, n := range []int{o.Results.Missing, o.Results.Duplicate, o.Results.Spurious} {
 			if n > 0 {
-				faults = append(faults, fmt.Sprintf("%d %s", n, []string{"missing", "duplicate", "spurious"}[i]))
+				problems = append(problems, fmt.Sprintf("%d %s", n, []string{"missing", "duplicate", "spurious"}[i]))
 			}
 		}
-		return fmt.Sprintf("differs (%d expected: %s)", o.Results.Expected, strings.Join(faults, ", "))
+		return fmt.Sprintf("differs (%d expected: %s)", o.Results.Expected, strings.Join(problems, ", "))
 	}
 	return string(o.Status)
 }

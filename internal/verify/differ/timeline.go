@@ -19,6 +19,8 @@ import (
 // timelineRows is the most rows of a timeline.
 const timelineRows = 40
 
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
 func byTime(a, b cepws.Result) int { return cmp.Compare(a.Time, b.Time) }
 
 // A moment is one row of a timeline: an event or a result.
@@ -34,8 +36,9 @@ type moment struct {
 // row's. A long one is cut to the rows around the first wrong result.
 func (f *finding) timeline(reference, engine string) string {
 	var rows []moment
-	for _, e := range f.events {
-		rows = append(rows, moment{e.Time, e.Seq, fmt.Sprintf("event %d", e.Seq), func() string { return f.eventText(&e) }, false})
+	var notes []string // on the events, once the origin is known
+	for i, e := range f.events {
+		rows = append(rows, moment{e.Time, e.Seq, fmt.Sprintf("event %d", e.Seq), func() string { return f.eventText(&e) + notes[i] }, false})
 	}
 	add := func(what string, wrong bool, results []cepws.Result) {
 		for _, r := range results {
@@ -53,8 +56,9 @@ func (f *finding) timeline(reference, engine string) string {
 	end := min(start+timelineRows, len(rows))
 	var b strings.Builder
 	origin := rows[0].time
+	notes = f.arrivalNotes([2]string{reference, engine}, origin)
 	if origin != math.MaxInt64 { // timers can give results without any event
-		fmt.Fprintf(&b, "from %s\n", time.UnixMilli(origin).UTC().Format("2006-01-02T15:04:05.000Z"))
+		fmt.Fprintf(&b, "from %s\n", time.UnixMilli(origin).UTC().Format(timeLayout))
 	}
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, m := range rows[start:end] {

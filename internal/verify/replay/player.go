@@ -29,7 +29,7 @@ func Start(ctx context.Context, target *catalog.Target, log io.Writer, timeout t
 
 // Engine runs the job on an engine that was just started or reset, and leaves its rules
 // deployed. It returns an outcome for each rule, in their order. The error is a
-// *session.Failure, or the stream's or the context's.
+// *session.Failure, a *TooMany, or the stream's or the context's.
 func Engine(ctx context.Context, engine *session.Session, rules []*rule.Rule, job Job) ([]Outcome, error) {
 	p, err := Deploy(ctx, engine, rules)
 	if err != nil {
@@ -46,8 +46,9 @@ type Player struct {
 
 	mu       sync.Mutex // guards what follows against the receiver
 	outcomes []Outcome
-	job      *Job  // nil between jobs
-	stray    error // about the first result that no rule accounts for
+	job      *feeder                 // nil between jobs
+	abort    context.CancelCauseFunc // ends the job
+	stray    error                   // about the first result that no rule accounts for
 }
 
 // Deploy deploys the rules on an engine that was just started or reset. A rule that the engine
@@ -75,14 +76,18 @@ func Deploy(ctx context.Context, engine *session.Session, rules []*rule.Rule) (*
 // Play runs one job. The times and seqs of a further job must lie beyond those of the last one
 // and its end. After an error the player is of no more use.
 func (p *Player) Play(ctx context.Context, job Job) ([]Outcome, error) {
-	p.begin(&job)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	f := newFeeder(&job)
+	defer f.places.close()
+	p.begin(f, abort)
 	var err error
 	if len(p.index) > 0 {
-		err = p.send(ctx, &job)
+		err = p.send(ctx, f)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.job = nil
+	p.job, err = nil, cmp.Or(context.Cause(ctx), err)
 	if err == nil && p.stray != nil {
 		err = p.engine.Explain(p.stray)
 	}
@@ -91,13 +96,16 @@ func (p *Player) Play(ctx context.Context, job Job) ([]Outcome, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	for i := range p.outcomes {
+		p.outcomes[i].Events, p.outcomes[i].Late = f.arrived, f.late
+	}
 	return slices.Clone(p.outcomes), nil
 }
 
-func (p *Player) begin(job *Job) {
+func (p *Player) begin(job *feeder, abort context.CancelCauseFunc) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.job = job
+	p.job, p.abort = job, abort
 	for i, o := range p.outcomes {
 		p.outcomes[i] = Outcome{Err: o.Err, Own: o.Own}
 	}
@@ -105,13 +113,19 @@ func (p *Player) begin(job *Job) {
 
 // send publishes the job's events, and waits for the last result. Each message's watermark is
 // just before the next event, so that an engine which waits for watermarks holds little back.
-func (p *Player) send(ctx context.Context, job *Job) error {
+// An engine that gets the events as they arrived keeps its own watermark until the end.
+func (p *Player) send(ctx context.Context, job *feeder) error {
+	asArrived := p.engine.Delegate(job.Order)
 	batcher := contract.Batcher{Limit: batchEvents}
-	end, err := job.feed(p.span, func(e *cepws.Event) error {
+	end, err := job.feed(ctx, p.span, asArrived, func(e *cepws.Event) error {
 		if batcher.Add(e) {
 			return nil
 		}
-		_, err := p.engine.Publish(ctx, batcher.Events, e.Time-1)
+		watermark := e.Time - 1
+		if asArrived {
+			watermark = cepws.NoTime
+		}
+		_, err := p.engine.Publish(ctx, batcher.Events, watermark)
 		batcher.Clear()
 		batcher.Add(e)
 		return err
@@ -139,7 +153,11 @@ func (p *Player) receive(results []contract.Result, _ time.Time) error {
 		case p.job.Until == nil || r.Time <= *p.job.Until:
 			r.Events, r.Fields = slices.Clone(r.Events), slices.Clone(r.Fields)
 			p.outcomes[i].count(&r)
-			p.job.Emit(r)
+			if err := cmp.Or(p.job.check(r.Rule, p.outcomes[i].Results), p.job.places.restore(r.Events)); err != nil {
+				p.abort(err)
+			} else {
+				p.job.Emit(r)
+			}
 		}
 	}
 	return nil

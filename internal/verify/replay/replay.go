@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,11 @@ import (
 	"cepbench/evaluator/oracle"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
-// Events yields a stream in order, each event with its time and seq. It may reuse
-// an event once the next is asked for.
+// Events yields a stream, each event with its time and seq. It may reuse an event once the
+// next is asked for, but its strings never change.
 type Events = iter.Seq2[*cepws.Event, error]
 
 // Slice returns events that are at hand as a stream.
@@ -35,6 +37,10 @@ func Slice(events []cepws.Event) Events {
 type Job struct {
 	Events Events
 
+	// Order is nil for events in time order. Otherwise they are in order of arrival, and it
+	// says how they are sequenced. Either way, results name them by the seqs that they came with.
+	Order *sequencer.Policy
+
 	// Until is where time stops: later events and results are left out. If it is
 	// nil, time moves on from the last event by the rules' Span.
 	Until *int64
@@ -42,12 +48,20 @@ type Job struct {
 	// Emit takes each result, and may keep it. Calls never overlap. Each rule's
 	// results come in the order in which it gave them.
 	Emit func(cepws.Result)
+
+	// MaxResults is the most that one rule may give, or zero for any number.
+	MaxResults int64
+
+	// Stage names the job in reports of progress, which count towards Total events. Without
+	// it there are none.
+	Stage string
+	Total int64
 }
 
 // An Outcome says how one rule fared.
 type Outcome struct {
-	// Err says why the rule did not run, or not to the end: an *engine.Unsupported,
-	// a *session.Refusal, or the oracle's error. Other rules go on.
+	// Err says why the rule did not run, or not to the end: a *dialect.Unsupported,
+	// a *session.Refusal, or an error of the oracle such as *TooMany. Other rules go on.
 	Err error
 
 	// Own says that the text was the user's, so results may lack some parts.
@@ -55,6 +69,9 @@ type Outcome struct {
 
 	Results int64
 	Parts   match.Parts // those that at least one result had
+
+	// Events counts the stream's events up to Until, and Late those of them that were late.
+	Events, Late int64
 }
 
 func (o *Outcome) count(r *cepws.Result) {
@@ -79,58 +96,52 @@ func Span(rules ...*rule.Rule) (span int64) {
 	return span
 }
 
-// feed passes the job's events to take, and returns the time at which the job ends:
-// NoTime if it has no events and no Until.
-func (j *Job) feed(span int64, take func(*cepws.Event) error) (end int64, err error) {
-	end = cepws.NoTime
-	for e, err := range j.Events {
-		if err != nil {
-			return end, err
-		}
-		if j.Until != nil && e.Time > *j.Until {
-			break
-		}
-		if err := take(e); err != nil {
-			return end, err
-		}
-		end = e.Time + span
-	}
-	if j.Until != nil {
-		end = *j.Until
-	}
-	return end, nil
-}
-
 var errAllEnded = errors.New("no rule is left")
 
 // Oracle runs the job on the oracle. It returns an outcome for each rule, in their
 // order. The error is the stream's or the context's.
 func Oracle(ctx context.Context, rules []*rule.Rule, job Job) ([]Outcome, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	f := newFeeder(&job)
+	defer f.places.close()
 	outcomes := make([]Outcome, len(rules))
 	oracles := make([]*oracle.Oracle, len(rules))
 	for i, r := range rules {
+		o := &outcomes[i]
 		oracles[i] = oracle.New(r, func(result cepws.Result) {
-			outcomes[i].count(&result)
-			job.Emit(result)
+			o.count(&result)
+			if o.Err == nil {
+				o.Err = job.check(r.Name, o.Results)
+			}
+			if err := f.places.restore(result.Events); err != nil {
+				fail(err)
+			} else if o.Err == nil {
+				job.Emit(result)
+			}
 		})
 	}
-	end, err := job.feed(Span(rules...), func(e *cepws.Event) error {
+	end, err := f.feed(ctx, Span(rules...), false, func(e *cepws.Event) error {
 		running := false
-		for _, o := range oracles {
-			running = o.Event(e) == nil || running
+		for i, o := range oracles {
+			running = outcomes[i].Err == nil && o.Event(e) == nil || running
 		}
 		if !running {
 			return errAllEnded
 		}
-		return ctx.Err()
+		return nil
 	})
 	if err != nil && !errors.Is(err, errAllEnded) {
 		return nil, err
 	}
 	for i, o := range oracles {
-		outcomes[i].Err = o.Advance(end) // also repeats an earlier error
+		if outcomes[i].Err == nil {
+			err := o.Advance(end) // also repeats an earlier error
+			outcomes[i].Err = cmp.Or(outcomes[i].Err, err)
+		}
+		outcomes[i].Events, outcomes[i].Late = f.arrived, f.late
 	}
-	return outcomes, nil
+	return outcomes, context.Cause(ctx)
 }
 
 // RuleErrors lists the rules that did not run on the named engine, or not to the end. The error

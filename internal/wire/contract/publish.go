@@ -16,6 +16,7 @@ type Publish struct {
 	Batch           int64
 	Events          []cepws.Event
 	CompleteThrough int64
+	Lateness        *int64 // as in cepws.Batch
 
 	fields []cepws.Field // backs the Fields of scanned events
 }
@@ -51,6 +52,9 @@ func (p *Publish) Append(b []byte) []byte {
 	if p.CompleteThrough != cepws.NoTime {
 		b = appendNumber(b, "<completeThrough>", p.CompleteThrough, "</completeThrough>")
 	}
+	if p.Lateness != nil {
+		b = appendNumber(b, "<lateness>", *p.Lateness, "</lateness>")
+	}
 	return append(b, publishClose...)
 }
 
@@ -75,6 +79,10 @@ func (p *Publish) Scan(message []byte) bool {
 	if s.take("<completeThrough>") {
 		p.CompleteThrough = s.number(0, MaxNumber)
 		s.need("</completeThrough>")
+	}
+	if s.take("<lateness>") {
+		p.Lateness = new(s.number(0, cepws.MaxTime))
+		s.need("</lateness>")
 	}
 	s.need(publishClose)
 	return s.done()
@@ -104,6 +112,7 @@ type wirePublish struct {
 	Batch           *int64      `xml:"batch,omitempty"`
 	Events          []wireEvent `xml:"event"`
 	CompleteThrough *int64      `xml:"completeThrough,omitempty"`
+	Lateness        *int64      `xml:"lateness,omitempty"`
 }
 
 type wireEvent struct {
@@ -130,8 +139,10 @@ func ReadPublish(e *etree.Element) (*Publish, error) {
 		return nil, soap.Refuse("Publish: batch is %d; it counts from 1", *wire.Batch)
 	case outside(wire.CompleteThrough, 0, MaxNumber):
 		return nil, soap.Refuse("Publish: completeThrough is %d; it must be 0 to 2^53", *wire.CompleteThrough)
+	case outside(wire.Lateness, 0, cepws.MaxTime):
+		return nil, soap.Refuse("Publish: lateness is %d; it must be 0 to %d", *wire.Lateness, cepws.MaxTime)
 	}
-	p := &Publish{Publisher: wire.Publisher, Batch: valueOr(wire.Batch, 0), CompleteThrough: valueOr(wire.CompleteThrough, cepws.NoTime)}
+	p := &Publish{Publisher: wire.Publisher, Batch: valueOr(wire.Batch, 0), CompleteThrough: valueOr(wire.CompleteThrough, cepws.NoTime), Lateness: wire.Lateness}
 	for i, w := range wire.Events {
 		if problem := w.problem(); problem != "" {
 			return nil, soap.Refuse("Publish/event[%d]: %s", i+1, problem)
