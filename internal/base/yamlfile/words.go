@@ -22,6 +22,14 @@ func match(word string, valid []string) (string, bool) {
 // Suggest returns the end of an error message about an unknown word. It names the closest valid word
 // if one is close, and otherwise lists them all.
 func Suggest(word string, valid []string) string {
+	if nearest := Nearest(word, valid); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return "the choices are " + strings.Join(valid, ", ")
+}
+
+// Nearest returns the valid word of which word may be a misspelling, or "".
+func Nearest(word string, valid []string) string {
 	word = fold(word)
 	nearest, least := "", min(len(word)/3+1, 3)+1
 	for _, v := range valid {
@@ -31,10 +39,7 @@ func Suggest(word string, valid []string) string {
 			}
 		}
 	}
-	if nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return "the choices are " + strings.Join(valid, ", ")
+	return nearest
 }
 
 func editDistance(a, b string) int {

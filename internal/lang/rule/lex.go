@@ -25,6 +25,8 @@ type token struct {
 	text string // without quotes
 }
 
+var dot = token{signToken, "."}
+
 func (t token) String() string {
 	if t.kind == endToken {
 		return "the end"
@@ -35,6 +37,7 @@ func (t token) String() string {
 var (
 	wordPattern   = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*`)
 	numberPattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`)
+	indexPattern  = regexp.MustCompile(`^\.\d[\pL\pM\pN_]*`)
 	signPattern   = regexp.MustCompile(`^(==|!=|<>|<=|>=|[-+*/=<>().])`)
 )
 
@@ -53,7 +56,15 @@ func lex(text string) ([]token, error) {
 		if err != nil {
 			return nil, err
 		}
+		inPath := len(tokens) > 0 && tokens[len(tokens)-1] == dot
 		tokens, text = append(tokens, t), text[length:]
+		if t.kind != nameToken && (t.kind != wordToken || keywords[strings.ToLower(t.text)] && !inPath) {
+			continue
+		}
+		// Right after a name, .0 is an index in a path such as items.0.sku, and no number.
+		for index := indexPattern.FindString(text); index != ""; index = indexPattern.FindString(text) {
+			tokens, text = append(tokens, dot, token{nameToken, index[1:]}), text[len(index):]
+		}
 	}
 }
 

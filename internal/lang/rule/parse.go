@@ -182,15 +182,21 @@ func number(text string) *Expr {
 	return &Expr{Op: Literal, Type: cepws.Int, Value: text}
 }
 
+// ref reads a name, or a dotted path. The path's first name is put in Step; the checker
+// moves it to Field unless it names a step.
 func (p *parser) ref(name string) *Expr {
-	if !p.accept(".") {
+	var path []string
+	for p.accept(".") {
+		t := p.next()
+		if name == "" || t.text == "" || t.kind != wordToken && t.kind != nameToken {
+			return p.fail(fmt.Errorf("expected a name on each side of the dot, found %q and %s", name, t))
+		}
+		path = append(path, t.text)
+	}
+	if path == nil {
 		return &Expr{Op: Ref, Field: name}
 	}
-	t := p.next()
-	if name == "" || t.kind != wordToken && t.kind != nameToken {
-		return p.fail(fmt.Errorf("expected step.field, found %q and %s", name, t))
-	}
-	return &Expr{Op: Ref, Step: name, Field: t.text}
+	return &Expr{Op: Ref, Step: name, Field: strings.Join(path, ".")}
 }
 
 // call reads an aggregate after its opening bracket. SQL's count(*) and

@@ -141,7 +141,7 @@ func TestBadExpressions(t *testing.T) {
 		"len(s)":                        `unknown function "len"`,
 		"count(s)":                      "takes no argument",
 		"sum(i)":                        "rule with a window",
-		"a.b":                           "only a pattern has steps",
+		"a.":                            "expected a name on each side of the dot",
 		"_seq":                          "reserved",
 		"9223372036854775808":           "no 64-bit int",
 		"1e999":                         "no 64-bit float",

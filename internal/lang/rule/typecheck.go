@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,9 +90,9 @@ func (c *checker) node(e *Expr, s scope) (*Expr, error) {
 	case e.Op == Literal:
 		return literal(e)
 	case e.Op == Ref && c.Steps() != nil:
-		return c.stepRef(e, s)
+		return c.stepRef(c.asPath(e, s), s)
 	case e.Op == Ref:
-		return c.eventRef(e, s)
+		return c.eventRef(c.asPath(e, s), s)
 	case e.Op.IsAggregate() && s.window == nil:
 		return nil, fmt.Errorf("%s() belongs in the emit or having of a rule with a window, outside other functions", e.Op)
 	case e.Op.IsAggregate():
@@ -130,11 +131,30 @@ func literal(e *Expr) (*Expr, error) {
 	return &Expr{Op: Literal, Type: e.Type, Value: text}, nil
 }
 
+// asPath turns a parsed a.b into the field "a.b" unless a is a step. In a pattern, a name that
+// looks like a misspelt step stays one, and so an error, unless the rule declares the path.
+func (c *checker) asPath(e *Expr, s scope) *Expr {
+	if e.Step == "" || e.Type != "" || hasStep(c.Steps(), e.Step) {
+		return e
+	}
+	path := &Expr{Op: Ref, Field: e.Step + "." + e.Field}
+	declares := func(t cepws.EventType) bool { return fieldIndex(t.Fields, path.Field) >= 0 }
+	resembles := func(step Step) bool { return yamlfile.Nearest(e.Step, []string{step.As, step.Type}) != "" }
+	if c.Steps() == nil || slices.ContainsFunc(c.Types, declares) || s.own != nil && !slices.ContainsFunc(c.Steps(), resembles) {
+		return path
+	}
+	return e
+}
+
+func hasStep(steps []Step, name string) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool { return step.As == name })
+}
+
 func (c *checker) eventRef(e *Expr, s scope) (*Expr, error) {
 	field := c.canonicalField(e.Field)
 	switch {
 	case e.Step != "":
-		return nil, fmt.Errorf("only a pattern has steps; if %s is one name, put it in backquotes", e)
+		return nil, fmt.Errorf("only a pattern has steps, but %s names one", e)
 	case e.Type == "" && s.outputs[e.Field] != nil: // a typed Ref has been resolved to a field before
 		return s.outputs[e.Field], nil
 	case s.window != nil && s.window.Every > 0 && field != c.By:
@@ -164,7 +184,8 @@ func (c *checker) stepRef(e *Expr, s scope) (*Expr, error) {
 		for _, step := range s.steps {
 			names = append(names, step.As)
 		}
-		return nil, fmt.Errorf("unknown step %q; %s", e.Step, yamlfile.Suggest(e.Step, names))
+		return nil, fmt.Errorf("unknown step %q; %s (a path into an event may follow its step, as in %s.%s)",
+			e.Step, yamlfile.Suggest(e.Step, names), quoteName(cmp.Or(s.own, &s.steps[0]).As), e)
 	}
 	if step.Absent && s.own == nil {
 		return nil, fmt.Errorf("step %q is absent, so it has no fields", step.As)

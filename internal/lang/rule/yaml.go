@@ -83,7 +83,7 @@ func (y *yamlReader) rule(n *yamlfile.Node) *checker {
 	read("where", func(n *yamlfile.Node) { r.Where = readExpr(n) })
 	read("window", func(n *yamlfile.Node) { r.Window = readWindow(n) })
 	read("by", func(n *yamlfile.Node) { r.By = n.Text() })
-	read("emit", func(n *yamlfile.Node) { r.Emit, r.EmitAll = y.emit(n) })
+	read("emit", func(n *yamlfile.Node) { r.Emit, r.EmitAll = y.emit(n, r.Steps()) })
 	read("having", func(n *yamlfile.Node) { r.Having = readExpr(n) })
 	read("text", func(n *yamlfile.Node) { r.Text = y.text(n) })
 	read("outputs", func(n *yamlfile.Node) { r.Outputs = n.Texts() })
@@ -176,12 +176,15 @@ func readWindow(n *yamlfile.Node) *Window {
 }
 
 // emit reads "*", names with their expressions, or a list of fields.
-func (y *yamlReader) emit(n *yamlfile.Node) (outputs []Output, all bool) {
+func (y *yamlReader) emit(n *yamlfile.Node, steps []Step) (outputs []Output, all bool) {
 	add := func(name string, value *yamlfile.Node) {
 		y.at(fmt.Sprintf("emit[%d]", len(outputs)), value, func(value *yamlfile.Node) {
 			e := readExpr(value)
 			if !n.IsMap() {
 				name = e.Field
+				if e.Step != "" && !hasStep(steps, e.Step) {
+					name = e.Step + "." + e.Field
+				}
 				if e.Op != Ref && e != unchecked {
 					value.Errorf("this output needs a name, as in emit: {total: %s}", value.Text())
 				}
