@@ -62,7 +62,7 @@ func (p *Planned) Next(ctx context.Context, b *spool.Batch, deadline int64) bool
 	}
 	b.Events = p.batcher.Events
 
-	// The plan would allow a promise up to the next event, however far off. But then
+	// The plan would allow a watermark up to the next event, however far off. But then
 	// deadlines would fire before they are due.
 	through := p.spec.EventTime(min(now, p.spec.Length-1))
 	if p.next != nil {

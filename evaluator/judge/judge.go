@@ -104,9 +104,9 @@ func Step(ctx context.Context, planned record.Step, e *Evidence) (Findings, erro
 
 type judge struct {
 	*Evidence
-	ledgers []*ledger
-	byName  map[string]*ledger
-	strays  ledger // results that name no deployed rule
+	tallies []*tally
+	byName  map[string]*tally
+	strays  tally // results that name no deployed rule
 	flow    flow
 	stages  stages
 	seconds seconds
@@ -116,7 +116,7 @@ type judge struct {
 }
 
 func newJudge(e *Evidence) *judge {
-	j := &judge{Evidence: e, byName: map[string]*ledger{}, finalSent: never}
+	j := &judge{Evidence: e, byName: map[string]*tally{}, finalSent: never}
 	j.flow.init(e)
 	j.seconds = make(seconds, (e.Length+time.Second-1)/time.Second)
 	supplied := j.suppliedParts()
@@ -128,8 +128,8 @@ func newJudge(e *Evidence) *judge {
 		if s.Reference != nil && s.Reference.own {
 			comparison.Parts = comparison.Common(s.Reference.supplied)
 		}
-		l := newLedger(s, comparison)
-		j.ledgers, j.byName[s.Rule.Name] = append(j.ledgers, l), l
+		l := newTally(s, comparison)
+		j.tallies, j.byName[s.Rule.Name] = append(j.tallies, l), l
 	}
 	return j
 }
@@ -153,7 +153,7 @@ func (j *judge) suppliedParts() map[string]*match.Parts {
 // the messages sent before its arrival imply, so only results in flight are held in
 // memory, and one that comes before its cause matches nothing.
 func (j *judge) merge(ctx context.Context) error {
-	truths := newTruths(j.ledgers, j.expect)
+	truths := newTruths(j.tallies, j.expect)
 	nextResult, stop := iter.Pull2(j.Received.All())
 	defer stop()
 	result, arrived, more := nextResult()
@@ -178,7 +178,7 @@ func (j *judge) merge(ctx context.Context) error {
 }
 
 // expect notes a result of the truth. t is its completing event's, or nil for a deadline.
-func (j *judge) expect(l *ledger, r cepws.Result, b *spool.Batch, t *spool.Timing) {
+func (j *judge) expect(l *tally, r cepws.Result, b *spool.Batch, t *spool.Timing) {
 	x := &expectation{result: r, message: mark{sent: b.Sent, clock: b.Clock}}
 	switch {
 	case b.Sent < 0 && r.Time != cepws.NoTime:
@@ -219,8 +219,8 @@ func (j *judge) inInterval(arrived time.Duration) bool {
 // classifySurplus tells duplicates from spurious results by running the truth again. The
 // first pass cannot, because it forgets a result once that has come.
 func (j *judge) classifySurplus(ctx context.Context) error {
-	var doubtful []*ledger
-	for _, l := range j.ledgers {
+	var doubtful []*tally
+	for _, l := range j.tallies {
 		if l.surplus.Len() > 0 {
 			doubtful = append(doubtful, l)
 		}
@@ -228,7 +228,7 @@ func (j *judge) classifySurplus(ctx context.Context) error {
 	if doubtful == nil {
 		return nil
 	}
-	truths := newTruths(doubtful, func(l *ledger, r cepws.Result, _ *spool.Batch, _ *spool.Timing) {
+	truths := newTruths(doubtful, func(l *tally, r cepws.Result, _ *spool.Batch, _ *spool.Timing) {
 		for s, found := l.surplus.Take(&r); found; s, found = l.surplus.Take(&r) {
 			l.reject(duplicate, s.result, s.measured)
 		}
@@ -247,7 +247,7 @@ func (j *judge) classifySurplus(ctx context.Context) error {
 }
 
 func (j *judge) countMissing() {
-	for _, l := range j.ledgers {
+	for _, l := range j.tallies {
 		for x := range l.waiting.Tags() {
 			j.Fault.wrongAt(x.due)
 			l.reject(missing, x.result, x.measured)

@@ -81,14 +81,14 @@ func (h *history) delay(from int, send, ack, result time.Duration) {
 	}
 }
 
-// promiseAfter follows each event with an empty message, and moves its result there.
-func (h *history) promiseAfter(wait time.Duration) {
+// watermarkAfter follows each event with an empty message, and moves its result there.
+func (h *history) watermarkAfter(wait time.Duration) {
 	var batches []spool.Batch
 	for i, b := range h.batches {
-		promise := message(b.Sent+wait, b.Events[0].Time+wait.Milliseconds()-1)
+		watermark := message(b.Sent+wait, b.Events[0].Time+wait.Milliseconds()-1)
 		b.CompleteThrough--
-		batches = append(batches, b, promise)
-		h.arrivals[i] = answer(promise, h.arrivals[i].result.Result)
+		batches = append(batches, b, watermark)
+		h.arrivals[i] = answer(watermark, h.arrivals[i].result.Result)
 	}
 	h.batches = batches
 }
@@ -226,7 +226,7 @@ func TestWatermarkWaitIsShownApart(t *testing.T) {
 	for _, watermark := range []bool{true, false} {
 		h := newHistory(t, echoRule)
 		h.Watermark = watermark
-		h.promiseAfter(ms)
+		h.watermarkAfter(ms)
 		step := h.judge(t)
 		wantMedian(t, "latency", step.Latency, ms+380*us)
 		if watermark {
@@ -239,13 +239,13 @@ func TestWatermarkWaitIsShownApart(t *testing.T) {
 }
 
 func TestDeadlineLatency(t *testing.T) {
-	for name, c := range map[string]struct{ promiseAfter, shift, want time.Duration }{
-		"our own late promise is not the engine's time": {30 * ms, 0, 5*ms + 380*us},
-		"firing on the promise before is not negative":  {25 * ms, -500 * us, 350 * us},
+	for name, c := range map[string]struct{ watermarkAfter, shift, want time.Duration }{
+		"our own late watermark is not the engine's time": {30 * ms, 0, 5*ms + 380*us},
+		"firing on the watermark before is not negative":  {25 * ms, -500 * us, 350 * us},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHistory(t, absentRule)
-			h.promiseAfter(c.promiseAfter)
+			h.watermarkAfter(c.watermarkAfter)
 			for i := range h.arrivals {
 				h.arrivals[i].result.Time += 25
 				h.arrivals[i].at += c.shift
@@ -311,7 +311,7 @@ func TestSentDigestCoversEventsButNotBatching(t *testing.T) {
 		return *h.judge(t).SentDigest
 	}
 	plain := digest(func(*history) {})
-	if digest(func(h *history) { h.promiseAfter(ms) }) != plain || digest(func(h *history) { h.batches[3].Events[0].ID = "x" }) == plain {
+	if digest(func(h *history) { h.watermarkAfter(ms) }) != plain || digest(func(h *history) { h.batches[3].Events[0].ID = "x" }) == plain {
 		t.Error("the digest must follow the events alone")
 	}
 }

@@ -40,7 +40,7 @@ func (ss seconds) at(due time.Duration) *second {
 
 // time records a correct result that the wrapper emitted at its clock. Differences are only
 // ever taken within the bench's clock or within the wrapper's.
-func (j *judge) time(l *ledger, x *expectation, clock int64, arrived time.Duration) {
+func (j *judge) time(l *tally, x *expectation, clock int64, arrived time.Duration) {
 	s := &j.stages
 	if x.untimed {
 		s.untimed = true
@@ -49,7 +49,7 @@ func (j *judge) time(l *ledger, x *expectation, clock int64, arrived time.Durati
 	cause, due := x.message, x.due
 	if x.deadline {
 		// The engine may wait for the message that reaches the deadline itself, or fire up to
-		// a millisecond early on the promise before it.
+		// a millisecond early on the watermark before it.
 		if m, ok := j.flow.reached.first(x.result.Time); ok && (clock == 0 || m.clock <= clock) {
 			cause = m
 		}
@@ -64,7 +64,7 @@ func (j *judge) time(l *ledger, x *expectation, clock int64, arrived time.Durati
 	}
 	s.latency.Add(latency)
 	j.Fault.came(due, arrived, j.LagLimit)
-	if n := len(j.ledgers); n > 1 && n <= maxRuleHistograms {
+	if n := len(j.tallies); n > 1 && n <= maxRuleHistograms {
 		l.latency.Add(latency)
 	}
 	if x.driver > 0 {
@@ -127,7 +127,8 @@ func (j *judge) figures(step *record.Step) error {
 		if err != nil {
 			return fmt.Errorf("encoding a histogram: %w", err)
 		}
-		if *d.to = d.from.Distribution(); encoded != "" {
+		*d.to = d.from.Distribution()
+		if encoded != "" {
 			step.Histograms[d.name] = encoded
 		}
 	}

@@ -28,9 +28,9 @@ type truths struct {
 	timing *spool.Timing // nil while time advances
 }
 
-func newTruths(ledgers []*ledger, emit func(*ledger, cepws.Result, *spool.Batch, *spool.Timing)) *truths {
+func newTruths(tallies []*tally, emit func(*tally, cepws.Result, *spool.Batch, *spool.Timing)) *truths {
 	ts := &truths{byType: map[string][]truth{}, now: cepws.NoTime}
-	for _, l := range ledgers {
+	for _, l := range tallies {
 		forward := func(r cepws.Result) { emit(l, r, ts.batch, ts.timing) }
 		var t truth
 		if l.Reference != nil {

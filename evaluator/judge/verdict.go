@@ -21,12 +21,12 @@ func (j *judge) verdicts(step *record.Step) (behind bool) {
 	}
 
 	total, whole := j.strays.measured, j.strays.whole
-	for _, l := range j.ledgers {
+	for _, l := range j.tallies {
 		total.Add(l.measured)
 		whole.Add(l.whole)
 	}
 	step.Results, step.Quality = &total, quality(total)
-	for _, l := range j.ledgers {
+	for _, l := range j.tallies {
 		outcome := j.outcome(l, step)
 		switch {
 		case j.Failure != "":
@@ -47,12 +47,12 @@ func (j *judge) verdicts(step *record.Step) (behind bool) {
 	return behind
 }
 
-func (j *judge) outcome(l *ledger, step *record.Step) record.RuleOutcome {
+func (j *judge) outcome(l *tally, step *record.Step) record.RuleOutcome {
 	outcome := record.RuleOutcome{
 		Rule: l.Rule.Name, Truth: oracle.Name, Compared: l.comparison.Names(),
 		Results: &l.measured, WholeStep: &l.whole, Latency: l.latency.Distribution(),
 	}
-	if len(j.ledgers) == 1 {
+	if len(j.tallies) == 1 {
 		outcome.Latency = step.Latency
 	}
 	note := func(format string, args ...any) {
@@ -82,7 +82,7 @@ func (j *judge) wrong(c record.Counts, missingInAll int64) bool {
 	return c.Duplicate > 0 || c.Spurious > 0 && j.Loss.Shed == 0 || c.Missing > 0 && !explainsMissing
 }
 
-func (j *judge) wrongReason(l *ledger) string {
+func (j *judge) wrongReason(l *tally) string {
 	var parts []string
 	for i, n := range []int64{l.whole.Missing, l.whole.Duplicate, l.whole.Spurious} {
 		if n == 0 {

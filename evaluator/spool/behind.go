@@ -34,7 +34,8 @@ func (w *behind) Write(p []byte) (int, error) {
 	for len(w.queue) >= maxBehind {
 		w.written.Wait()
 	}
-	if w.queue, w.spare = append(w.queue, append(w.spare, p...)), nil; len(w.queue) == 1 {
+	w.queue, w.spare = append(w.queue, append(w.spare, p...)), nil
+	if len(w.queue) == 1 {
 		go w.drain()
 	}
 	return len(p), w.err

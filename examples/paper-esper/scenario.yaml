@@ -11,5 +11,6 @@ rules:
   text: {epl: exchange.epl}
 pairs: 1
 exchanges_per_pair: 10
+prime: 0s # the wrong join grows with the square of the events in its window
 warmup: 0s
 duration: 2s

@@ -111,7 +111,7 @@ func TestReportServes(t *testing.T) {
 func TestRunHoldsToThresholdsAndABaseline(t *testing.T) {
 	t.Chdir(t.TempDir())
 	run := func(steps string, args ...string) clitest.Outcome {
-		text := "source: exchanges\nrate: 200\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m\nsteps: " + steps
+		text := "source: exchanges\nrate: 200\nprime: 0s\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m\nsteps: " + steps
 		if err := os.WriteFile("mine.yaml", []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

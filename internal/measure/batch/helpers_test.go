@@ -15,7 +15,7 @@ import (
 func TestMain(m *testing.M) { clitest.Main(m) }
 
 // short is a scenario with 10 results, which a loaded machine passes too.
-const short = "source: exchanges\nrate: 200\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m\n"
+const short = "source: exchanges\nrate: 200\nprime: 0s\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m\n"
 
 // A folder holds batch.yaml, short.yaml and, once the batch has run, cepbench.db.
 type folder struct {

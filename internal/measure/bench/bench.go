@@ -100,8 +100,8 @@ func (b *Bench) Conclude(run *record.Run, err error) error {
 	if err != nil {
 		run.Status = record.RunInterrupted
 	}
-	if fault := b.Store.Finish(run); fault != nil && (err == nil || fault.Error() != err.Error()) {
-		return errors.Join(err, fault)
+	if storeErr := b.Store.Finish(run); storeErr != nil && (err == nil || storeErr.Error() != err.Error()) {
+		return errors.Join(err, storeErr)
 	}
 	return err
 }

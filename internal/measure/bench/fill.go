@@ -59,7 +59,8 @@ func (p *primer) fill(ctx context.Context) (priming, error) {
 			break
 		}
 		late := time.Since(began) > p.job.Prime
-		if !late && !(watched && f.sent >= max(2*last.events, firstReading)) {
+		due := watched && f.sent >= max(2*last.events, firstReading)
+		if !late && !due {
 			continue
 		}
 		err = read(f.next.Due)

@@ -43,19 +43,19 @@ func (j *Job) Length() time.Duration { return j.Warmup + j.Duration }
 // that a change in the machine's mood falls on all alike. Its errors are bad input.
 func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) ([]*Job, error) {
 	var jobs []*Job
-	var faults []error
+	var problems []error
 	seen := map[string]bool{}
 	for _, s := range scenarios {
 		if seen[s.Name] {
-			faults = append(faults, fmt.Errorf("two scenarios are called %s", s.Name))
+			problems = append(problems, fmt.Errorf("two scenarios are called %s", s.Name))
 		}
 		seen[s.Name] = true
 		var templates []*Job
 		for _, step := range s.Steps {
 			template, err := b.NewJob(s.Name, step, nil)
-			templates, faults = append(templates, template), append(faults, err)
+			templates, problems = append(templates, template), append(problems, err)
 		}
-		if errors.Join(faults...) == nil {
+		if errors.Join(problems...) == nil {
 			jobs = append(jobs, interleave(s, templates, targets)...)
 		}
 	}
@@ -64,7 +64,7 @@ func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) 
 			return nil, err
 		}
 	}
-	return jobs, errors.Join(faults...)
+	return jobs, errors.Join(problems...)
 }
 
 func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Target) (jobs []*Job) {

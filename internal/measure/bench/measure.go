@@ -20,7 +20,8 @@ func (a *attempt) measure(ctx context.Context) (err error) {
 		Watermark: a.engine.Has(cepws.FeatureWatermark), Fields: a.bench.Fields,
 	}
 	e.DueAt = func(eventTime int64) time.Duration {
-		if eventTime -= e.TimeShift; eventTime >= job.Plan.EventTime(0) {
+		eventTime -= e.TimeShift
+		if eventTime >= job.Plan.EventTime(0) {
 			return job.Plan.DueAt(eventTime)
 		}
 		return -1 // it belongs to the priming

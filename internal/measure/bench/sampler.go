@@ -128,7 +128,8 @@ func (s *sampler) report(step *record.Step, warmup, length time.Duration) {
 	}
 	if len(answered) > 0 {
 		first, last := slices.Min(answered), slices.Max(answered)
-		if step.CPUPercent = engineCPU(s.at(first), s.at(last)); step.CPUPercent != nil && last-first < length-warmup {
+		step.CPUPercent = engineCPU(s.at(first), s.at(last))
+		if step.CPUPercent != nil && last-first < length-warmup {
 			step.Notes = append(step.Notes, "the engine missed a reading at an end of the step, so its CPU covers only a part")
 		}
 	}
@@ -171,7 +172,8 @@ func (s *sampler) reportMachine(step *record.Step, from, to reading) {
 		other -= *step.CPUPercent
 	}
 	// The machine's total counts in ticks, and so can fall a little short of its parts.
-	if step.OtherCPUPercent = stats.Round(max(other, 0)); other > otherLoadLimit {
+	step.OtherCPUPercent = stats.Round(max(other, 0))
+	if other > otherLoadLimit {
 		step.Notes = append(step.Notes, fmt.Sprintf("other programs used over %d%% of a core on this machine", otherLoadLimit))
 	}
 }

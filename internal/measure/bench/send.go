@@ -107,7 +107,8 @@ func (r *recording) open() replayed {
 	next, stop := iter.Pull(func(yield func(*plan.Item) bool) {
 		var item plan.Item
 		for e, timing := range r.log.Events() {
-			if item.Due, item.Event = timing.Entered, *e; !yield(&item) {
+			item.Due, item.Event = timing.Entered, *e
+			if !yield(&item) {
 				return
 			}
 		}

@@ -35,7 +35,8 @@ func Path() string {
 	if runtime.GOOS == "windows" {
 		path = filepath.Join(os.Getenv("ProgramData"), "cepbench.lock")
 	}
-	if path = cmp.Or(os.Getenv(Env), path); strings.EqualFold(path, Off) {
+	path = cmp.Or(os.Getenv(Env), path)
+	if strings.EqualFold(path, Off) {
 		return ""
 	}
 	return path

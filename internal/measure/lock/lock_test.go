@@ -46,7 +46,7 @@ func TestEveryMeasurementWaitsUntilTheHolderIsKilled(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	t.Setenv(lock.Env, filepath.Join(dir, "lock"))
-	must(t, os.WriteFile("short.yaml", []byte("source: exchanges\nrate: 200\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m"), 0o644))
+	must(t, os.WriteFile("short.yaml", []byte("source: exchanges\nrate: 200\nprime: 0s\nwarmup: 0s\nduration: 200ms\nlag_limit: 1m\ndrain: 1m"), 0o644))
 	must(t, os.WriteFile("b.yaml", []byte("scenarios: short.yaml\nschedule: '@every 1s'"), 0o644))
 	holder := clitest.Command(t, "batch", "b.yaml", "--duration", "10m")
 	startUntil(t, holder, "1 step")

@@ -9,10 +9,10 @@ import (
 )
 
 // A Cut is where in the stream a rule changed. The old version saw the events before
-// FirstSeq, and its deadlines up to Through fired. Every later event is later than Through.
+// FirstSeq, and its deadlines up to Watermark fired. Every later event is later than Watermark.
 type Cut struct {
-	FirstSeq int64
-	Through  int64
+	FirstSeq  int64
+	Watermark int64
 }
 
 // Deploy adds a rule, or replaces the one of its name. On an error nothing has changed.
@@ -21,7 +21,7 @@ func (c *Core) Deploy(r *rule.Rule, version int64) (Cut, error) {
 		if len(c.ledgers) >= maxRules && c.ledgers[r.Name] == nil {
 			return nil, errkind.BadInputf("the service has its limit of 1,000 rules")
 		}
-		return b.deploy(b.ctx, &ledger{rule: r, version: version, since: cut, settled: cut.through})
+		return b.deploy(b.ctx, &ledger{rule: r, version: version, since: cut, settled: cut.watermark})
 	})
 }
 
@@ -40,14 +40,15 @@ func (c *Core) Undeploy(name string) (Cut, error) {
 // them: it may be the removal of the very rule that keeps the engine behind.
 const changeWait = 2 * time.Second
 
-// change first gets every result of the old version out. So no later engine ever needs
-// that version. apply returns nil to remove the rule, and may read c.ledgers.
+// change deploys or removes a rule between two events. It first waits for every result of the old
+// version, so no later engine ever needs that version. apply returns the rule's new run, or nil to
+// remove the rule. It may read c.ledgers.
 func (c *Core) change(name string, apply func(*backend, position) (*run, error)) (Cut, error) {
 	now := c.journal.closeNow()
 	c.wakeFeeder()
 	waiting, cancel := context.WithTimeout(c.ctx, changeWait)
 	defer cancel()
-	_ = c.await(waiting, func() bool { return c.live == nil || c.reached.through >= now })
+	_ = c.await(waiting, func() bool { return c.live == nil || c.reached.watermark >= now })
 
 	c.admin.Lock()
 	defer c.admin.Unlock()
@@ -76,5 +77,5 @@ func (c *Core) change(name string, apply func(*backend, position) (*run, error))
 		})
 		return nil
 	})
-	return Cut{cut.seq + 1, cut.through}, err
+	return Cut{cut.seq + 1, cut.watermark}, err
 }

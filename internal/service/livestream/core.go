@@ -1,10 +1,3 @@
-// Package livestream keeps rules running on an endless stream, whatever happens to the engine.
-// It stamps and orders events, changes rules between two of them, and replaces the engine
-// on request or after a crash. docs/serving.md says what that guarantees.
-//
-// An engine's results follow from its rules and events alone. So the journal keeps the
-// events that still matter, a ledger for each rule says which results were given out, and
-// a new engine replays the one while the other drops what it repeats.
 package livestream
 
 import (
@@ -55,30 +48,32 @@ type Core struct {
 	options      Options
 	backlogLimit int64 // a variable so that tests can reach it quickly
 	journal      journal
-	wake         chan struct{} // there is something to send
+	wake         chan struct{} // tells the feeder that there is something to send
 
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
 	// The locks are taken in this order.
-	admin sync.Mutex // held while the set of rules must stand still
+	admin sync.Mutex // held while the set of rules must not change
 	turn  sync.Mutex // held for calls to the live backend
 	mu    sync.Mutex // guards the rest
 
 	changed sync.Cond
-	ledgers map[string]*ledger
+	ledgers map[string]*ledger // by rule name
 	target  *catalog.Target
 	info    contract.Info
 	live    *backend // nil while the engine is down
-	warming bool     // a new engine is reading the history
-	reached position // what the live backends were sent
-	latest  int64    // the highest time in that, of an event or a promise
-	flushed position // what they have flushed
-	wanted  int64    // the highest time that Settle waits for
-	horizon int64    // how long after the last event a deadline may be due
-	outbox  outbox
-	counts  Counts
+	warming bool     // a new engine is replaying the history, so none of it may be forgotten
+
+	reached position // see the package comment
+	flushed position
+	latest  int64 // the highest time that was sent, of an event or a watermark
+	wanted  int64 // the highest watermark that a call of Settle waits for
+	horizon int64 // how long after the last event, in ms, a deadline may be due
+
+	outbox outbox
+	counts Counts
 
 	failure  string
 	failedAt time.Time
@@ -116,7 +111,7 @@ func (c *Core) Close() {
 	c.workers.Wait()
 }
 
-// update makes a change that those in await must look at.
+// update makes a change under c.mu, and wakes every call of await.
 func (c *Core) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -133,7 +128,8 @@ func (c *Core) await(ctx context.Context, ready func() bool) error {
 	}
 	defer context.AfterFunc(ctx, func() { c.update(func() {}) })()
 	for ctx.Err() == nil {
-		if c.changed.Wait(); ready() {
+		c.changed.Wait()
+		if ready() {
 			return nil
 		}
 	}
@@ -184,7 +180,7 @@ func (c *Core) Settle(ctx context.Context) error {
 	c.update(func() { c.wanted = max(c.wanted, through) })
 	c.wakeFeeder()
 	var queued int64
-	if err := c.await(ctx, func() bool { queued = c.outbox.queued; return c.flushed.through >= through }); err != nil {
+	if err := c.await(ctx, func() bool { queued = c.outbox.queued; return c.flushed.watermark >= through }); err != nil {
 		return err
 	}
 	return c.await(ctx, func() bool { return c.outbox.emitted >= queued })

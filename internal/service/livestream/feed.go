@@ -49,7 +49,8 @@ func (c *Core) feed() {
 	}
 }
 
-// step sends one message unless a subscriber is behind, and returns how long the next can wait.
+// step sends one message, unless a subscriber is behind. With check it also makes a checkpoint. It
+// returns how long the feeder may sleep before the next step.
 func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 	c.mu.Lock()
 	held, wanted, flushed, horizon := c.outbox.full(), c.wanted, c.flushed, c.horizon
@@ -58,7 +59,7 @@ func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 	if !held {
 		err = c.send(b.ctx, b, present)
 	}
-	if err == nil && (check || flushed.through < wanted && wanted <= b.sent.through) {
+	if err == nil && (check || flushed.watermark < wanted && wanted <= b.sent.watermark) {
 		err = c.checkpoint(b)
 	}
 	select {
@@ -73,9 +74,9 @@ func (c *Core) step(b *backend, check bool) (time.Duration, error) {
 		return tick, nil
 	case total.lastSeq > b.sent.seq:
 		return 0, nil
-	case total.lastTime > b.sent.through && b.engine.Has(cepws.FeatureWatermark):
+	case total.lastTime > b.sent.watermark && b.engine.Has(cepws.FeatureWatermark):
 		return time.Millisecond, nil
-	case b.sent.through-total.lastTime <= horizon:
+	case b.sent.watermark-total.lastTime <= horizon:
 		return tick, nil
 	}
 	return checkEvery, nil
@@ -137,12 +138,12 @@ func (c *Core) send(ctx context.Context, b *backend, limit position) error {
 	if !ok {
 		return errOutrun
 	}
-	b.sent = position{b.sent.seq + int64(len(events)), max(b.sent.through, watermark)}
+	b.sent = position{b.sent.seq + int64(len(events)), max(b.sent.watermark, watermark)}
 	if b == c.current() {
 		c.journal.take(b.sent.seq)
 		c.journal.trim(cepws.NoTime, c.options.RetainBytes)
 		c.update(func() {
-			c.reached, c.latest = b.sent, max(c.latest, b.sent.through)
+			c.reached, c.latest = b.sent, max(c.latest, b.sent.watermark)
 			if len(events) > 0 {
 				c.latest = max(c.latest, events[len(events)-1].Time)
 			}
@@ -154,7 +155,7 @@ func (c *Core) send(ctx context.Context, b *backend, limit position) error {
 
 // sendTo brings a backend to a position, unless it is there or beyond.
 func (c *Core) sendTo(ctx context.Context, b *backend, to position) error {
-	for b.sent.seq < to.seq || b.sent.through < to.through {
+	for b.sent.seq < to.seq || b.sent.watermark < to.watermark {
 		if err := c.send(ctx, b, to); err != nil {
 			return err
 		}
@@ -162,16 +163,17 @@ func (c *Core) sendTo(ctx context.Context, b *backend, to position) error {
 	return nil
 }
 
-// checkpoint settles the live backend's results, and lets go of the events behind them.
+// checkpoint waits for the live backend's results, marks them as settled, and forgets the events
+// that no rule needs any longer.
 func (c *Core) checkpoint(b *backend) error {
 	if err := b.engine.Drain(b.ctx); err != nil {
 		return err
 	}
 	c.update(func() {
 		c.flushed, b.shed = b.sent, b.engine.Loss().Shed
-		unneeded := b.sent.through
+		unneeded := b.sent.watermark
 		for _, run := range b.runs {
-			run.settle(b.sent.through - run.lateness)
+			run.settle(b.sent.watermark - run.lateness)
 			unneeded = min(unneeded, run.needsAfter())
 		}
 		if !c.warming {
@@ -181,7 +183,7 @@ func (c *Core) checkpoint(b *backend) error {
 	return nil
 }
 
-// fitHorizon follows a change of the live backend's rules. c.mu is held.
+// fitHorizon sets c.horizon after the live backend's rules have changed. c.mu is held.
 func (c *Core) fitHorizon() {
 	c.horizon = 0
 	for _, run := range c.live.runs {

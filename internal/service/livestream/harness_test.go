@@ -99,7 +99,7 @@ func (h *harness) deploy(r *rule.Rule) {
 	cut, err := h.Deploy(r, v.number)
 	h.must(err)
 	if old := h.oracles[r.Name]; old != nil {
-		h.must(old.Advance(cut.Through))
+		h.must(old.Advance(cut.Watermark))
 	}
 	h.rules[v] = r
 	h.oracles[r.Name] = oracle.New(r, func(result cepws.Result) { h.want[v] = append(h.want[v], result) })

@@ -14,9 +14,9 @@ import (
 // SenderTime is the field that keeps the time which an event came with.
 const SenderTime = "sender_time"
 
-// A position is a point in the stream: the events up to seq, and the promise that all the
-// others are later than through.
-type position struct{ seq, through int64 }
+// A position is a point in the stream. The events up to seq lie before it, and all later events
+// have a time after the watermark.
+type position struct{ seq, watermark int64 }
 
 // present, as a limit, means as far as the events and the clock have come.
 var present = position{math.MaxInt64, math.MaxInt64}
@@ -41,7 +41,7 @@ type journalTotals struct {
 	forgotten         int64 // the time of the last event that left
 }
 
-// weight is about the memory that an event holds: its part of the message, and its structs.
+// weight estimates the bytes that an event keeps in memory: its part of the message, and its structs.
 func weight(e *cepws.Event) int64 { return int64(contract.Size(e) + 80 + 32*len(e.Fields)) }
 
 // add gives the events one time and consecutive seqs, and returns the last seq so far.
@@ -63,7 +63,7 @@ func (j *journal) add(events []cepws.Event) int64 {
 	return t.lastSeq
 }
 
-// closeNow closes the present millisecond, and returns it.
+// closeNow gives every later event a time after the present millisecond, and returns that millisecond.
 func (j *journal) closeNow() int64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -71,7 +71,8 @@ func (j *journal) closeNow() int64 {
 	return j.closed
 }
 
-// closeAt closes t, and returns the position before the first event that it holds after t.
+// closeAt gives every later event a time after t. It returns the position before the journal's
+// first event with such a time.
 func (j *journal) closeAt(t int64) position {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -96,7 +97,7 @@ func (j *journal) read(after int64, limit position) (events []cepws.Event, water
 	for len(rest) > 0 && rest[0].Seq <= limit.seq && batcher.Add(&rest[0]) {
 		rest = rest[1:]
 	}
-	watermark = limit.through
+	watermark = limit.watermark
 	if limit == present {
 		j.closed = max(j.closed, j.now()-1)
 		watermark = j.closed
@@ -117,7 +118,8 @@ func (j *journal) take(seq int64) {
 	}
 }
 
-// trim lets go of the history through the time unneeded, and of its oldest part beyond maxBytes.
+// trim forgets the events of the history up to the time unneeded, and then its oldest events until
+// it fits maxBytes.
 func (j *journal) trim(unneeded, maxBytes int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -8,9 +8,9 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// A ledger is one version of a rule, with what has been given out for it. Every result
-// through the time `settled` has been, and `given` holds those beyond. So whichever engine
-// offers a result, and however often, the ledger can tell whether it is new.
+// A ledger records the results that one version of a rule has given out. All results up to the time
+// settled have been given, and those after it are listed in given. So it can tell whether a result
+// is new, whichever engine offers it and however often.
 type ledger struct {
 	rule    *rule.Rule
 	version int64
@@ -20,8 +20,8 @@ type ledger struct {
 	given   map[string]int64 // a result's identity, and its time
 	results int64
 
-	// unknown is the time up to which an engine that failed may have given results from the
-	// user's own text, which are not entered.
+	// unknown matters for a rule that ran as the user's own text, whose results cannot be listed. It
+	// is the time up to which an engine that failed may have given some.
 	unknown int64
 }
 
@@ -66,7 +66,7 @@ func bounded(r *rule.Rule) bool {
 // that are not settled.
 func (l *ledger) needsAfter() int64 {
 	if !bounded(l.rule) {
-		return l.since.through
+		return l.since.watermark
 	}
-	return max(l.since.through, l.settled-l.rule.Span())
+	return max(l.since.watermark, l.settled-l.rule.Span())
 }

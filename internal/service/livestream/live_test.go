@@ -169,16 +169,16 @@ func TestACrashCostsAnOwnRuleOnlyTheMessageUnderWay(t *testing.T) {
 type watching struct {
 	cepws.Engine
 	deployedAt *atomic.Int64
-	through    int64
+	watermark  int64
 }
 
 func (e *watching) Process(b cepws.Batch) error {
-	e.through = b.CompleteThrough
+	e.watermark = b.CompleteThrough
 	return e.Engine.Process(b)
 }
 
 func (e *watching) Deploy(r cepws.Rule) error {
-	e.deployedAt.Store(e.through)
+	e.deployedAt.Store(e.watermark)
 	return e.Engine.Deploy(r)
 }
 
@@ -195,8 +195,8 @@ func TestANewEngineGetsARuleAtItsOriginalTime(t *testing.T) {
 		e, err := enginetest.Flawed{}.Factory(emit)
 		return &watching{Engine: e, deployedAt: &deployedAt}, err
 	}))
-	if deployedAt.Load() != cut.Through {
-		t.Errorf("deployed at %d, want %d", deployedAt.Load(), cut.Through)
+	if deployedAt.Load() != cut.Watermark {
+		t.Errorf("deployed at %d, want %d", deployedAt.Load(), cut.Watermark)
 	}
 }
 

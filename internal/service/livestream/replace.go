@@ -20,7 +20,8 @@ import (
 // warmed it. On an error the old engine goes on.
 func (c *Core) Swap(ctx context.Context, target *catalog.Target) (replayed int64, err error) {
 	c.mu.Lock()
-	if err = c.lacksHistory(); target.Attached() && target.Name == c.target.Name {
+	err = c.lacksHistory()
+	if target.Attached() && target.Name == c.target.Name {
 		err = errkind.BadInputf("%s is the engine already", target.Name) // starting it would reset it
 	}
 	c.mu.Unlock()
@@ -62,8 +63,8 @@ type warmError struct{ error }
 
 func (e warmError) Unwrap() error { return e.error }
 
-// replace starts an engine, warms it and makes it live. As a rescue it only fills the place
-// of one that is down, and makes do with the history that there is.
+// replace starts an engine, warms it and makes it live. With rescue it does so only if no
+// engine is live, and accepts a history that is too short for some rule.
 func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool) (replayed int64, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -114,7 +115,8 @@ func (c *Core) replace(ctx context.Context, target *catalog.Target, rescue bool)
 	return replayed - firstSeq, nil
 }
 
-// beginWarming pins the history, and sets b before the first event that a rule needs. It
+// beginWarming keeps the history from being trimmed, and positions b before the first event that
+// a rule needs. gap names the rules whose events were already forgotten. It
 // returns the rules in the order of their deployment.
 func (c *Core) beginWarming(b *backend) (ledgers []*ledger, gap error) {
 	c.mu.Lock()
@@ -125,12 +127,12 @@ func (c *Core) beginWarming(b *backend) (ledgers []*ledger, gap error) {
 		b.sent.seq = min(b.sent.seq, max(l.since.seq, c.journal.closeAt(l.needsAfter()).seq))
 	}
 	return slices.SortedFunc(maps.Values(c.ledgers), func(a, b *ledger) int {
-		return cmp.Or(cmp.Compare(a.since.seq, b.since.seq), cmp.Compare(a.since.through, b.since.through))
+		return cmp.Or(cmp.Compare(a.since.seq, b.since.seq), cmp.Compare(a.since.watermark, b.since.watermark))
 	}), c.lacksHistory()
 }
 
-// warm deploys each rule at its own place in the history, and follows the live engine for
-// as long as that brings b closer.
+// warm deploys each rule at its own place in the history, and then sends b what the live
+// engine has got meanwhile. It repeats that until a round is short, or no shorter than the last.
 func (c *Core) warm(ctx context.Context, b *backend, ledgers []*ledger) error {
 	var problems []error
 	for _, l := range ledgers {

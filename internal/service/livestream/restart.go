@@ -9,7 +9,7 @@ import (
 // coldAfter is how many engines may fail on the history before it is given up.
 const coldAfter = 3
 
-// restart returns once an engine is live, by its doing or by a swap, or at Close.
+// restart starts engines until one is live. It also returns when a swap has made one live, and at Close.
 func (c *Core) restart() {
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
@@ -33,7 +33,8 @@ func (c *Core) restart() {
 		c.options.Log.Error("the engine could not be restarted", "engine", target.Name, "error", err)
 		c.update(func() { c.failure, c.failedAt = err.Error(), time.Now() })
 		if errors.As(err, new(warmError)) {
-			if failedWarm++; failedWarm%coldAfter == 0 {
+			failedWarm++
+			if failedWarm%coldAfter == 0 {
 				c.goCold()
 			}
 		}
@@ -48,8 +49,8 @@ func (c *Core) awaitLive(limit time.Duration) {
 	_ = c.await(ctx, func() bool { return c.live != nil })
 }
 
-// goCold starts every rule anew after the events that an engine was sent. One of them may
-// be what kills it, as when a pattern explodes, and would do so for ever.
+// goCold gives up the history, so that every rule starts anew with the backlog. One of the old
+// events may be what kills the engine, as when a pattern explodes, and replaying it would do so for ever.
 func (c *Core) goCold() {
 	c.admin.Lock()
 	defer c.admin.Unlock()
@@ -60,7 +61,7 @@ func (c *Core) goCold() {
 		skipped := c.reached.seq - c.flushed.seq
 		for _, l := range c.ledgers {
 			l.since = c.reached
-			l.settle(c.reached.through)
+			l.settle(c.reached.watermark)
 		}
 		c.flushed = c.reached
 		c.counts.Shed += skipped

@@ -20,12 +20,12 @@ type folder struct {
 	dir   string
 	texts []string
 
-	// seen is its outline at the last look, and read that when it was last read.
+	// seen is its outline at the last poll, and read is its outline when its files were last read.
 	seen, read outline
-	restless   int // looks in a row at which it had changed
+	restless   int // polls in a row at which it had changed
 
 	problems []error
-	retry    bool // a change failed for no fault of its own
+	retry    bool // a change failed because of the engine, and is to be tried again
 }
 
 // An outline changes when a file does.
@@ -51,12 +51,13 @@ func (o outline) equal(other outline) bool {
 	})
 }
 
-// changed waits until the folder has stood still, so that a file which is half written, or
-// gone while an editor saves it, is not taken for the user's word. But a file that never
-// stands still holds the others up for only two seconds.
+// changed reports a change only once two polls have seen the same, so that a file which is half
+// written, or missing while an editor saves it, is not applied. A file that keeps changing delays
+// the others by two seconds at most.
 func (f *folder) changed() bool {
 	last := f.seen
-	if f.seen = f.outline(); !f.seen.equal(last) && f.restless < 10 {
+	f.seen = f.outline()
+	if !f.seen.equal(last) && f.restless < 10 {
 		f.restless++
 		return false
 	}

@@ -32,7 +32,7 @@ func (s *Service) getInfo(*http.Request, *contract.Empty) (*contract.Info, error
 }
 
 func cutDetails(cut livestream.Cut) []cepws.Field {
-	return []cepws.Field{{Name: "completeThrough", Value: strconv.FormatInt(cut.Through, 10)}}
+	return []cepws.Field{{Name: "completeThrough", Value: strconv.FormatInt(cut.Watermark, 10)}}
 }
 
 func (s *Service) deploy(_ *http.Request, in *contract.Deploy) (*contract.Deployed, error) {
@@ -53,7 +53,7 @@ func (s *Service) undeploy(_ *http.Request, in *contract.Undeploy) (*contract.Un
 	return &contract.Undeployed{FirstSeq: cut.FirstSeq, Details: cutDetails(cut)}, err
 }
 
-// publish heeds neither seqs nor the promise: one publisher cannot speak for the others.
+// publish ignores the message's seqs and watermark, because one publisher cannot speak for the others.
 func (s *Service) publish(in *contract.Publish) (contract.Published, error) {
 	clock := s.clock()
 	if err := s.core.Admit(in.Events); err != nil {

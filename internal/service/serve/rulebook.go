@@ -81,7 +81,8 @@ func (b *rulebook) start(ctx context.Context, core *livestream.Core, engine *cat
 			stopped[name] = e
 		}
 	}
-	if b.readFolder(stopped); b.folder.retry {
+	b.readFolder(stopped)
+	if b.folder.retry {
 		return errkind.EngineFailed(errors.Join(b.folder.problems...))
 	}
 	var problems []error
@@ -111,7 +112,8 @@ func (b *rulebook) start(ctx context.Context, core *livestream.Core, engine *cat
 
 // save ends each change.
 func (b *rulebook) save() error {
-	if b.unsaved = nil; b.path != "" {
+	b.unsaved = nil
+	if b.path != "" {
 		if err := statefile.Write(b.path, rulesFormat, b.state); err != nil {
 			b.unsaved = fmt.Errorf("the last change holds now, but would not survive a restart: %w", err)
 		}
@@ -130,7 +132,8 @@ func (b *rulebook) save() error {
 		if problem == nil {
 			continue
 		}
-		if view.problems = append(view.problems, problem.Error()); !slices.Contains(before, problem.Error()) {
+		view.problems = append(view.problems, problem.Error())
+		if !slices.Contains(before, problem.Error()) {
 			b.log.Error("a change of rules failed", "error", problem)
 		}
 	}
@@ -144,7 +147,7 @@ func (b *rulebook) put(r *rule.Rule, source string) (*entry, livestream.Cut, err
 	cut, err := b.core.Deploy(r, e.Version+1)
 	if err == nil {
 		e.Version, e.Rule, b.state.Rules[r.Name] = e.Version+1, store(r), e
-		b.log.Info("a rule was deployed", "rule", r.Name, "version", e.Version, "first_seq", cut.FirstSeq, "complete_through", cut.Through, "from", source)
+		b.log.Info("a rule was deployed", "rule", r.Name, "version", e.Version, "first_seq", cut.FirstSeq, "complete_through", cut.Watermark, "from", source)
 	}
 	return e, cut, err
 }
@@ -153,7 +156,7 @@ func (b *rulebook) remove(name string) (livestream.Cut, error) {
 	cut, err := b.core.Undeploy(name)
 	if err == nil {
 		b.state.Rules[name].Rule = nil
-		b.log.Info("a rule was removed", "rule", name, "first_seq", cut.FirstSeq, "complete_through", cut.Through)
+		b.log.Info("a rule was removed", "rule", name, "first_seq", cut.FirstSeq, "complete_through", cut.Watermark)
 	}
 	return cut, err
 }

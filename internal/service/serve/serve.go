@@ -80,7 +80,8 @@ type Service struct {
 func Start(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, instance: uuid.NewString(), began: time.Now()}
 	background, stop := context.WithCancel(context.Background())
-	if s.stop = stop; options.Print != nil {
+	s.stop = stop
+	if options.Print != nil {
 		s.printer = newPrinter(options.Print, options.Log)
 	}
 	if err := s.start(ctx); err != nil {

@@ -53,13 +53,15 @@ func store(r *rule.Rule) *storedRule {
 }
 
 func (s *storedRule) load(name string) (r *rule.Rule, err error) {
-	if r = new(rule.Rule); s.Neutral != nil {
+	r = new(rule.Rule)
+	if s.Neutral != nil {
 		compact, _ := json.Marshal(s.Neutral) // indented, it could pass the limit on a rule's size
 		if r, err = rule.ParseNeutral(string(compact)); err != nil {
 			return nil, err
 		}
 	}
-	if r.Name, r.Text, r.Outputs = name, s.Text, s.Outputs; len(s.Text) > 0 {
+	r.Name, r.Text, r.Outputs = name, s.Text, s.Outputs
+	if len(s.Text) > 0 {
 		r.Types = s.Types
 	}
 	return r, nil

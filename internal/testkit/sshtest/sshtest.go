@@ -25,7 +25,7 @@ import (
 const Address = "192.168.56.10"
 
 // Scenario is a short one that no busy machine fails. It gives 50 results.
-const Scenario = "{name: short, rules: exchange, source: exchanges, rate: 200, warmup: 0s, duration: 1s, lag_limit: 1m, drain: 1m}"
+const Scenario = "{name: short, rules: exchange, source: exchanges, rate: 200, prime: 0s, warmup: 0s, duration: 1s, lag_limit: 1m, drain: 1m}"
 
 // A Network is the two machines. They share this one's files.
 type Network struct {
@@ -167,7 +167,8 @@ func (n *Network) Run(args ...string) clitest.Outcome {
 	var stdout, stderr strings.Builder
 	cmd := n.Command(args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		n.t.Fatal(err)
 	}
 	return clitest.Outcome{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}

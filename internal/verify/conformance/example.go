@@ -27,14 +27,14 @@ func semanticCases() []Case {
 	for _, e := range examples {
 		cases = append(cases, Case{Semantics + "/" + e.name, e.claim, e.run})
 		if e.name == "absence-deadline" { // to share its deployment
-			cases = append(cases, Case{Semantics + "/deadline-on-promise", "a deadline fires when completeThrough reaches it, and not before", deadlineOnPromise})
+			cases = append(cases, Case{Semantics + "/deadline-on-promise", "a deadline fires when completeThrough reaches it, and not before", deadlineOnWatermark})
 		}
 	}
 	return cases
 }
 
 // run sends the events in one message, and then each in its own, with the earliest
-// promises: the results may not depend on how the stream was cut.
+// watermarks: the results may not depend on how the stream was cut.
 func (e example) run(t *trial) {
 	r := parseRule(e.rule)
 	// Time does not clear a window of the last N.
@@ -92,7 +92,7 @@ func relative(result contract.Result, start, seq int64) cepws.Result {
 	return r
 }
 
-func deadlineOnPromise(t *trial) {
+func deadlineOnWatermark(t *trial) {
 	t.use(parseRule(absence))
 	b, start := t.listen(), t.now
 	t.send(t.stream("a 0 id=x"), start+9)

@@ -148,7 +148,7 @@ func (t *trial) flush(b *inbox, timeout time.Duration) contract.Flushed {
 
 // drain flushes, and returns the messages accepted so far.
 func (t *trial) drain(b *inbox) (contract.Flushed, []notice) {
-	flushed := t.flush(b, t.patience())
+	flushed := t.flush(b, t.waitLimit())
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t.require(b.fault == nil, "each Notify is valid against subscriber.wsdl", b.fault)

@@ -38,7 +38,7 @@ var publishCases = []Case{
 		events := t.noise(2)
 		t.wantCounts(t.publish(append(events, events[1], events[0])), 2, 2)
 	}},
-	{"publish/late-promise", "an event against the promise is dropped and counted, and a lower promise is ignored", func(t *trial) {
+	{"publish/late-promise", "an event against the watermark is dropped and counted, and a lower watermark is ignored", func(t *trial) {
 		t.useProbe()
 		b := t.listen()
 		t.send(nil, t.now+1)
@@ -137,9 +137,9 @@ var stateCases = []Case{
 		}
 		// A day, because the engine's host has a clock of its own.
 		t.require(time.Since(time.UnixMilli(results[0].Time)).Abs() < 24*time.Hour, "a result at about the present time", results[0].Time)
-		want(t, "the time of the result after the promise", results[1].Time, ahead+1)
+		want(t, "the time of the result after the watermark", results[1].Time, ahead+1)
 	}},
-	{"state/extremes", "the lowest and highest time, seq and promise work", func(t *trial) {
+	{"state/extremes", "the lowest and highest time, seq and watermark work", func(t *trial) {
 		t.reset()
 		t.useProbe()
 		t.dirty = true

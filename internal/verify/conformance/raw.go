@@ -60,7 +60,8 @@ func (t *trial) build(r request) *http.Request {
 	}
 	var shown string
 	for name, value := range r.header {
-		if out.Header.Set(name, value); value == "" {
+		out.Header.Set(name, value)
+		if value == "" {
 			out.Header.Del(name)
 			value = "(none)"
 		} else if name == "Authorization" {

@@ -223,14 +223,14 @@ func showFields(fields []cepws.Field) (text string) {
 	return text
 }
 
-// send publishes the events and a promise, which may be cepws.NoTime.
+// send publishes the events and a watermark, which may be cepws.NoTime.
 func (t *trial) send(events []cepws.Event, through int64) contract.Published {
 	out, err := t.tryPublish(&contract.Publish{Events: events, CompleteThrough: through})
 	t.must(err)
 	return out
 }
 
-// publish sends the events with the promise that their time is complete.
+// publish sends the events with the watermark that their time is complete.
 func (t *trial) publish(events []cepws.Event) contract.Published { return t.send(events, t.now) }
 
 func (t *trial) stats() contract.Stats {

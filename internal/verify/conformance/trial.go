@@ -119,14 +119,14 @@ func (t *trial) require(ok bool, expected string, got any) {
 
 // await polls until done, for at most half of the time that the case has left.
 func (t *trial) await(expected string, done func() bool) {
-	for deadline := time.Now().Add(t.patience()); !done(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(t.waitLimit()); !done(); time.Sleep(5 * time.Millisecond) {
 		t.require(time.Now().Before(deadline) && t.ctx.Err() == nil, expected, "nothing of the kind in time")
 	}
 }
 
-// patience is how long to wait for something, so that the evidence comes before
+// waitLimit is how long to wait for something, so that the evidence comes before
 // the case's deadline.
-func (t *trial) patience() time.Duration {
+func (t *trial) waitLimit() time.Duration {
 	deadline, _ := t.ctx.Deadline()
 	return min(max(time.Until(deadline)/2, 0), 10*time.Minute)
 }

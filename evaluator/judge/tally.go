@@ -28,8 +28,8 @@ const (
 	maxSurplus = 250_000
 )
 
-// A ledger is the account of one rule's results.
-type ledger struct {
+// A tally counts one rule's results.
+type tally struct {
 	Subject
 	comparison match.Comparison
 	waiting    *match.Set[*expectation]
@@ -56,18 +56,18 @@ type surplus struct {
 	measured bool
 }
 
-func newLedger(s Subject, c match.Comparison) *ledger {
-	return &ledger{Subject: s, comparison: c, waiting: match.NewSet[*expectation](c), surplus: match.NewSet[surplus](c)}
+func newTally(s Subject, c match.Comparison) *tally {
+	return &tally{Subject: s, comparison: c, waiting: match.NewSet[*expectation](c), surplus: match.NewSet[surplus](c)}
 }
 
-func (l *ledger) count(measured bool, c record.Counts) {
+func (l *tally) count(measured bool, c record.Counts) {
 	l.whole.Add(c)
 	if measured {
 		l.measured.Add(c)
 	}
 }
 
-func (l *ledger) addSurplus(r cepws.Result, measured bool) {
+func (l *tally) addSurplus(r cepws.Result, measured bool) {
 	if l.surplus.Len() < maxSurplus {
 		l.surplus.Add(&r, surplus{owned(r), measured})
 		return
@@ -81,7 +81,7 @@ func owned(r cepws.Result) cepws.Result {
 	return r
 }
 
-func (l *ledger) reject(kind string, r cepws.Result, measured bool) {
+func (l *tally) reject(kind string, r cepws.Result, measured bool) {
 	switch kind {
 	case missing:
 		l.count(measured, record.Counts{Missing: 1})
@@ -108,7 +108,7 @@ func earlier(a, b cepws.Result) int {
 func (j *judge) mismatches() []record.Mismatch {
 	var all []record.Mismatch
 	wanted := map[int64][]int{} // seq to indexes in all
-	for _, l := range append(slices.Clip(j.ledgers), &j.strays) {
+	for _, l := range append(slices.Clip(j.tallies), &j.strays) {
 		for _, kind := range []string{missing, duplicate, spurious} {
 			for _, r := range l.samples[kind][:min(len(l.samples[kind]), samplesPerStep-len(all))] {
 				for _, seq := range r.Events {
