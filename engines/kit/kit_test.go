@@ -23,3 +23,11 @@ func TestCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLargestHeapFollowsTheLoad(t *testing.T) {
+	for memory, want := range map[int64]string{0: "-Xmx2g", 1 << 30: "-Xmx2g", 5<<30 + 1: "-Xmx6g"} {
+		if got := command(Module{}, "", catalog.Options{Memory: memory}).Args; !slices.Contains(got, want) {
+			t.Errorf("%d bytes: got %q, want %s", memory, got, want)
+		}
+	}
+}

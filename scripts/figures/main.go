@@ -25,7 +25,8 @@ var groups = []group{
 	{"memory", "the bench's own memory on a longer step", memory},
 	{"truth", "a known delay and a known limit, read back", truth},
 	{"tap", "the latency that the tap adds, against a bare reverse proxy", tapLatency},
-	{"engines", "the capacity of every engine that is ready to run", capacities},
+	{"warm", "a default step on each JVM engine, against one after a minute's warm-up", warm},
+	{"engines", "the capacity of every engine that is ready to run; engines:SCENARIO runs one of the two", capacities},
 	{"experts", "generated rules against an expert's; experts:ENGINE or experts:ENGINE/FORM runs a part", experts},
 }
 

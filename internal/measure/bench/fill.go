@@ -13,7 +13,10 @@ import (
 )
 
 const (
-	fillBatch = 1000
+	// A message grows up to largestBatch events, while the engine answers within messageTime. A longer
+	// wait could make an engine shed events that it would have taken at the step's pace.
+	smallestBatch, largestBatch = 16, 2000
+	messageTime                 = 20 * time.Millisecond
 
 	// The live heap is read after firstReading events, and again whenever their number has doubled.
 	firstReading = 200_000
@@ -54,9 +57,14 @@ func (p *primer) fill(ctx context.Context) (priming, error) {
 	if watched {
 		err = read(0)
 	}
-	for stop := false; err == nil && f.next != nil && !stop; {
-		if err = p.send(ctx, f, fillBatch); err != nil || f.next == nil {
+	for size, stop := smallestBatch, false; err == nil && f.next != nil && !stop; {
+		if err = p.send(ctx, f, size); err != nil || f.next == nil {
 			break
+		}
+		if p.batch.Acked-p.batch.Sent < messageTime/2 {
+			size = min(size+size/4+1, largestBatch)
+		} else if p.batch.Acked-p.batch.Sent > messageTime {
+			size = max(size/2, smallestBatch)
 		}
 		late := time.Since(began) > p.job.Prime
 		due := watched && f.sent >= max(2*last.events, firstReading)

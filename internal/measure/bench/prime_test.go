@@ -140,3 +140,13 @@ func TestAnOwnTextIsFilledWithUpToADay(t *testing.T) {
 		t.Errorf("steady %v, %+v, %+v", step.Steady, step.Priming, step.Results)
 	}
 }
+
+func TestFillingDoesNotMakeAnEngineShed(t *testing.T) {
+	t.Parallel()
+	// The filling is 1,500 events, which in one message would take three times the engine's bound.
+	engines := write(t, "shedder: {base: native, settings: {cost: 4ms, shed_bound: 2s}}")
+	scenario := "{rules: {name: r, from: e1, window: {sliding: 5m}, emit: {n: count()}}, source: exchanges, rate: 20, warmup: 0s, duration: 500ms, lag_limit: 20s}"
+	if step := run(t, 0, scenario, "--engines", engines, "--engine", "shedder").Steps[0]; step.Priming.Events != 1500 || step.Loss.Shed != 0 {
+		t.Errorf("%+v, %+v", step.Priming, step.Loss)
+	}
+}
