@@ -153,6 +153,7 @@ func TestAdviceOnEventFilesWorks(t *testing.T) {
 	for _, text := range []string{
 		"type,time,n\na,874724710,1",
 		"type,time,n\na,2008020109,1",
+		"type,time,n\na,45355.5,1",
 		"type,time,n\na,03/04/2024,1",
 		"type,time,n\na,2024-05-06 10:00 CST,1",
 		"type,Date,Time,n\na,2024-05-06,10:00,1",

@@ -71,14 +71,16 @@ func ceiling(s *session) {
 }
 
 func memory(s *session) {
-	short, long := s.peakMemory("3s"), s.peakMemory("30s")
+	step := func(duration string) float64 {
+		return peakMemory(exec.Command("cepbench", "run", "exchange-2s", "--rate", "100000", "--warmup", "0s", "--duration", duration, "--db", s.newPath(".db")))
+	}
+	short, long := step("3s"), step("30s")
 	row("The bench's peak memory at 100,000 events/s, 30 s against 3 s", "%.1f MB, %.1f MB", long/1e6, short/1e6, atMost(1.5))
 }
 
 // peakMemory watches the bench's own process. The peak that the system keeps for a process that
 // has ended would include its engine's.
-func (s *session) peakMemory(duration string) (peak float64) {
-	cmd := exec.Command("cepbench", "run", "exchange-2s", "--rate", "100000", "--warmup", "0s", "--duration", duration, "--db", s.newPath(".db"))
+func peakMemory(cmd *exec.Cmd) (peak float64) {
 	cmd.Stderr = os.Stderr
 	must(0, cmd.Start())
 	done := make(chan error)

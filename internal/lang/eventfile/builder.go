@@ -59,6 +59,9 @@ func newBuilder(ctx context.Context, o Options) (*builder, error) {
 	if err := o.Check(); err != nil {
 		return nil, errkind.BadInput(err)
 	}
+	if len(o.Columns) == 0 {
+		o.Columns = nil
+	}
 	b := &builder{ctx: ctx, options: o, file: &File{spool: &spool{sizes: defaultSizes}}, input: meter{ctx: ctx}}
 	b.file.timeOptions, _ = newTimeOptions(&b.options) // checked above
 	b.fields = newFieldIndex(&b.options)

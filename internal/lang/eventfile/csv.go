@@ -114,9 +114,9 @@ func (b *builder) readCSV(in *bufio.Reader, head []byte) {
 		start tableStart
 		l     *layout
 	)
-	if names := trimCells(slices.Clone(b.options.Columns)); len(names) > 0 {
-		start.separator = findSeparator(head, len(names))
-		names = append(names, make([]string, len(b.options.Columns)-len(names))...)
+	if b.options.Columns != nil {
+		names := trimEach(slices.Clone(b.options.Columns))
+		start.separator = findSeparator(head, len(trimCells(names)))
 		if l = b.newLayout(0, names, len(names)); l == nil {
 			return
 		}
@@ -150,6 +150,7 @@ func (b *builder) readCSV(in *bufio.Reader, head []byte) {
 		}
 		switch cells = trimCells(cells); {
 		case len(cells) == 0, isComment(cells):
+		case b.options.Columns != nil && b.part.rows.len == 0 && len(cells) == 1 && l.time[0].index > 0: // a title
 		case l == nil:
 			l = b.headerLayout(line, cells)
 			b.stopped = b.stopped || l == nil

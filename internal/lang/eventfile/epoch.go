@@ -51,6 +51,13 @@ func (n number) in(unit string) instant {
 	return instant{n.whole, n.billionths / 1000}
 }
 
+// asSpreadsheetDay reads n as days since 30 December 1899, which is how spreadsheets keep a
+// date. They print too few digits for more than milliseconds.
+func (n number) asSpreadsheetDay() wallTime {
+	day := time.Date(1899, time.December, 30+int(min(n.whole, 1e7)), 0, 0, 0, 0, time.UTC)
+	return wallTime{Time: day.Add(time.Duration(n.billionths * 24 * 60 * 60).Round(time.Millisecond)), local: true}
+}
+
 // The sizes that tell the unit of a bare number.
 const (
 	// Below this, a number counts milliseconds from some start: up to 27 hours.
@@ -59,6 +66,9 @@ const (
 	// The years 2001 to 2039 in seconds. In milliseconds, microseconds and nanoseconds they
 	// are each a thousand times more.
 	recentFrom, recentTo = 1e9, 2.2e9
+
+	// The years 2000 to 2039 as a spreadsheet's days.
+	spreadsheetFrom, spreadsheetTo = 36526, 51136
 
 	// From smallNumber up to this, a number may be seconds (1973 to 2286).
 	secondsTo = 1e10
@@ -168,7 +178,7 @@ func spellsDate(digits string, length int, layout *timeLayout) (wallTime, bool) 
 }
 
 // settle returns the unit of the numbers, or "" if they are dates. The note tells the user
-// of a reading other than milliseconds.
+// of a reading that they may not expect.
 func (s *numberSurvey) settle(o *Options, fail failFunc) (unit, note string) {
 	if s.rows == 0 {
 		return "", ""
@@ -212,8 +222,10 @@ func (s *numberSurvey) settle(o *Options, fail failFunc) (unit, note string) {
 		fail(s.padded.position, "%s starts with 0, so it may be a date or a time of day; give its layout, as in %s, join it to a column of dates with %s, or use %s",
 			quote(s.padded.text), format("%y%m%d"), o.flag("time-column"), format(milliseconds))
 	case s.fraction.line > 0 && s.least < plainMilliseconds:
-		fail(s.fraction.position, "%s has a fraction; say what it counts with %s or %s, or if it is a spreadsheet's day number, save it as a date",
-			quote(s.fraction.text), format(seconds), format(milliseconds))
+		fail(s.fraction.position, "%s has a fraction; say what it counts with %s or %s, or if it is a spreadsheet's day number, use %s",
+			quote(s.fraction.text), format(seconds), format(milliseconds), format(spreadsheet))
+	case all(spreadsheetFrom, spreadsheetTo):
+		note = fmt.Sprintf("times such as %s were read as milliseconds; if they are a spreadsheet's day numbers, use %s", s.first.text, format(spreadsheet))
 	}
-	return milliseconds, ""
+	return milliseconds, note
 }

@@ -24,17 +24,18 @@ type jsonReader struct {
 	nested        int // the index of the first of those
 }
 
-// readJSON reads events from in, which starts with head.
-func (b *builder) readJSON(in *bufio.Reader, head []byte) {
+// readJSON reads events from in.
+func (b *builder) readJSON(in *bufio.Reader) {
 	b.part.numbers.byMachine = true
 	r := &jsonReader{builder: b, in: in, line: 1}
-	if r.isEnvelope(head) {
-		r.readEnvelope()
-	}
+	enveloped := r.peek() == '{' && r.isEnvelope()
 	for next := r.peek(); next != endOfJSON; next = r.peek() {
-		if next == '[' {
+		switch {
+		case next == '[':
 			r.readArray()
-		} else if !r.readEvent() {
+		case next == '{' && enveloped:
+			r.readEnvelope()
+		case !r.readEvent():
 			r.skipLine() // in JSON Lines, the next line is a fresh start
 		}
 	}
@@ -174,18 +175,15 @@ func (r *jsonReader) readArray() {
 
 var arrayOfObjects = regexp.MustCompile(`^\[\s*\{`)
 
-// isEnvelope reports whether the file is one object that holds arrays of events, such as
+// isEnvelope reports whether the next value is an object that holds arrays of events, such as
 // {"Records": [...]}, and is not itself an event.
-func (r *jsonReader) isEnvelope(head []byte) bool {
-	text := bytes.TrimSpace(head)
-	if text[0] != '{' {
-		return false
+func (r *jsonReader) isEnvelope() bool {
+	text, whole := r.value()
+	if !whole {
+		return len(text) == maxEventBytes && bytes.Contains(text, []byte("["))
 	}
-	end := valueEnd(text)
-	if end < 0 {
-		return len(head) == maxEventBytes && bytes.Contains(text, []byte("["))
-	}
-	if text = repair(text); !json.Valid(text) {
+	text = repair(text)
+	if !json.Valid(text) {
 		return false
 	}
 	r.readMembers(string(text))
@@ -199,7 +197,6 @@ func (r *jsonReader) isEnvelope(head []byte) bool {
 
 // readEnvelope reads the arrays of objects among the members of the next object.
 func (r *jsonReader) readEnvelope() {
-	r.peek()
 	opened, found := r.line, false
 	r.take([]byte("{"))
 	for next := r.peek(); next != '}' && !r.stopped; next = r.peek() {
@@ -217,7 +214,7 @@ func (r *jsonReader) readEnvelope() {
 	switch {
 	case r.stopped:
 	case !found:
-		r.refuse(opened, fmt.Sprintf("%v, or its brackets do not match", errTooLarge))
+		r.refuse(opened, fmt.Sprintf("this object holds no array of events; if it is itself one, its brackets do not match, or %v", errTooLarge))
 	case r.peek() != '}':
 		r.refuse(r.line, "not valid JSON: the object around the events does not end")
 	default:

@@ -90,16 +90,18 @@ func valueText(value string) string {
 	return text
 }
 
-var repairable = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+var repairable = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity|,\s*[}\]]`)
 
-// repair mends what common programs write though JSON forbids it: NaN becomes null,
-// Infinity a string, and a control character in a string is escaped. A line break is not,
-// since that would join a cut line to the next.
+// repair mends what is often written though JSON forbids it: NaN becomes null, Infinity
+// becomes a string, a comma before a closing bracket is dropped, and a control character in
+// a string is escaped. A line break is not, since that would join a cut line to the next.
 func repair(text []byte) []byte {
 	return repairable.ReplaceAllFunc(text, func(token []byte) (mended []byte) {
 		switch {
 		case token[0] == 'N':
 			return []byte("null")
+		case token[0] == ',':
+			return token[1:]
 		case token[0] != '"':
 			return fmt.Appendf(nil, `"%s"`, token)
 		}

@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"cepbench/internal/lang/sequencer"
 )
@@ -89,13 +93,23 @@ func (b *builder) noteAbsences() {
 func (b *builder) noteLookalikes() {
 	read, alike := map[string]bool{}, map[string]string{}
 	for _, t := range b.options.Types {
-		read[t.Name], alike[fold(t.Name)] = true, t.Name
+		read[t.Name], alike[skeleton(t.Name)] = true, t.Name
 	}
 	for _, name := range b.file.types {
-		if other, ok := alike[fold(name)]; ok && !read[name] {
+		if other, ok := alike[skeleton(name)]; ok && !read[name] {
 			b.note("the type %q is not the rules' %q, so no rule reads its events", name, other)
 		}
 	}
+}
+
+// skeleton keeps a name's letters and digits, without their case, width and accents.
+func skeleton(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(name))
 }
 
 func (b *builder) noteCleaned() {

@@ -152,7 +152,7 @@ func (b *builder) read(name string, in io.Reader) {
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
 		b.refuse(0, "this is not UTF-8 text; save it as CSV or JSON in UTF-8, plain or compressed with gzip, zstd or bzip2")
 	case jsonStart.Match(start):
-		b.readJSON(text, head)
+		b.readJSON(text)
 	case xmlStart.Match(start):
 		b.readXES(text)
 	case zeekStart.Match(start):

@@ -45,7 +45,7 @@ const (
 	twoRows   = "type,id,time,n\na,x,1000,1\na,y,2000,\n"
 	twoEvents = "{a x 1000 1 [{n 1}]} {a y 2000 2 []}"
 	first     = `{"type":"a","id":"x","time":1000,"n":1}`
-	second    = `{"type":"a","id":"y","time":2000,"n":NaN}`
+	second    = `{"type":"a","id":"y","time":2000,"n":NaN,}`
 )
 
 var shapes = map[string]struct {
@@ -58,9 +58,10 @@ var shapes = map[string]struct {
 	"array":          {text: "[" + first + "," + second + "]"},
 	"indented array": {text: "// export\n[\n  " + strings.ReplaceAll(first, ",", ",\n    ") + ",\n  " + second + "\n]\n"},
 	"indented":       {text: strings.NewReplacer("{", "{\n  ", ",", ",\n  ", "}", "\n}\n").Replace(first + second)},
-	"envelope":       {text: `{"count": 2, "meta": {"a": [{}]}, "tags": ["x"], "events": [` + first + "," + second + `], "next": null}`},
+	"envelope":       {text: "// all\n" + `{"count": 2, "meta": {"a": [{}]}, "tags": ["x"], "events": [` + first + "," + second + `], "next": null}`},
+	"two envelopes":  {text: `{"Records":[` + first + "]}\n" + `{"Records":[` + second + "]}"},
 	"large envelope": {text: `{"Records":[` + first + "," + strings.Repeat(" ", maxEventBytes) + second + "]}"},
-	"no header":      {"# export\na;x;1000;9;1\na;y;2000;9;\n", Options{Columns: []string{"type", " id", "time", "", "n"}}},
+	"no header":      {"Export\n# of today\na;x;1000;9;1\na;y;2000;9;\n", Options{Columns: []string{"type", " id", "time", "", "n"}}},
 	"needless names": {twoRows, Options{Columns: []string{"type", "id", "time", "n"}}},
 	"one type":       {"Sensor export\nid,time,n\nx,1000,1\ny,2000,", Options{Type: "a"}},
 	"rules' type":    {"Time,2024-05-06,14:00,UTC\nid,timestamp,n\nx,1000,1\ny,2000,", reading("n")},
@@ -165,6 +166,31 @@ func TestShapeErrors(t *testing.T) {
 		_, err := Read("f", strings.NewReader(c.text), c.Options)
 		if err == nil || !strings.Contains(err.Error(), c.want) || errkind.Of(err) != errkind.Input {
 			t.Errorf("%.60q: got %.300v, want %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestNotesOnWhatMayBeMisread(t *testing.T) {
+	for _, c := range []struct {
+		text, want string
+		Options
+	}{
+		{"type,time\na,1\na.,1", `the type "a." is not the rules' "a"`, reading()},
+		{"type,time\na,1\nａ,1", `the type "ａ" is not the rules' "a"`, reading()},
+		{"time\n1", `every row is taken as "a"`, reading()},
+		{"type,time\na,45355", "--time-format spreadsheet", Options{}},
+		{"type,time\na,1714989600", "read as seconds", Options{}},
+		{"type,time,x\na,1,\x1b", `replaced with U+FFFD in "x"`, Options{}},
+		{"type,Date,Time\na,2024-05-06,10:00", "--time-column Date,Time", Options{TimeColumn: "date"}},
+		{"type,time\na,2024-10-27 02:30", "occurs twice or never", Options{Zone: "Europe/Berlin"}},
+		{"type,time\na,May 6", "taken to be in 1972", Options{TimeFormat: "%b %d"}},
+	} {
+		f, err := Read("f", strings.NewReader(c.text), c.Options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(f.Notes, "\n"); !strings.Contains(got, c.want) {
+			t.Errorf("%q: got %s", c.text, got)
 		}
 	}
 }

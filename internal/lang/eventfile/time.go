@@ -18,11 +18,12 @@ const (
 	milliseconds = "milliseconds"
 	microseconds = "microseconds"
 	nanoseconds  = "nanoseconds"
+	spreadsheet  = "spreadsheet"
 )
 
 // TimeFormats settle what a time leaves open: the order in 03/04/2024, or the
 // unit of a bare number. A strftime layout is a time format too.
-var TimeFormats = []string{dayFirst, monthFirst, seconds, milliseconds, microseconds, nanoseconds}
+var TimeFormats = []string{dayFirst, monthFirst, seconds, milliseconds, microseconds, nanoseconds, spreadsheet}
 
 var errTimeRange = errors.New("is outside the years 1970 to 9999")
 
@@ -130,6 +131,8 @@ func (t *timeReader) read(at sighting) (s stamp, err error) {
 	case err != nil:
 	case !isNumber:
 		s, err = t.readDate(at)
+	case t.unit == spreadsheet:
+		s.time, err = t.local[0].place(n.asSpreadsheetDay(), t.zone, at)
 	case t.unit != "":
 		s.time = n.in(t.unit)
 	case t.inSeconds:

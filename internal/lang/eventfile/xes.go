@@ -160,8 +160,9 @@ func (x *xesReader) attribute(node *xesNode, e xml.StartElement, prefix string, 
 
 func (x *xesReader) writeHeld() {
 	for _, event := range x.held {
+		own := event.names
 		for i, name := range x.trace.names {
-			if !slices.Contains(event.names, name) { // some exports repeat them in each event
+			if !slices.Contains(own, name) { // some exports repeat them in each event
 				event.names, event.values = append(event.names, name), append(event.values, x.trace.values[i])
 			}
 		}
