@@ -141,10 +141,16 @@ func (t *Target) Status() Status {
 }
 
 // Check reports, quickly, what would keep the engine from starting and is the user's
-// to mend: a tool that is missing, or a setting of a compiled-in engine.
+// to mend: a tool that is missing, an unknown setting, or a bad value
+// for a compiled-in engine.
 func (t *Target) Check() error {
 	if needs := t.Status().Needs; needs != "" {
 		return fmt.Errorf("engine %s needs %s", t.Name, needs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Options.Settings)) {
+		if _, err := t.Kind.Setting(name); err != nil {
+			return fmt.Errorf("engine %s: %w", t.Name, err)
+		}
 	}
 	if t.Kind.Factory != nil {
 		if _, err := t.Kind.Factory(t.Options.Settings); err != nil {

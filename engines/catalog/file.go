@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,7 +40,7 @@ func (c *Catalog) Add(n *yamlfile.Node) {
 // define returns nil after a fault that leaves nothing to go on with.
 func (c *Catalog) define(n *yamlfile.Node) *Target {
 	before := n.File().ErrorCount()
-	m := n.Map("base", "command", "exec", "url", "settings", "jvm_flags", "env", "token_env", "lateness", "late")
+	m := n.Map("base", "command", "exec", "url", "settings", "version", "dependencies", "jvm_flags", "env", "token_env", "lateness", "late")
 	var ways []string
 	for _, key := range []string{"base", "command", "exec", "url"} {
 		if m.Get(key) != nil {
@@ -56,7 +55,8 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 	}
 	way := ways[0]
 	for key, takenBy := range map[string][]string{
-		"settings": {"base"}, "jvm_flags": {"base"}, "env": {"base", "command", "exec"}, "token_env": {"url"},
+		"settings": {"base"}, "version": {"base"}, "dependencies": {"base"}, "jvm_flags": {"base"},
+		"env": {"base", "command", "exec"}, "token_env": {"url"},
 	} {
 		if m.Get(key) != nil && !slices.Contains(takenBy, way) {
 			m.Get(key).Errorf("this goes with %s, not with %s", strings.Join(takenBy, " or "), way)
@@ -86,27 +86,6 @@ func readToken(variable *yamlfile.Node) string {
 		return os.Getenv(contract.EnvToken)
 	}
 	return os.Getenv(variable.Text())
-}
-
-// vary copies what it changes, because t shares it with its base.
-func vary(t *Target, m yamlfile.Map) {
-	settings := map[string]string{}
-	maps.Copy(settings, t.Options.Settings)
-	for _, entry := range m.Get("settings").Entries() {
-		settings[entry.Key] = entry.Value.Text()
-	}
-	t.Options = Options{Settings: settings, JVMFlags: slices.Concat(t.Options.JVMFlags, words(m.Get("jvm_flags")))}
-	for _, entry := range m.Get("env").Entries() {
-		t.Env = append(slices.Clip(t.Env), entry.Key+"="+entry.Value.Text())
-	}
-	if m.Get("jvm_flags") != nil && t.Kind.Factory != nil {
-		m.Get("jvm_flags").Errorf("%s does not run on a JVM", t.Kind.Name)
-	}
-	if m.Get("settings") != nil && t.Kind.Factory != nil {
-		if _, err := t.Kind.Factory(settings); err != nil {
-			m.Get("settings").Errorf("%v", err)
-		}
-	}
 }
 
 // words reads a list, or one line of words between spaces.

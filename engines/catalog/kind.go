@@ -2,9 +2,13 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"maps"
+	"strings"
 
 	"cepbench/cepws"
+	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/dialect"
 	"cepbench/vm"
 )
@@ -14,6 +18,14 @@ type Kind struct {
 	Name    string
 	Summary string // one line, for `cepbench engines`
 	Licence string // of the engine itself
+
+	// Settings lists every setting that the engine takes.
+	Settings []Setting
+
+	// Jars says what an engine on the JVM is built from, and WithJars returns the
+	// same engine built from others. Other engines have neither.
+	Jars     Jars
+	WithJars func(Jars) Kind
 
 	// Dialect translates rules into the engine's language. It is nil for an
 	// engine that takes the neutral language.
@@ -33,6 +45,51 @@ type Kind struct {
 	// Prepare builds whatever is missing, writing progress to log, and returns
 	// the command that serves the contract.
 	Prepare func(ctx context.Context, options Options, log io.Writer) (vm.Command, error)
+}
+
+// A Setting is one thing that a variant may change in an engine.
+type Setting struct {
+	Name    string `json:"name"`
+	Default string `json:"default"`
+	Meaning string `json:"meaning"`
+
+	// Map marks a setting that holds keys and values, some of which may be secret.
+	// Options.Settings has each entry under NAME.KEY, or several under NAME, as
+	// `key=value;key=value`.
+	Map bool `json:"map"`
+}
+
+// Setting returns the setting that a name of Options.Settings belongs to.
+func (k *Kind) Setting(name string) (Setting, error) {
+	var names []string
+	for _, s := range k.Settings {
+		if name == s.Name || s.Map && strings.HasPrefix(name, s.Name+".") {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	if names == nil {
+		return Setting{}, fmt.Errorf("unknown setting %q; this engine has none", name)
+	}
+	return Setting{}, fmt.Errorf("unknown setting %q; %s", name, yamlfile.Suggest(name, names))
+}
+
+// Jars are the libraries that an engine on the JVM runs with.
+type Jars struct {
+	Version string // of the engine itself
+
+	// Artifacts are further libraries that Maven fetches, with what they depend on.
+	Artifacts []Artifact
+
+	// Files are the paths of further jars.
+	Files []string
+}
+
+// An Artifact is a Maven coordinate. An empty Version means the engine's own.
+type Artifact struct{ Group, Name, Version string }
+
+func (a Artifact) String() string {
+	return strings.TrimSuffix(a.Group+":"+a.Name+":"+a.Version, ":")
 }
 
 // Status says whether an engine can start.
@@ -62,6 +119,18 @@ func (t *Target) WithMemory(bytes int64) *Target {
 	sized := *t
 	sized.Options.Memory = bytes
 	return &sized
+}
+
+// Set gives a setting a value, in a copy of Settings. The value of a whole map
+// replaces the entries that it had.
+func (o *Options) Set(name, value string) {
+	settings := map[string]string{}
+	maps.Copy(settings, o.Settings)
+	if !strings.Contains(name, ".") {
+		maps.DeleteFunc(settings, func(other, _ string) bool { return strings.HasPrefix(other, name+".") })
+	}
+	settings[name] = value
+	o.Settings = settings
 }
 
 // A Difference is a conformance case that an engine fails for a known reason.

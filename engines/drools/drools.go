@@ -19,6 +19,9 @@ func Kind() catalog.Kind {
 		Name:    "drools",
 		Summary: "Apache KIE Drools in stream mode; takes DRL",
 		Licence: "Apache-2.0",
+		Settings: []catalog.Setting{
+			{Name: "jitting-threshold", Default: "20", Meaning: "evaluations after which a constraint is compiled; 0 is at once, -1 never"},
+		},
 		Dialect: &dialect.Dialect{Language: "drl", Supports: dialect.Core(), Translate: translate},
 	}, kit.Module{Dir: "drools", Sources: sources, MainClass: "cepbench.drools.DroolsEngine"})
 }

@@ -10,6 +10,10 @@
   <artifactId>drools</artifactId>
   <description>Drools behind the cepbench contract.</description>
 
+  <properties>
+    <engine.version>10.2.0</engine.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>cepbench</groupId>
@@ -19,7 +23,7 @@
     <dependency>
       <groupId>org.drools</groupId>
       <artifactId>drools-engine-classic</artifactId>
-      <version>10.2.0</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

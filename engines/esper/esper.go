@@ -17,8 +17,12 @@ var sources embed.FS
 func Kind() catalog.Kind {
 	return kit.Kind(catalog.Kind{
 		Name:    "esper",
-		Summary: "Esper 9, with rules in EPL",
+		Summary: "Esper, with rules in EPL",
 		Licence: "GPL-2.0-only",
+		Settings: []catalog.Setting{
+			{Name: "locking", Default: "false", Meaning: "lock each statement, as several sending threads would need"},
+			{Name: "advanced_filter_index", Default: "false", Meaning: "plan filters with Esper's advanced index planner"},
+		},
 		Dialect: &dialect.Dialect{Language: "epl", Supports: dialect.Core(), Translate: translate},
 	}, kit.Module{Dir: "esper", Sources: sources, MainClass: "cepbench.esper.EsperEngine"})
 }

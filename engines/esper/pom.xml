@@ -10,7 +10,7 @@
   <artifactId>esper</artifactId>
 
   <properties>
-    <esper.version>9.0.0</esper.version>
+    <engine.version>9.0.0</engine.version>
   </properties>
 
   <dependencies>
@@ -22,12 +22,12 @@
     <dependency>
       <groupId>com.espertech</groupId>
       <artifactId>esper-compiler</artifactId>
-      <version>${esper.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>com.espertech</groupId>
       <artifactId>esper-runtime</artifactId>
-      <version>${esper.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

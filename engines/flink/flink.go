@@ -17,8 +17,13 @@ var sources embed.FS
 func Kind() catalog.Kind {
 	return kit.Kind(catalog.Kind{
 		Name:    "flink",
-		Summary: "Apache Flink 2.3.0, with rules in Flink SQL; embedded, or on your own cluster",
+		Summary: "Apache Flink, with rules in Flink SQL; embedded, or on your own cluster",
 		Licence: "Apache-2.0",
+		Settings: []catalog.Setting{
+			{Name: "cluster", Meaning: "the host:port of a JobManager's REST endpoint; without it Flink is embedded"},
+			{Name: "parallelism", Default: "1", Meaning: "the parallelism of each job's operators"},
+			{Name: "options", Meaning: "a map of Flink's configuration options, such as state.backend.type", Map: true},
+		},
 		Dialect: &dialect.Dialect{Language: "sql", Supports: dialect.Core(), Translate: translate, Lateness: lateness},
 	}, kit.Module{Dir: "flink", Sources: sources, MainClass: "cepbench.flink.FlinkEngine"})
 }

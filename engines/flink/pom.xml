@@ -10,7 +10,7 @@
   <artifactId>flink</artifactId>
 
   <properties>
-    <flink.version>2.3.0</flink.version>
+    <engine.version>2.3.0</engine.version>
   </properties>
 
   <dependencies>
@@ -22,32 +22,32 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java-bridge</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-planner-loader</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-cep</artifactId>
-      <version>${flink.version}</version>
+      <version>${engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

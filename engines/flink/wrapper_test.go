@@ -1,7 +1,6 @@
 package flink
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -256,22 +255,6 @@ func TestAStalledSubscriberHoldsPublishBack(t *testing.T) {
 	s.publish(1)
 	if got := len(s.flush()); got != messages*perMessage {
 		t.Errorf("got %d results, want %d", got, messages*perMessage)
-	}
-}
-
-func TestBadSettings(t *testing.T) {
-	for message, settings := range map[string]map[string]string{
-		"parallelism is 0":         {"parallelism": "0"},
-		"must be key=value pairs":  {"options": "a=b;c"},
-		"must be the host:port of": {"cluster": "no port"},
-	} {
-		in, err := target(t, settings).Start(context.Background(), io.Discard)
-		if err == nil {
-			in.Stop()
-		}
-		if err == nil || !strings.Contains(err.Error(), message) {
-			t.Errorf("%v: got %v, want %q", settings, err, message)
-		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"cepbench/engines/catalog"
 	"cepbench/wsdl"
 )
 
@@ -26,7 +27,8 @@ const envCache = "CEPBENCH_CACHE"
 // appears by a rename, so it is complete if it exists.
 type build struct {
 	module Module
-	jars   string
+	jars   catalog.Jars
+	folder string
 }
 
 // A source is a tree of files, and its place in the layout that the POMs expect.
@@ -39,7 +41,7 @@ func sources(module Module) []source {
 	return []source{{"wsdl", wsdl.Files}, {"engines/kit", kitSources}, {"engines/" + module.Dir, module.Sources}}
 }
 
-func newBuild(module Module) (*build, error) {
+func newBuild(module Module, jars catalog.Jars) (*build, error) {
 	cache := os.Getenv(envCache)
 	if cache == "" {
 		user, err := os.UserCacheDir()
@@ -48,16 +50,24 @@ func newBuild(module Module) (*build, error) {
 		}
 		cache = filepath.Join(user, "cepbench")
 	}
-	digest, err := digest(sources(module))
+	digest, err := digest(sources(module), jars)
 	if err != nil {
 		return nil, err
 	}
-	jars, err := filepath.Abs(filepath.Join(cache, "engines", module.Dir+"-"+digest))
-	return &build{module: module, jars: jars}, err
+	folder, err := filepath.Abs(filepath.Join(cache, "engines", module.Dir+"-"+digest))
+	return &build{module: module, jars: jars, folder: folder}, err
 }
 
-func digest(sources []source) (string, error) {
+func digest(sources []source, jars catalog.Jars) (string, error) {
 	hash := sha256.New()
+	fmt.Fprintln(hash, jars.Version, jars.Artifacts)
+	for _, path := range jars.Files {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintln(hash, sha256.Sum256(content))
+	}
 	for _, s := range sources {
 		err := fs.WalkDir(s.files, ".", func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
@@ -75,7 +85,7 @@ func digest(sources []source) (string, error) {
 }
 
 func (b *build) done() bool {
-	_, err := os.Stat(b.jars)
+	_, err := os.Stat(b.folder)
 	return err == nil
 }
 
@@ -87,7 +97,7 @@ func (b *build) ensure(ctx context.Context, name string, log io.Writer) error {
 	if b.done() {
 		return nil
 	}
-	cache := filepath.Dir(b.jars)
+	cache := filepath.Dir(b.folder)
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return fmt.Errorf("no folder to build in: %w; set %s", err, envCache)
 	}
@@ -101,7 +111,7 @@ func (b *build) ensure(ctx context.Context, name string, log io.Writer) error {
 	if b.done() {
 		return nil
 	}
-	fmt.Fprintf(log, "%s: building with Maven into %s; this happens once\n", name, b.jars)
+	fmt.Fprintf(log, "%s: building with Maven into %s; this happens once\n", name, b.folder)
 	start := time.Now()
 	if err := b.run(ctx, func(step string) { fmt.Fprintf(log, "%s: %s\n", name, step) }); err != nil {
 		return fmt.Errorf("building %s: %w", name, err)
@@ -114,7 +124,7 @@ func (b *build) ensure(ctx context.Context, name string, log io.Writer) error {
 func (b *build) run(ctx context.Context, progress func(string)) error {
 	// Each build has a new folder inside this one, because the Maven of a killed
 	// build may still be writing to its own.
-	scratch := filepath.Join(filepath.Dir(b.jars), b.module.Dir+".build")
+	scratch := filepath.Join(filepath.Dir(b.folder), b.module.Dir+".build")
 	defer os.RemoveAll(scratch)
 	if err := os.MkdirAll(scratch, 0o755); err != nil {
 		return err
@@ -129,10 +139,24 @@ func (b *build) run(ctx context.Context, progress func(string)) error {
 		}
 	}
 	engines := filepath.Join(work, "engines")
+	if err := editPOM(filepath.Join(engines, b.module.Dir, "pom.xml"), b.jars); err != nil {
+		return err
+	}
 	if err := maven(ctx, engines, b.module.Dir, progress); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(engines, b.module.Dir, "target", "lib"), b.jars)
+	lib := filepath.Join(engines, b.module.Dir, "target", "lib")
+	for i, path := range b.jars.Files {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		// The number keeps two files of one name apart.
+		if err := os.WriteFile(filepath.Join(lib, fmt.Sprintf("own%d-%s", i+1, filepath.Base(path))), content, 0o644); err != nil {
+			return err
+		}
+	}
+	return os.Rename(lib, b.folder)
 }
 
 // lock takes a lock that the system releases when its holder dies. It calls

@@ -154,3 +154,31 @@ func TestFailureGivesMavensReason(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachSetOfJarsHasItsOwnBuild(t *testing.T) {
+	newCache(t)
+	withMaven(t, goodMaven)
+	kind := demo("<engine.version>1</engine.version><dependencies></dependencies>")
+	built(t, kind)
+	other := kind.WithJars(catalog.Jars{Version: "2", Artifacts: []catalog.Artifact{{Group: "g", Name: "a"}}})
+	if kind.Jars.Version != "1" || other.Status().Ready {
+		t.Errorf("the version is %q, and the variant %+v", kind.Jars.Version, other.Status())
+	}
+	if pom, _ := built(t, other); !strings.Contains(pom, "<engine.version>2<") || !strings.Contains(pom, "a</artifactId><version>2<") {
+		t.Errorf("the variant's POM is %s", pom)
+	}
+
+	file := filepath.Join(t.TempDir(), "functions.jar")
+	for _, content := range []string{"first", "rebuilt"} {
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		command, err := kind.WithJars(catalog.Jars{Files: []string{file}}).Prepare(t.Context(), catalog.Options{}, io.Discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := os.ReadFile(filepath.Join(command.Files[0], "own1-functions.jar")); string(got) != content {
+			t.Errorf("got %q, %v; want %q", got, err, content)
+		}
+	}
+}

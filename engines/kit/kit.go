@@ -26,24 +26,40 @@ type Module struct {
 	JVMFlags []string
 }
 
+// versionProperty is the property in which a module's POM has the version of its engine.
+const versionProperty = "engine.version"
+
+var pomVersion = regexp.MustCompile(`<` + versionProperty + `>([^<]*)</`)
+
 // Kind returns kind with a Status and a Prepare that build the module on first
 // use and run it.
 func Kind(kind catalog.Kind, module Module) catalog.Kind {
+	var jars catalog.Jars
+	pom, _ := fs.ReadFile(module.Sources, "pom.xml") // without one the build fails, and says so
+	if match := pomVersion.FindSubmatch(pom); match != nil {
+		jars.Version = string(match[1])
+	}
+	return withJars(kind, module, jars)
+}
+
+func withJars(kind catalog.Kind, module Module, jars catalog.Jars) catalog.Kind {
+	kind.Jars = jars
+	kind.WithJars = func(other catalog.Jars) catalog.Kind { return withJars(kind, module, other) }
 	kind.Status = func() catalog.Status {
-		b, err := newBuild(module)
+		b, err := newBuild(module, jars)
 		built := err == nil && b.done()
 		needs := missingTools(!built)
 		return catalog.Status{Ready: built && needs == "", Needs: needs}
 	}
 	kind.Prepare = func(ctx context.Context, options catalog.Options, log io.Writer) (vm.Command, error) {
-		b, err := newBuild(module)
+		b, err := newBuild(module, jars)
 		if err != nil {
 			return vm.Command{}, err
 		}
 		if err := b.ensure(ctx, kind.Name, log); err != nil {
 			return vm.Command{}, err
 		}
-		return command(module, b.jars, options), nil
+		return command(&kind, module, b.folder, options), nil
 	}
 	return kind
 }
@@ -74,11 +90,18 @@ func override(flags, later []string) []string {
 	return append(flags, later...)
 }
 
-func command(module Module, jars string, options catalog.Options) vm.Command {
+func command(kind *catalog.Kind, module Module, jars string, options catalog.Options) vm.Command {
 	flags := override(override(defaultFlags(options.Memory), module.JVMFlags), options.JVMFlags)
 	args := slices.Concat([]string{"java"}, flags, []string{"-cp", filepath.Join(jars, "*"), module.MainClass})
+	var env []string
 	for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
-		args = append(args, "--set", name+"="+options.Settings[name])
+		pair := name + "=" + options.Settings[name]
+		// A map may hold secrets, and every user of a machine can read a command line.
+		if setting, _ := kind.Setting(name); setting.Map {
+			env = append(env, fmt.Sprintf("CEPBENCH_SET_%d=%s", len(env)+1, pair))
+		} else {
+			args = append(args, "--set", pair)
+		}
 	}
-	return vm.Command{Args: args, Files: []string{jars}}
+	return vm.Command{Args: args, Env: env, Files: []string{jars}}
 }

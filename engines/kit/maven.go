@@ -2,6 +2,7 @@ package kit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"cepbench/engines/catalog"
 )
 
 const aggregator = `<project xmlns="http://maven.apache.org/POM/4.0.0">
@@ -21,6 +24,22 @@ const aggregator = `<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modules><module>kit</module><module>%s</module></modules>
 </project>
 `
+
+// editPOM gives a module's POM the version and the further artifacts of jars.
+func editPOM(path string, jars catalog.Jars) error {
+	pom, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	pom = pomVersion.ReplaceAllLiteral(pom, []byte("<"+versionProperty+">"+jars.Version+"</"))
+	const end = "</dependencies>"
+	var added []byte
+	for _, a := range jars.Artifacts {
+		added = fmt.Appendf(added, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n",
+			a.Group, a.Name, cmp.Or(a.Version, jars.Version))
+	}
+	return os.WriteFile(path, bytes.Replace(pom, []byte(end), append(added, end...), 1), 0o644)
+}
 
 // maven packages the kit and one module, both folders of dir.
 func maven(ctx context.Context, dir, module string, progress func(string)) error {

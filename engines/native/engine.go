@@ -16,10 +16,11 @@ import (
 // Kind describes the engine.
 func Kind() catalog.Kind {
 	return catalog.Kind{
-		Name:    "native",
-		Summary: "built in: a streaming matcher in Go for the whole rule language",
-		Licence: "part of cepbench",
-		Factory: Factory,
+		Name:     "native",
+		Summary:  "built in: a streaming matcher in Go for the whole rule language",
+		Licence:  "part of cepbench",
+		Settings: settingList,
+		Factory:  Factory,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cepbench/cepws"
+	"cepbench/engines/catalog"
 	"cepbench/internal/base/yamlfile"
 )
 
@@ -19,6 +20,13 @@ const (
 	utilityPolicy = "utility"
 	randomPolicy  = "random"
 )
+
+var settingList = []catalog.Setting{
+	{Name: "workers", Default: "1", Meaning: "threads that match, up to 256"},
+	{Name: "shed_bound", Meaning: "drop events under overload, so that latency stays below this length of time"},
+	{Name: "shed_policy", Default: utilityPolicy, Meaning: "which events to drop: utility or random"},
+	{Name: "cost", Default: "0s", Meaning: "CPU time spent before each event, to give the engine a known capacity"},
+}
 
 type settings struct {
 	workers    int

@@ -29,6 +29,10 @@ func Kind() catalog.Kind {
 		Name:    "passthrough",
 		Summary: "no matching: shows what the bench itself costs",
 		Licence: "part of cepbench",
+		Settings: []catalog.Setting{
+			{Name: "delay", Default: "0s", Meaning: "the time from receiving an event to emitting its result"},
+			{Name: "rate", Default: "0", Meaning: "the most events a second; 0 is no limit"},
+		},
 		Dialect: &dialect.Dialect{
 			Language: language, Supports: []rule.Feature{rule.FeatureFrom, rule.FeatureBy}, Refusal: refusal, Translate: translate,
 		},

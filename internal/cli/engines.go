@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -54,6 +56,7 @@ func (f *engineFlags) targets(names ...string) ([]*catalog.Target, error) {
 
 type engineRow struct {
 	Name    string `json:"name"`
+	Version string `json:"version"` // of an engine that cepbench fetches
 	Ready   bool   `json:"ready"`
 	Needs   string `json:"needs"`
 	Summary string `json:"summary"`
@@ -70,36 +73,109 @@ func (r engineRow) state() string {
 	return "builds on first use"
 }
 
+func newEngineRow(t *catalog.Target) engineRow {
+	status := t.Status()
+	return engineRow{t.Name, t.Kind.Jars.Version, status.Ready, status.Needs, t.Kind.Summary, t.Kind.Licence}
+}
+
 func (a *app) enginesCommand() *cobra.Command {
 	var flags engineFlags
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "engines",
-		Short:   "List the engines, whether each is ready, and what it needs",
-		Example: "  cepbench engines\n  cepbench engines --engines mine.yaml --json",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		Use:     "engines [NAME]",
+		Short:   "List the engines and what each needs, or one engine's settings",
+		Example: "  cepbench engines\n  cepbench engines " + engines.ExampleTo + "\n  cepbench engines --engines mine.yaml --json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
 			c, err := flags.catalog()
 			if err != nil {
 				return err
 			}
-			var rows []engineRow
-			for _, t := range c.Targets() {
-				status := t.Status()
-				rows = append(rows, engineRow{t.Name, status.Ready, status.Needs, t.Kind.Summary, t.Kind.Licence})
+			if len(args) == 0 {
+				return a.listEngines(c, asJSON)
 			}
-			if asJSON {
-				return a.printJSON(map[string]any{"engines": rows})
+			t, err := c.Find(args[0])
+			if err != nil {
+				return errkind.BadInput(err)
 			}
-			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "ENGINE\tSTATE\tLICENCE\tWHAT IT IS")
-			for _, r := range rows {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.Name, r.state(), r.Licence, r.Summary)
-			}
-			return table.Flush()
+			return a.describeEngine(t, asJSON)
 		},
 	}
 	flags.addFile(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func (a *app) listEngines(c *catalog.Catalog, asJSON bool) error {
+	var rows []engineRow
+	for _, t := range c.Targets() {
+		rows = append(rows, newEngineRow(t))
+	}
+	if asJSON {
+		return a.printJSON(map[string]any{"engines": rows})
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ENGINE\tSTATE\tVERSION\tLICENCE\tWHAT IT IS")
+	for _, r := range rows {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Name, r.state(), cmp.Or(r.Version, "-"), r.Licence, r.Summary)
+	}
+	return table.Flush()
+}
+
+type engineDetails struct {
+	engineRow
+	Dependencies []string     `json:"dependencies"`
+	Settings     []settingRow `json:"settings"`
+}
+
+type settingRow struct {
+	catalog.Setting
+	Value string `json:"value"`
+}
+
+func newEngineDetails(t *catalog.Target) engineDetails {
+	d := engineDetails{newEngineRow(t), []string{}, []settingRow{}}
+	for _, artifact := range t.Kind.Jars.Artifacts {
+		d.Dependencies = append(d.Dependencies, artifact.String())
+	}
+	d.Dependencies = append(d.Dependencies, t.Kind.Jars.Files...)
+	for _, s := range t.Kind.Settings {
+		row := settingRow{s, s.Default}
+		for name, value := range t.Options.Settings {
+			switch owner, _ := t.Kind.Setting(name); {
+			case owner == s && s.Map:
+				row.Value = "(set)" // it may hold secrets
+			case owner == s:
+				row.Value = value
+			}
+		}
+		d.Settings = append(d.Settings, row)
+	}
+	return d
+}
+
+func (a *app) describeEngine(t *catalog.Target, asJSON bool) error {
+	d := newEngineDetails(t)
+	if asJSON {
+		return a.printJSON(d)
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%s: %s\n\n", d.Name, d.Summary)
+	for _, fact := range [][2]string{
+		{"State", d.state()}, {"Version", d.Version}, {"Dependencies", strings.Join(d.Dependencies, ", ")}, {"Licence", d.Licence},
+	} {
+		if fact[1] != "" {
+			fmt.Fprintf(table, "%s\t%s\n", fact[0], fact[1])
+		}
+	}
+	if len(d.Settings) == 0 {
+		fmt.Fprintln(table, "\nIt takes no settings.")
+		return table.Flush()
+	}
+	fmt.Fprintln(table, "\nSETTING\tVALUE\tDEFAULT\tMEANING")
+	for _, s := range d.Settings {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.Name, cmp.Or(s.Value, "none"), cmp.Or(s.Default, "none"), s.Meaning)
+	}
+	fmt.Fprintf(table, "\nTo change one, define a variant in an --engines file: `mine: {base: %s, settings: {NAME: VALUE}}`\n", d.Name)
+	return table.Flush()
 }

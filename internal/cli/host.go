@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"cepbench/cepws"
 	"cepbench/cepws/host"
 	"cepbench/engines"
+	"cepbench/engines/catalog"
 	"cepbench/engines/execengine"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/wire/contract"
@@ -91,7 +91,7 @@ func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {
 	if t.Attached() {
 		return errkind.BadInput(errors.New("host starts an engine, and this one is a URL"))
 	}
-	if t.Options.Settings, err = withSettings(t.Options.Settings, f.settings); err != nil {
+	if err := applySettings(t, f.settings); err != nil {
 		return errkind.BadInput(err)
 	}
 	if t.Kind.Factory != nil {
@@ -113,16 +113,14 @@ func (a *app) hostEngine(ctx context.Context, name string, f *hostFlags) error {
 	return vm.Become(command)
 }
 
-// withSettings returns base with the NAME=VALUE pairs of --set.
-func withSettings(base map[string]string, pairs []string) (map[string]string, error) {
-	settings := map[string]string{}
-	maps.Copy(settings, base)
+// applySettings gives t the NAME=VALUE pairs of --set.
+func applySettings(t *catalog.Target, pairs []string) error {
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, fmt.Errorf("--set %s: write NAME=VALUE", pair)
+			return fmt.Errorf("--set %s: write NAME=VALUE", pair)
 		}
-		settings[name] = value
+		t.Options.Set(name, value)
 	}
-	return settings, nil
+	return t.Check()
 }

@@ -14,7 +14,6 @@ import com.espertech.esper.common.client.configuration.Configuration;
 import com.espertech.esper.common.client.configuration.compiler.ConfigurationCompilerExecution;
 import com.espertech.esper.common.client.configuration.runtime.ConfigurationRuntimeThreading;
 import com.espertech.esper.runtime.client.EPUndeployException;
-import com.espertech.esper.runtime.client.util.RuntimeVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -62,7 +61,8 @@ public final class EsperEngine implements Engine {
 
     @Override
     public Info info() {
-        return new Info("esper", RuntimeVersion.RUNTIME_VERSION, List.of("epl"), List.of(Info.JIT), List.of(
+        return new Info("esper", Info.jarVersion("com.espertech", "esper-runtime"),
+                List.of("epl"), List.of(Info.JIT), List.of(
                 new Field("event_representation", "object array"),
                 new Field("internal_timer", "false"),
                 new Field("thread_pools", "none"),

@@ -39,6 +39,7 @@ public final class FlinkEngine implements Engine {
         this.progress = new Progress(output);
         if (cluster == null) {
             Scratch.install();
+            KnownOptions.check(settings.getMap("options"));
             String endpoint = settings.get("cluster");
             Configuration flink = Configuration.fromMap(options);
             cluster = endpoint.isEmpty() ? new LocalCluster(flink) : new RemoteCluster(endpoint, flink);
@@ -46,7 +47,7 @@ public final class FlinkEngine implements Engine {
     }
 
     public static void main(String[] args) {
-        Kit.run(args, Map.of("cluster", "", "parallelism", "1", "options", ""), FlinkEngine::new);
+        Kit.run(args, Map.of("cluster", "", "parallelism", "1", "options", Settings.MAP), FlinkEngine::new);
     }
 
     @Override
@@ -56,7 +57,7 @@ public final class FlinkEngine implements Engine {
         settings.add(new Field("watermarks", "after each Publish"));
         settings.add(new Field("network buffers", "flushed after each Publish"));
         settings.add(new Field("in flight", Progress.MAX_EVENTS + " events or " + Progress.MAX_BATCHES + " batches"));
-        options.forEach((key, value) -> settings.add(new Field(key, value)));
+        options.forEach((key, value) -> settings.add(new Field(key, Settings.masked(key, value))));
         return new Info("flink", EnvironmentInformation.getVersion(), List.of("sql"),
                 List.of(Info.JIT, Info.WATERMARK), settings);
     }

@@ -37,15 +37,7 @@ final class Options {
                     "setting parallelism is " + parallelism + "; it must be from 1 to " + MAX_PARALLELISM);
         }
         options.put("parallelism.default", Long.toString(parallelism));
-        for (String option : settings.get("options").split(";")) {
-            String[] pair = option.split("=", 2);
-            if (pair.length == 2) {
-                options.put(pair[0].strip(), pair[1].strip());
-            } else if (!option.isBlank()) {
-                throw new IllegalArgumentException(
-                        "setting options has \"" + option + "\"; it must be key=value pairs, separated by semicolons");
-            }
-        }
+        options.putAll(settings.getMap("options"));
         return options;
     }
 }

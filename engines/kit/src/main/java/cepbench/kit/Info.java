@@ -1,6 +1,10 @@
 package cepbench.kit;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Properties;
 
 /**
  * Describes an engine.
@@ -15,4 +19,21 @@ public record Info(String name, String version, List<String> languages, List<Str
 
     /** The engine holds an event back until its time is complete. */
     public static final String WATERMARK = "watermark";
+
+    /**
+     * The version of a Maven artifact on the class path. A library's version constant would not do: javac copies it
+     * into the wrapper, where it stays the same whichever jar runs.
+     */
+    public static String jarVersion(String group, String artifact) {
+        String path = "/META-INF/maven/" + group + "/" + artifact + "/pom.properties";
+        Properties pom = new Properties();
+        try (InputStream in = Info.class.getResourceAsStream(path)) {
+            if (in != null) {
+                pom.load(in);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return pom.getProperty("version", "unknown");
+    }
 }

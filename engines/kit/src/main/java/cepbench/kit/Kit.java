@@ -21,7 +21,7 @@ public final class Kit {
     public static void run(String[] args, Map<String, String> defaults, Engine.Factory factory) {
         try {
             Config config = Config.from(System.getenv());
-            Service service = new Service(config, new Settings(defaults, args), factory);
+            Service service = new Service(config, Settings.from(defaults, System.getenv(), args), factory);
             Server server = new Server(config, service);
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, service), "stop"));
             System.out.println("listening on " + server.url());
