@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"sync/atomic"
@@ -31,6 +32,10 @@ type shedder struct {
 
 	offset    float64 // the smallest since the sender last caught up, or +Inf
 	lastBatch int     // its number of events
+
+	// lastReceived is when the last batch with events came. No event of the current batch has waited
+	// since before notBefore, unless that is zero.
+	lastReceived, notBefore time.Time
 }
 
 func newShedder(s settings, c clock) *shedder {
@@ -57,7 +62,13 @@ func (s *shedder) begin(batch cepws.Batch) {
 	if batch.Received.IsZero() {
 		batch.Received = s.clock.now()
 	}
-	s.offset = min(s.offset, s.lead(batch.Received, &batch.Events[n-1]))
+	// A new smallest offset means that there is no backlog, so the whole batch fell due after the
+	// last one came. Its times may still span more, if the sender runs ahead of real time.
+	s.notBefore = time.Time{}
+	if lead := s.lead(batch.Received, &batch.Events[n-1]); lead < s.offset {
+		s.offset, s.notBefore = lead, cmp.Or(s.lastReceived, batch.Received)
+	}
+	s.lastReceived = batch.Received
 }
 
 // lead is how far a real time is ahead of an event's.
@@ -68,7 +79,8 @@ func (s *shedder) lead(t time.Time, e *cepws.Event) float64 {
 // drops decides on one event, and counts it if it is dropped. The longer the wait,
 // the higher the rank that an event needs.
 func (s *shedder) drops(e *cepws.Event, routes []*route) bool {
-	wait := s.lead(s.clock.now(), e) - s.offset
+	now := s.clock.now()
+	wait := min(s.lead(now, e)-s.offset, milliseconds(now.Sub(s.notBefore)))
 	pressure := (wait/s.bound - startShare) / (fullShare - startShare)
 	if pressure <= 0 || pressure < 1 && s.rank(e, routes) > pressure {
 		return false

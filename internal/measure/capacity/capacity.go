@@ -19,6 +19,10 @@ import (
 // MaxRate is where a search stops rising, in events a second. It is above the bench's ceiling.
 const MaxRate = 20_000_000
 
+// narrowingTrials is the time after which a search settles for a rough bracket, in lengths of a trial.
+// Priming and judging count too.
+const narrowingTrials = 25
+
 // A Search is for one step of a scenario on one engine. The step gives the first rate, the
 // warm-up and the length of a trial. One engine process serves all trials, and so stays warm.
 type Search struct {
@@ -99,6 +103,7 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 	trials.Passthrough = nil
 	var last *bench.Job
 	var bracket bracket
+	began := time.Now()
 	var err error
 	found := search(s.Step.Plan.Rate, MaxRate, func(rate float64, confirm bool) trial {
 		duration, kind := s.Step.Duration, "search"
@@ -112,7 +117,9 @@ func (s *Search) Run(ctx context.Context, b *bench.Bench, run *record.Run) error
 			return trial{final: true}
 		}
 		bracket.add(last.Record)
-		return s.assess(last.Record, &c)
+		t := s.assess(last.Record, &c)
+		t.late = time.Since(began) > narrowingTrials*(s.Step.Warmup+s.Step.Duration)
+		return t
 	})
 	trials.StopKept()
 	if err == nil && found > 0 {

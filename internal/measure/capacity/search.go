@@ -8,6 +8,9 @@ const (
 	// resolution is how close the highest rate that passed and the lowest that did not must be.
 	resolution = 1.05
 
+	// roughResolution is close enough for a search that has run long.
+	roughResolution = 1.25
+
 	growth = 4
 
 	// These make the search end, whatever the trials show.
@@ -22,6 +25,7 @@ type trial struct {
 	passed bool
 	final  bool // no other rate would do better, or the search must stop
 	cold   bool // it narrowly failed while the engine's JIT compiler was at work
+	late   bool // the search has used its time for narrowing
 
 	// delivered is the rate that an engine which fell behind did reach, or zero.
 	delivered float64
@@ -45,6 +49,9 @@ func search(start, highest float64, try func(rate float64, confirm bool) trial) 
 			fallthrough
 		default:
 			bad = rate
+		}
+		if t.late && bad <= good*roughResolution {
+			break
 		}
 		rate = min(next(good, bad, t), highest)
 	}

@@ -94,3 +94,17 @@ func TestOnlyANearMissOfAColdEngineIsTriedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchThatHasRunLongSettlesForARoughBracket(t *testing.T) {
+	count := func(late bool) (trials int, found float64) {
+		found = search(1000, MaxRate, func(rate float64, _ bool) trial {
+			trials++
+			return trial{passed: rate <= 9000, late: late}
+		})
+		return trials, found
+	}
+	usual, _ := count(false)
+	if trials, found := count(true); trials >= usual || found > 9000 || found < 9000/roughResolution {
+		t.Errorf("found %v in %d trials, against the usual %d", found, trials, usual)
+	}
+}
