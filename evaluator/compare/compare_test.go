@@ -139,26 +139,22 @@ func TestErrorRatesOnSimulatedNoise(t *testing.T) {
 	}
 }
 
-func TestAnswers(t *testing.T) {
+func TestOverall(t *testing.T) {
 	cheat := spread("cheat", 10, 1, 0)
 	recordtest.Wrong(cheat[3])
-	behind := spread("behind", 10, 2, 0)
+	behind, cold := spread("behind", 10, 2, 0), spread("cold", 10, 2, 0)
 	behind[0].Verdict, behind[0].Rules[0].Verdict = record.Overloaded, record.Overloaded
+	cold[4].CompilePercent = new(10.5)
 	for want, steps := range map[string][]*record.Step{
-		"x had the lowest median latency (0.100 ms): beyond noise.":                                          slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
-		"x had the lowest median latency (0.100 ms): a tie within 10%.":                                      slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
-		"x had the lowest median latency (0.100 ms): unproven. To tell it from noise takes about 5 repeats.": slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
-		"Only x could be ranked, with a median latency of 0.100 ms.":                                         slices.Concat(behind, spread("x", 1, 100, 0)),
-		"No step was ok with a measured latency, so nothing is ranked.":                                      cheat,
+		"1. x 0.100 ms, 2. y 0.200 ms|beyond noise|cheat (wrong)":            slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
+		"1. x 0.100 ms, 2. y 0.103 ms|a tie within 10%|":                     slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
+		"1. x 0.100 ms, 2. y 0.200 ms|unproven; it needs about 5 repeats|":   slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
+		"1. x 0.100 ms||behind (overloaded), cold (JIT compiler still busy)": slices.Concat(behind, cold, spread("x", 1, 100, 0)),
+		"none||cheat (wrong)": cheat,
 	} {
-		answer := Answers(summary.Of(recordtest.Run("r", steps...))[0])[0]
-		if got := answer.Fastest(); got != want || answer.Rule != "exchange" {
+		lead := Overall(summary.Of(recordtest.Run("r", steps...))[0]).Leads[0]
+		if got := lead.Order() + "|" + lead.Noise() + "|" + lead.Unranked(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
-		}
-		for _, s := range answer.Standings {
-			if want := map[string]string{"x": "correct", "y": "correct", "cheat": "wrong", "behind": "correct; overloaded"}[s.Engine]; s.Text != want {
-				t.Errorf("%s stands as %q, want %q", s.Engine, s.Text, want)
-			}
 		}
 	}
 }

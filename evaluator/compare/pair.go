@@ -169,6 +169,13 @@ func (s *Step) differences(c *Comparison) []string {
 	if c.A.Engine == c.B.Engine && !sameTexts(a.Deployed, b.Deployed) {
 		list = append(list, "the deployed rules differ")
 	}
+	for i, row := range []*summary.Row{s.a, s.b} {
+		for _, rule := range summary.Agreements([]*summary.Row{row}, row.Engine) {
+			if rule.State == summary.DiffersAccepted {
+				list = append(list, fmt.Sprintf("%c has an accepted difference in rule %s: %s", "AB"[i], rule.Rule, rule.Reason))
+			}
+		}
+	}
 	for _, f := range usualFigures {
 		if c.Figures == nil && len(s.Figures) > 0 && s.a.Value(f) == nil {
 			list = append(list, f.Title+" is not compared, because A has none")

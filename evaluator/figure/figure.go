@@ -32,6 +32,10 @@ type Figure struct {
 	// Peak marks a maximum. Its value over repeats is the largest, because a median would
 	// drop the sample that it is there to show.
 	Peak bool
+
+	// A percentile of a latency has the key of its histogram, and its rank from 0 to 100.
+	Histogram  string
+	Percentile float64
 }
 
 // A Use is a set of places that show a figure.
@@ -102,8 +106,8 @@ var (
 	P99      = mustFind("p99")
 	Achieved = mustFind("rate")
 	CPU      = mustFind("cpu")
-	Compile  = mustFind("compile")
 	RSS      = mustFind("rss")
+	Heap     = mustFind("heap")
 )
 
 // All returns every figure.

@@ -29,8 +29,9 @@ var Stages = []Stage{
 
 // Percentiles returns the stage's p50, p90, p99, p99.9 and max.
 func (s Stage) Percentiles() []Figure {
-	of := func(name, title string, pick func(*record.Distribution) *float64) Figure {
+	of := func(name, title string, rank float64, pick func(*record.Distribution) *float64) Figure {
 		return Figure{Name: name, Title: title, Heading: title, Unit: Micros, Path: s.Key + "_us." + name, Peak: name == "max",
+			Histogram: s.Key, Percentile: rank,
 			Of: func(step *record.Step) *float64 {
 				if d := s.Of(step); d != nil {
 					return pick(d)
@@ -40,11 +41,11 @@ func (s Stage) Percentiles() []Figure {
 		}
 	}
 	return []Figure{
-		of("p50", "p50", func(d *record.Distribution) *float64 { return d.P50 }),
-		of("p90", "p90", func(d *record.Distribution) *float64 { return d.P90 }),
-		of("p99", "p99", func(d *record.Distribution) *float64 { return d.P99 }),
-		of("p999", "p99.9", func(d *record.Distribution) *float64 { return d.P999 }),
-		of("max", "max", func(d *record.Distribution) *float64 { return d.Max }),
+		of("p50", "p50", 50, func(d *record.Distribution) *float64 { return d.P50 }),
+		of("p90", "p90", 90, func(d *record.Distribution) *float64 { return d.P90 }),
+		of("p99", "p99", 99, func(d *record.Distribution) *float64 { return d.P99 }),
+		of("p999", "p99.9", 99.9, func(d *record.Distribution) *float64 { return d.P999 }),
+		of("max", "max", 100, func(d *record.Distribution) *float64 { return d.Max }),
 	}
 }
 
@@ -61,11 +62,8 @@ func latencies(s Stage, prefix Figure, uses map[string]Use) []Figure {
 	return figures
 }
 
-// RuleP50 is the median latency of one rule's results. For "" it is that of all results.
+// RuleP50 is the median latency of one rule's results.
 func RuleP50(rule string) Figure {
-	if rule == "" {
-		return P50
-	}
 	return Figure{Name: P50.Name, Title: P50.Title, Heading: P50.Heading, Unit: Micros, Of: func(s *record.Step) *float64 {
 		if outcome := s.Rule(rule); outcome != nil && outcome.Latency != nil {
 			return outcome.Latency.P50

@@ -13,6 +13,7 @@ const (
 	Micros  Unit = "us"
 	Bytes   Unit = "bytes"
 	Percent Unit = "percent"
+	Cores   Unit = "cores" // recorded in percent of one core
 	Rate    Unit = "events/s"
 	Share   Unit = "share" // from 0 to 1
 )
@@ -42,6 +43,8 @@ func (u Unit) Shown(v float64) float64 {
 		return v / 1e6
 	case Share:
 		return v * 100
+	case Cores:
+		return v / 100
 	}
 	return v
 }

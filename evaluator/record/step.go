@@ -18,6 +18,9 @@ type Step struct {
 	Reason  string    `json:"reason,omitempty"` // why it is not ok
 	Allow   []Verdict `json:"allow,omitempty"`  // those that the scenario lets pass
 
+	// Accept holds the scenario's reasons, by rule, for accepting different results from this engine.
+	Accept map[string]string `json:"accept,omitempty"`
+
 	// Steady is false if neither priming nor the warm-up had filled the rules' windows, so that the
 	// engine's state was still growing.
 	Steady bool `json:"steady"`
@@ -139,6 +142,14 @@ func (c *Counts) Add(d Counts) {
 	*c = Counts{c.Expected + d.Expected, c.Correct + d.Correct, c.Missing + d.Missing, c.Duplicate + d.Duplicate, c.Spurious + d.Spurious}
 }
 
+// Mismatched is the number of results that were missing, duplicate or spurious. It is 0 for nil.
+func (c *Counts) Mismatched() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.Missing + c.Duplicate + c.Spurious
+}
+
 // Loss is what went astray in the whole step, by the engine's own report.
 type Loss struct {
 	Late        int64 `json:"late"`
@@ -169,6 +180,10 @@ type RuleOutcome struct {
 	Rule    string  `json:"rule"`
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason,omitempty"`
+
+	// Accepted is set if the results were wrong and the scenario accepts that. It holds the
+	// scenario's reason. The verdict then says only whether the engine kept up.
+	Accepted string `json:"accepted,omitempty"`
 
 	// Truth is "oracle", or the reference engine whose results were taken as right.
 	Truth    string   `json:"truth,omitempty"`

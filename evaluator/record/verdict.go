@@ -17,7 +17,13 @@ const (
 	OK           Verdict = "ok"
 )
 
-var precedence = []Verdict{Interrupted, Skipped, Unsupported, Failed, Wrong, BenchLimited, Overloaded, OK}
+// These two are never stored. Reports show them for the steps of a run that is still going.
+const (
+	InProgress Verdict = "running"
+	Pending    Verdict = "to come"
+)
+
+var precedence = []Verdict{Interrupted, Skipped, Failed, Wrong, Unsupported, BenchLimited, Overloaded, OK}
 
 // Before reports whether v holds when both v and w apply.
 func (v Verdict) Before(w Verdict) bool {
@@ -25,7 +31,21 @@ func (v Verdict) Before(w Verdict) bool {
 }
 
 // Judged reports whether the step ran to a verdict on the engine or the bench.
-func (v Verdict) Judged() bool { return v != Interrupted && v != Skipped }
+func (v Verdict) Judged() bool {
+	return v != Interrupted && v != Skipped && v != InProgress && v != Pending
+}
+
+// During returns the verdict to show for a step of a run with that status. Until a step is
+// judged, the store holds the verdict that would be true after a crash.
+func (v Verdict) During(status Status) Verdict {
+	switch {
+	case status == Running && v == Interrupted:
+		return InProgress
+	case status == Running && v == Skipped:
+		return Pending
+	}
+	return v
+}
 
 // An Outcome is what steps mean for the exit code. A higher one outweighs a lower.
 type Outcome int
@@ -59,7 +79,7 @@ func (s *Step) outcomeOf(v Verdict) Outcome {
 	switch {
 	case v == OK, slices.Contains(s.Allow, v):
 		return Passed
-	case v == BenchLimited, v == Interrupted, v == Skipped:
+	case v == BenchLimited, !v.Judged():
 		return Undecided
 	}
 	return NotPassed

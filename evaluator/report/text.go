@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"cepbench/evaluator/compare"
+	"cepbench/evaluator/decision"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/store"
 	"cepbench/evaluator/summary"
@@ -22,18 +23,37 @@ const (
 	shownLogLines   = 10
 )
 
-// Text writes a table for each scenario, why steps were not ok, and the caveats.
+// Text writes the decision, and then each scenario's tables and why steps were not ok. It ends
+// with the headline again, since the end is what stays on a terminal's screen.
 func Text(w io.Writer, run *record.Run) error {
 	var t terminal
+	d := decision.Of(run)
+	t.decision(d)
 	for _, s := range summary.Of(run) {
 		t.scenario(s)
 	}
 	t.searches(run)
-	t.list("Caveats", summary.Caveats(run))
+	t.prose(0, "%s", d.Headline)
 	t.prose(0, "%s", summary.Conclusion(run))
 	t.prose(0, "Started %s on %s.", summary.When(run.Started), summary.MachineText(run.Machine))
 	_, err := io.WriteString(w, t.String())
 	return err
+}
+
+func (t *terminal) decision(d *decision.Decision) {
+	t.prose(0, "%s", d.Headline)
+	t.blank()
+	for _, part := range d.Parts {
+		if lead := strings.TrimSpace(part.Finding + " " + part.Basis); lead != "" {
+			t.prose(0, "%s: %s", part.Scenario, lead)
+		}
+		t.table(part.Table)
+		for _, remark := range part.Table.Remarks() {
+			t.prose(2, "%s", remark)
+		}
+		t.blank()
+	}
+	t.list(decision.LimitsTitle, d.Limits)
 }
 
 func (t *terminal) scenario(s *summary.Scenario) {
@@ -47,31 +67,20 @@ func (t *terminal) scenario(s *summary.Scenario) {
 		t.blank()
 	}
 	t.findings(s.Findings())
-	if len(s.Engines) > 1 && !s.OnlyFaults() {
+	if len(s.Engines) > 1 && len(s.Steps) > 1 && !s.OnlyFaults() {
 		t.ranking(s)
 		t.blank()
 	}
 }
 
-// searches writes the result of `calibrate` or `capacity`, or the trials if there is no result.
+// searches writes why each capacity search stopped, or the trials if there is no result.
 func (t *terminal) searches(run *record.Run) {
-	switch {
-	case run.Calibration != nil:
-		t.line(0, "== Calibration")
-		t.prose(0, "%s", summary.CalibrationText(run.Calibration))
-		t.blank()
-		t.table(summary.CalibrationTable(run.Calibration))
-	case len(run.Capacities) > 0:
-		t.WriteString("== ")
-		t.table(summary.CapacityTable(run))
-	case len(summary.Trials(run)) > 0:
+	if run.Calibration == nil && len(run.Capacities) == 0 && len(summary.Trials(run)) > 0 {
 		t.WriteString("== ")
 		t.table(summary.TrialsTable(run))
-	default:
-		return
+		t.blank()
 	}
-	t.blank()
-	t.list("Limits", summary.CapacityReasons(run))
+	t.list("Why each search stopped", summary.CapacityReasons(run))
 	t.findings(summary.TrialFindings(run))
 }
 
@@ -100,10 +109,7 @@ func (t *terminal) finding(f *summary.Finding) {
 	for _, reason := range f.Reasons {
 		t.prose(2, "%s", reason)
 	}
-	mismatches := f.Example.Mismatches
-	if f.Verdict == record.Overloaded || f.Verdict == record.BenchLimited {
-		mismatches = nil // the reported loss explains them
-	}
+	mismatches := f.Mismatches()
 	for _, m := range mismatches[:min(len(mismatches), shownMismatches)] {
 		t.evidence(2, m.Kind+": "+summary.ResultText(m.Result))
 		for _, e := range m.Events[:min(len(m.Events), shownEvents)] {
@@ -129,15 +135,16 @@ func (t *terminal) evidence(indent int, text string) {
 
 func (t *terminal) ranking(s *summary.Scenario) {
 	t.line(0, "Ranking by latency p50, of ok steps only")
-	answer := compare.Overall(s)
-	for _, lead := range answer.Leads {
+	for _, lead := range compare.Overall(s).Leads {
 		text := lead.Order()
+		if noise := lead.Noise(); noise != "" {
+			text += " (" + noise + ")"
+		}
 		if unranked := lead.Unranked(); unranked != "" {
 			text += "; not ranked: " + unranked
 		}
 		t.prose(2, "%s: %s", lead.Step, text)
 	}
-	t.prose(2, "%s", answer.Fastest())
 }
 
 // Comparison writes a table for each scenario, the warnings and the conclusion.
@@ -165,7 +172,7 @@ func List(w io.Writer, entries []*store.Entry) error {
 	for _, e := range entries {
 		table.Lines = append(table.Lines, summary.Line{Cells: []string{
 			summary.Name(e.ID, e.Label), summary.When(e.Started), summary.State(e.Status, e.Outcome),
-			summary.Some(e.Scenarios), summary.Some(e.Engines), cmp.Or(e.Reason, summary.Tally(e.Verdicts)),
+			summary.Some(e.Scenarios), summary.Some(e.Engines), cmp.Or(e.Reason, summary.Tally(e.Verdicts, e.Status)),
 		}})
 	}
 	var t terminal

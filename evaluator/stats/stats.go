@@ -57,15 +57,20 @@ func (h *Histogram) Distribution() *record.Distribution {
 		return nil
 	}
 	count := h.hdr.TotalCount()
-	tail := func(percentile float64, oneIn int64) *float64 {
-		if count < 10*oneIn {
+	tail := func(percentile float64) *float64 {
+		if !Enough(count, percentile) {
 			return nil
 		}
 		return Micros(h.at(percentile))
 	}
 	return &record.Distribution{
-		Count: count, P50: Micros(h.at(50)), P90: tail(90, 10), P99: tail(99, 100), P999: tail(99.9, 1000), Max: Micros(h.max),
+		Count: count, P50: Micros(h.at(50)), P90: tail(90), P99: tail(99), P999: tail(99.9), Max: Micros(h.max),
 	}
+}
+
+// Enough reports whether count samples have ten beyond a percentile below 100.
+func Enough(count int64, percentile float64) bool {
+	return float64(count) >= math.Round(10*100/(100-percentile))
 }
 
 // Encode returns HdrHistogram's compressed base64 form, or "" when Distribution is nil.

@@ -83,17 +83,49 @@ func withSorted(names []string, name string) []string {
 	return slices.Insert(names, i, name)
 }
 
-// StepsNamed returns one step of a scenario from those of the runs that have it, by the
-// run's ID, without its series, mismatches, histograms and texts.
-func (s *Store) StepsNamed(runIDs []string, scenario, name string) (map[string][]*record.Step, error) {
+// A StepName is a step of a scenario, with the number of runs that have it.
+type StepName struct {
+	Name string
+	Runs int
+}
+
+// notTrial is the SQL condition that leaves out the trials of searches.
+const notTrial = "json_extract(record, '$.conditions.trial') IS NULL"
+
+// StepNames lists the steps that a scenario had in any of the runs, in the order of their first
+// use. The trials of searches are left out.
+func (s *Store) StepNames(runIDs []string, scenario string) ([]StepName, error) {
+	var names []StepName
+	err := s.read(func(tx *sql.Tx) error {
+		var row StepName
+		const query = `SELECT name, count(DISTINCT run) FROM step_record s WHERE scenario = ?2 AND run IN (SELECT value FROM json_each(?1))
+			GROUP BY name HAVING EXISTS (SELECT 1 FROM step_record WHERE scenario = ?2 AND name = s.name AND ` + notTrial + `) ORDER BY min(id)`
+		return each(tx, query, []any{asJSON{runIDs}, scenario}, []any{&row.Name, &row.Runs}, func() error {
+			names = append(names, row)
+			return nil
+		})
+	})
+	return names, err
+}
+
+// StepsNamed returns one step of a scenario by the run's ID, from the first runs in runIDs that
+// have it, up to a limit. The steps have no series, mismatches or texts, and of the histograms
+// only that of latency.
+func (s *Store) StepsNamed(runIDs []string, scenario, name string, limit int) (map[string][]*record.Step, error) {
 	steps := map[string][]*record.Step{}
 	err := s.read(func(tx *sql.Tx) error {
 		var id string
 		var data []byte
-		const query = "SELECT run, record FROM step_record WHERE run IN (SELECT value FROM json_each(?)) AND scenario = ? AND name = ?"
-		return each(tx, query, []any{asJSON{runIDs}, scenario, name}, []any{&id, &data}, func() error {
+		var histogram sql.NullString
+		const query = `SELECT run, record, encoded FROM step_record s LEFT JOIN histogram_record h ON h.step = s.id AND h.name = 'latency'
+			WHERE scenario = ?2 AND s.name = ?3 AND run IN (SELECT value FROM json_each(?1)
+				WHERE value IN (SELECT run FROM step_record WHERE scenario = ?2 AND name = ?3) ORDER BY key LIMIT ?4)`
+		return each(tx, query, []any{asJSON{runIDs}, scenario, name, limit}, []any{&id, &data, &histogram}, func() error {
 			step := new(record.Step)
 			steps[id] = append(steps[id], step)
+			if histogram.Valid {
+				step.Histograms = map[string]string{"latency": histogram.String}
+			}
 			return json.Unmarshal(data, step)
 		})
 	})

@@ -14,7 +14,13 @@ func isTrial(s *record.Step) bool { return s.Conditions["trial"] != "" }
 
 // Trials returns the steps of the run's searches, in the order in which they ran.
 func Trials(run *record.Run) []*record.Step {
-	return slices.DeleteFunc(slices.Clone(run.Steps), func(s *record.Step) bool { return !isTrial(s) })
+	var trials []*record.Step
+	for _, s := range run.Steps {
+		if isTrial(s) {
+			trials = append(trials, asShown(s, run.Status))
+		}
+	}
+	return trials
 }
 
 // TrialsTable has a line for each trial.
@@ -22,15 +28,16 @@ func TrialsTable(run *record.Run) Table {
 	t := Table{Title: "Trials", Columns: []Column{{"engine", ""}, {"trial", ""}, {"verdict", ""}, {"offered", "ev/s"}, {"achieved", "ev/s"}, {"correct/", "expected"}}}
 	var rows []*Row
 	for _, s := range Trials(run) {
-		row := rowOf(s)
-		rows, t.Lines = append(rows, row), append(t.Lines, lineOf(row, s.Engine, s.Conditions["trial"], string(s.Verdict),
-			figure.Number(s.OfferedRate), figure.Rate.Bare(s.AchievedRate), CountsText(s.Results)))
+		row := RowOf(s)
+		rows, t.Lines = append(rows, row), append(t.Lines, lineOf(row, s.Engine, s.Conditions["trial"], row.VerdictText(),
+			figure.Number(s.OfferedRate), figure.Rate.Bare(s.AchievedRate), CountsText(row.Results())))
 	}
 	t.addFigures(rows, figure.For(figure.Headline))
 	return t
 }
 
-func rowOf(s *record.Step) *Row { return &Row{s.Scenario, s.Name, s.Engine, []*record.Step{s}} }
+// RowOf returns a row with one repeat.
+func RowOf(s *record.Step) *Row { return &Row{s.Scenario, s.Name, s.Engine, []*record.Step{s}} }
 
 // TrialFindings has each engine's first trial that was wrong or failed. A search overloads
 // an engine on purpose, but these two verdicts are never expected.
@@ -38,7 +45,7 @@ func TrialFindings(run *record.Run) []*Finding {
 	var findings []*Finding
 	for _, s := range Trials(run) {
 		if (s.Verdict == record.Wrong || s.Verdict == record.Failed) && !slices.ContainsFunc(findings, func(f *Finding) bool { return f.Engine == s.Engine }) {
-			findings = append(findings, findingOf(s))
+			findings = append(findings, findingsOf(RowOf(s))...)
 		}
 	}
 	return findings
@@ -70,26 +77,6 @@ func CapacityText(c record.Capacity) string {
 		return "at least " + figure.Number(*c.Rate)
 	}
 	return figure.Number(*c.Rate)
-}
-
-// CapacityTable has a line for each search.
-func CapacityTable(run *record.Run) Table {
-	t := Table{Title: "Capacity", Columns: []Column{
-		{"scenario", ""}, {"engine", ""}, {"capacity", "ev/s"}, {"limited by", ""}, {"p99 bound", "ms"}, {"p50", "ms"}, {"p99", "ms"}, {"CPU", "%"}, {"RSS", "MB"}, {"held", "s"},
-	}}
-	for _, c := range run.Capacities {
-		confirmed := &record.Step{Latency: c.Latency}
-		held := figure.Missing
-		if c.Rate != nil {
-			held = fmt.Sprint(c.ConfirmSeconds)
-		}
-		t.Lines = append(t.Lines, Line{Mark: string(CapacityVerdict(c)), Cells: []string{
-			c.Scenario, c.Engine, CapacityText(c), string(c.LimitedBy), figure.Micros.Bare(&c.BoundMicros),
-			figure.Micros.Bare(figure.P50.Of(confirmed)), figure.Micros.Bare(figure.P99.Of(confirmed)),
-			figure.Percent.Bare(c.CPUPercent), figure.Bytes.Bare(figure.Float(c.RSSBytes)), held,
-		}})
-	}
-	return t
 }
 
 // CapacityReasons says what stopped each search.

@@ -50,13 +50,18 @@ func (s *Scenario) FaultTable() Table {
 	return t
 }
 
+// Recovered reports whether every judged repeat recovered from its fault.
+func (r *Row) Recovered() bool {
+	return !slices.ContainsFunc(r.Judged(), func(s *record.Step) bool { return s.Fault == nil || s.Fault.RecoverySeconds == nil })
+}
+
 // recovery is the median, unless some repeat did not recover.
 func (r *Row) recovery() string {
+	if !r.Recovered() {
+		return "not recovered"
+	}
 	var seconds []float64
 	for _, s := range r.Judged() {
-		if s.Fault == nil || s.Fault.RecoverySeconds == nil {
-			return "not recovered"
-		}
 		seconds = append(seconds, *s.Fault.RecoverySeconds)
 	}
 	if seconds == nil {

@@ -2,205 +2,198 @@ package summary
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"cepbench/evaluator/figure"
 	"cepbench/evaluator/record"
 )
 
-// A Finding is why rows of one engine are not ok. Rows with the same reasons share one.
+// A Finding is one way in which an engine's steps were not ok, or differed in an accepted way.
+// Repeats with the same kinds of problem share one, and so do steps with the same reasons.
 type Finding struct {
-	Engine  string
-	Steps   []string
-	Verdict record.Verdict
+	Engine string
+	Steps  []string
+
+	// Repeats lists those that had the problem. It is nil if all did.
+	Repeats []int
+
+	// Mark is the verdict, or Accepted.
+	Mark    string
 	Allowed bool // by the scenario
 	Reasons []string
 
-	// Example is the repeat whose mismatches and log are the evidence.
+	// Example is the repeat whose reasons, mismatches and log are shown.
 	Example *record.Step
+
+	repeated bool // the row has several repeats
+	count    int  // how many of them share the finding
 }
 
-// Findings explains the rows that are not ok, apart from those that never started.
+// Findings explains the repeats that are not ok or have an accepted difference, apart from
+// those that never started.
 func (s *Scenario) Findings() []*Finding {
 	var findings []*Finding
 	for _, row := range s.Rows {
-		step := row.Gravest()
-		if step.Verdict == record.OK || step.Verdict == record.Skipped && step.Reason == "" {
-			continue
-		}
-		f := findingOf(step)
-		i := slices.IndexFunc(findings, func(g *Finding) bool {
-			return g.Engine == f.Engine && g.Verdict == f.Verdict && g.Allowed == f.Allowed && slices.Equal(g.Reasons, f.Reasons)
-		})
-		if i < 0 {
-			findings = append(findings, f)
-		} else {
-			findings[i].Steps = append(findings[i].Steps, row.Step)
+		for _, f := range findingsOf(row) {
+			i := slices.IndexFunc(findings, func(g *Finding) bool {
+				return g.Engine == f.Engine && g.Mark == f.Mark && g.Allowed == f.Allowed && slices.Equal(g.Reasons, f.Reasons) && slices.Equal(g.Repeats, f.Repeats)
+			})
+			if i < 0 {
+				findings = append(findings, f)
+			} else {
+				findings[i].Steps = append(findings[i].Steps, row.Step)
+			}
 		}
 	}
 	return findings
 }
 
-func findingOf(s *record.Step) *Finding {
-	return &Finding{s.Engine, []string{s.Name}, s.Verdict, slices.Contains(s.Allow, s.Verdict), Reasons(s), s}
-}
-
-// Heading names the engine, the verdict and the steps.
-func (f *Finding) Heading() string {
-	allowed := ""
-	if f.Allowed {
-		allowed = " (allowed)"
+func findingsOf(row *Row) []*Finding {
+	var findings []*Finding
+	byKind := map[string]*Finding{}
+	for _, s := range row.Repeats {
+		mark := string(s.Verdict)
+		switch {
+		case s.Verdict == record.OK && hasAccepted(s):
+			mark = Accepted
+		case s.Verdict == record.OK, !s.Verdict.Judged() && s.Verdict != record.Interrupted && s.Reason == "":
+			continue
+		}
+		kind := problemKind(s)
+		if byKind[kind] == nil {
+			byKind[kind] = &Finding{
+				Engine: s.Engine, Steps: []string{s.Name}, Mark: mark, Allowed: allowed(s), Reasons: Reasons(s), Example: s, repeated: len(row.Repeats) > 1,
+			}
+			findings = append(findings, byKind[kind])
+		}
+		byKind[kind].Repeats = append(byKind[kind].Repeats, s.Repeat)
 	}
-	return fmt.Sprintf("%s: %s%s at %s", f.Engine, f.Verdict, allowed, Some(f.Steps))
+	for _, f := range findings {
+		f.count = len(f.Repeats)
+		if f.count == len(row.Repeats) {
+			f.Repeats = nil
+		}
+	}
+	return findings
 }
 
-// Reasons returns the step's reason, and the reason of each rule that the step's does not cover.
+// problemKind is equal for two repeats whose problems differ only in their numbers.
+func problemKind(s *record.Step) string {
+	var kind strings.Builder
+	kind.WriteString(string(s.Verdict))
+	if s.Verdict == record.Failed {
+		kind.WriteString(s.Reason)
+	}
+	for _, r := range s.Rules {
+		fmt.Fprint(&kind, "|", r.Verdict)
+		if c := r.WholeStep; c != nil && (r.Verdict == record.Wrong || r.Accepted != "") {
+			fmt.Fprint(&kind, c.Missing > 0, c.Duplicate > 0, c.Spurious > 0, r.Results.Mismatched() > 0)
+		}
+	}
+	return kind.String()
+}
+
+// allowed reports whether the scenario allows the step's verdict and that of each of its rules.
+func allowed(s *record.Step) bool {
+	return slices.Contains(s.Allow, s.Verdict) && !slices.ContainsFunc(s.Rules, func(r record.RuleOutcome) bool {
+		return r.Verdict != record.OK && !slices.Contains(s.Allow, r.Verdict)
+	})
+}
+
+// Heading names the engine, the verdict, the steps and the repeats.
+func (f *Finding) Heading() string {
+	what := f.Mark
+	if f.Mark == Accepted {
+		what = "accepted difference"
+	} else if f.Allowed {
+		what += " (allowed)"
+	}
+	heading := fmt.Sprintf("%s: %s at %s", f.Engine, what, Some(f.Steps))
+	var numbers []string
+	for _, n := range f.Repeats {
+		numbers = append(numbers, fmt.Sprint(n))
+	}
+	switch {
+	case !f.repeated:
+		return heading
+	case f.count == 1:
+		return heading + ", in repeat " + numbers[0]
+	case f.Repeats == nil:
+		return fmt.Sprintf("%s, in every repeat (shown: repeat %d)", heading, f.Example.Repeat)
+	}
+	return fmt.Sprintf("%s, in repeats %s (shown: repeat %d)", heading, And(numbers), f.Example.Repeat)
+}
+
+// Mismatches returns the samples of what differed, one of each rule and kind before any
+// second. It leaves out those that a reported loss explains.
+func (f *Finding) Mismatches() []record.Mismatch {
+	var first, further []record.Mismatch
+	seen := map[[2]string]bool{}
+	for _, m := range f.Example.Mismatches {
+		rule, key := f.Example.Rule(m.Result.Rule), [2]string{m.Result.Rule, m.Kind}
+		switch {
+		case rule != nil && rule.Accepted == "" && (rule.Verdict == record.Overloaded || rule.Verdict == record.BenchLimited):
+		case seen[key]:
+			further = append(further, m)
+		default:
+			first, seen[key] = append(first, m), true
+		}
+	}
+	return append(first, further...)
+}
+
+// Reasons says why a step is not ok, and which differences were accepted. Rules with the
+// same reason share a line.
 func Reasons(step *record.Step) []string {
+	var texts []string
+	rules := map[string][]string{}
+	add := func(rule, text string) {
+		texts, rules[text] = AppendNew(texts, text), append(rules[text], rule)
+	}
+	explained := false
+	for _, r := range step.Rules {
+		if r.Accepted != "" && r.WholeStep != nil {
+			add(r.Rule, fmt.Sprintf("%s; accepted: %s", DifferenceText(*r.WholeStep), r.Accepted))
+		}
+		if r.Verdict == record.OK {
+			continue
+		}
+		text := r.Reason + whenWrong(r)
+		if r.Verdict != step.Verdict {
+			text = string(r.Verdict) + ": " + text
+		}
+		add(r.Rule, text)
+		explained = explained || r.Verdict == step.Verdict && strings.HasSuffix(step.Reason, r.Reason)
+	}
 	var reasons []string
-	if step.Reason != "" {
+	if step.Reason != "" && !explained {
 		reasons = append(reasons, step.Reason)
 	}
-	for _, r := range step.Rules {
-		if r.Verdict != record.OK && (r.Verdict != step.Verdict || !strings.Contains(step.Reason, r.Reason)) {
-			reasons = append(reasons, fmt.Sprintf("rule %s is %s: %s", r.Rule, r.Verdict, r.Reason))
+	for _, text := range texts {
+		switch names := rules[text]; len(names) {
+		case len(step.Rules):
+		case 1:
+			text = "rule " + names[0] + ": " + text
+		default:
+			text = "rules " + And(names) + ": " + text
 		}
+		reasons = append(reasons, text)
 	}
 	return reasons
 }
 
-// Some joins names, and counts those beyond the first few.
-func Some(names []string) string {
-	const most = 6
-	separator := ", "
-	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ",") }) {
-		separator = "; "
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], separator), len(names)-most+1)
-	}
-	return strings.Join(names, separator)
-}
-
-// ResultText is a result on one line.
-func ResultText(r record.Result) string {
-	parts := []string{r.Rule}
-	if r.Output != "" {
-		parts = append(parts, "output "+quoted(r.Output))
-	}
-	if r.Key != "" {
-		parts = append(parts, "key "+quoted(r.Key))
-	}
-	if r.Time != nil {
-		parts = append(parts, fmt.Sprint("time ", *r.Time))
-	}
-	if len(r.Events) > 0 {
-		parts = append(parts, fmt.Sprint("events ", r.Events))
-	}
-	return strings.Join(parts, ", ") + fieldsText(r.Fields)
-}
-
-// EventText is an event on one line.
-func EventText(e record.Event) string {
-	text := fmt.Sprintf("#%d %s, time %d", e.Seq, e.Type, e.Time)
-	if e.ID != "" {
-		text += ", id " + quoted(e.ID)
-	}
-	return text + fieldsText(e.Fields)
-}
-
-func fieldsText(fields map[string]string) string {
-	if len(fields) == 0 {
+// whenWrong says whether a wrong rule's mismatches lay in the measured interval.
+func whenWrong(r record.RuleOutcome) string {
+	if r.Verdict != record.Wrong || r.WholeStep.Mismatched() == 0 {
 		return ""
 	}
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		pairs = append(pairs, quoted(name)+"="+quoted(fields[name]))
+	const outside = "in the warm-up or after the last event, which count too"
+	switch all, measured := r.WholeStep.Mismatched(), r.Results.Mismatched(); measured {
+	case all:
+		return "; in the measured interval"
+	case 0:
+		return "; " + outside
+	default:
+		return fmt.Sprintf("; %d in the measured interval, and %d %s", measured, all-measured, outside)
 	}
-	return ": " + strings.Join(pairs, " ")
-}
-
-// quoted leaves a plain word alone.
-func quoted(text string) string {
-	if q := strconv.Quote(text); text == "" || q != `"`+text+`"` || strings.ContainsAny(text, " ,=") {
-		return q
-	}
-	return text
-}
-
-// Caveats says each thing that limits the meaning of the run's numbers once, with
-// where it applies.
-func Caveats(run *record.Run) []string {
-	var texts []string
-	where := map[string][]*Row{}
-	// Rows without figures are left out, so that a caveat on all other rows counts as general.
-	rows := slices.DeleteFunc(Rows(run), func(r *Row) bool { return r.Results() == nil && r.caveats() == nil })
-	for _, trial := range Trials(run) {
-		if trial.Conditions["trial"] != "search" { // a search's own figures are not reported
-			rows = append(rows, rowOf(trial))
-		}
-	}
-	for _, row := range rows {
-		for _, text := range row.caveats() {
-			if where[text] == nil {
-				texts = append(texts, text)
-			}
-			where[text] = append(where[text], row)
-		}
-	}
-	for i, text := range texts {
-		if len(where[text]) < len(rows) {
-			texts[i] = fmt.Sprintf("%s (%s)", strings.TrimSuffix(text, "."), places(where[text], rows))
-		}
-	}
-	return texts
-}
-
-func (r *Row) caveats() []string {
-	var texts []string
-	for _, s := range r.Judged() {
-		if s.Latency != nil && s.Latency.Count > 0 && figure.P99.Of(s) == nil {
-			texts = AppendNew(texts, "p99 is left out where a repeat had under 1,000 results; lengthen the step or raise the rate")
-		}
-		if !s.Steady && s.Results != nil {
-			texts = AppendNew(texts, "not steady: a rule's window was not full, so the engine's state was still growing")
-		}
-		for _, rule := range s.Rules {
-			if rule.Truth != "" && rule.Truth != "oracle" {
-				texts = AppendNew(texts, fmt.Sprintf("rule %s has no oracle: the results of %s were taken as right", rule.Rule, rule.Truth))
-			}
-		}
-		for _, note := range s.Notes {
-			texts = AppendNew(texts, note)
-		}
-	}
-	return texts
-}
-
-// places names some of all rows as briefly as it can: by scenario, by step or engine
-// within one, or one by one.
-func places(some, all []*Row) string {
-	covered := func(same func(*Row) bool) bool {
-		return !slices.ContainsFunc(all, func(r *Row) bool { return same(r) && !slices.Contains(some, r) })
-	}
-	var names []string
-	for _, row := range some {
-		name := row.Scenario
-		switch {
-		case covered(func(r *Row) bool { return r.Scenario == row.Scenario }):
-		case covered(func(r *Row) bool { return r.Scenario == row.Scenario && r.Step == row.Step }):
-			name += " at " + row.Step
-		case covered(func(r *Row) bool { return r.Scenario == row.Scenario && r.Engine == row.Engine }):
-			name += " on " + row.Engine
-		default:
-			name += " at " + row.Step + " on " + row.Engine
-		}
-		names = AppendNew(names, name)
-	}
-	if len(names) > 4 {
-		return fmt.Sprintf("%d of %d rows, such as %s", len(some), len(all), strings.Join(names[:2], " and "))
-	}
-	return Some(names)
 }

@@ -3,10 +3,14 @@ package summary
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"cepbench/evaluator/figure"
 	"cepbench/evaluator/record"
+	"cepbench/evaluator/stats"
 )
 
 // Histogram decodes one of a step's histograms, in nanoseconds. It is nil if the step
@@ -23,11 +27,33 @@ func Histogram(s *record.Step, name string) (*hdrhistogram.Histogram, error) {
 	return h, nil
 }
 
-// Pooled is the latency of all the row's repeats together, or nil.
-func (r *Row) Pooled() (*hdrhistogram.Histogram, error) {
+// Reported is the value that reports show: Value, except for a percentile that some repeat had
+// too few results for. That is taken from all repeats together, if they have enough.
+func (r *Row) Reported(f figure.Figure) *float64 {
+	if v := r.pooledPercentile(f); v != nil {
+		return v
+	}
+	return r.Value(f)
+}
+
+// pooledPercentile is nil if every repeat has the figure, or if pooling does not help.
+func (r *Row) pooledPercentile(f figure.Figure) *float64 {
+	lacks := func(s *record.Step) bool { return s.Histograms[f.Histogram] != "" && f.Of(s) == nil }
+	if len(r.Repeats) < 2 || !slices.ContainsFunc(r.Judged(), lacks) {
+		return nil
+	}
+	h, err := r.Pooled(f.Histogram)
+	if err != nil || h == nil || !stats.Enough(h.TotalCount(), f.Percentile) {
+		return nil
+	}
+	return stats.Micros(time.Duration(h.ValueAtPercentile(f.Percentile)))
+}
+
+// Pooled merges one histogram of all the row's repeats. It is nil if none has it.
+func (r *Row) Pooled(name string) (*hdrhistogram.Histogram, error) {
 	var pooled *hdrhistogram.Histogram
 	for _, s := range r.Judged() {
-		h, err := Histogram(s, "latency")
+		h, err := Histogram(s, name)
 		switch {
 		case err != nil:
 			return nil, err

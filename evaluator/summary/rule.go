@@ -8,7 +8,8 @@ import (
 
 // ByGravity lists the verdicts from the worst to the best.
 var ByGravity = []record.Verdict{
-	record.Wrong, record.Failed, record.Unsupported, record.Overloaded, record.BenchLimited, record.Interrupted, record.Skipped, record.OK,
+	record.Wrong, record.Failed, record.Unsupported, record.Overloaded, record.BenchLimited,
+	record.Interrupted, record.Skipped, record.InProgress, record.Pending, record.OK,
 }
 
 func graver(a, b record.Verdict) bool { return slices.Index(ByGravity, a) < slices.Index(ByGravity, b) }
@@ -28,7 +29,7 @@ func (r *Row) Rules() []string {
 }
 
 // RuleVerdict is the rule's worst verdict over the repeats. For a repeat that has no outcome
-// for the rule, and for the name "", the repeat's own verdict is used.
+// for the rule, the repeat's own verdict is used.
 func (r *Row) RuleVerdict(name string) record.Verdict {
 	judged := r.Judged()
 	if len(judged) == 0 {
@@ -45,16 +46,4 @@ func (r *Row) RuleVerdict(name string) record.Verdict {
 		}
 	}
 	return gravest
-}
-
-// Exact reports whether the rule gave just the expected results in every judged repeat,
-// on time or not.
-func (r *Row) Exact(name string) bool {
-	return !slices.ContainsFunc(r.Judged(), func(s *record.Step) bool {
-		rule := s.Rule(name)
-		if rule == nil || rule.WholeStep == nil {
-			return s.Verdict != record.OK
-		}
-		return rule.WholeStep.Missing+rule.WholeStep.Duplicate+rule.WholeStep.Spurious > 0
-	})
 }

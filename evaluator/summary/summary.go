@@ -34,6 +34,7 @@ func Of(run *record.Run) []*Scenario {
 		if isTrial(step) {
 			continue
 		}
+		step = asShown(step, run.Status)
 		i := slices.IndexFunc(scenarios, func(s *Scenario) bool { return s.Name == step.Scenario })
 		if i < 0 {
 			i, scenarios = len(scenarios), append(scenarios, newScenario(run, step.Scenario))
@@ -49,6 +50,16 @@ func Of(run *record.Run) []*Scenario {
 		}
 	}
 	return scenarios
+}
+
+// asShown returns a copy of a step that is running or still to come, with that as its verdict.
+func asShown(step *record.Step, status record.Status) *record.Step {
+	if step.Verdict.During(status) == step.Verdict {
+		return step
+	}
+	shown := *step
+	shown.Verdict, shown.Reason = step.Verdict.During(status), ""
+	return &shown
 }
 
 // Rows returns the rows of all the run's scenarios.
@@ -142,7 +153,7 @@ func (r *Row) Gravest() *record.Step {
 // Verdict is ok only if every judged repeat was.
 func (r *Row) Verdict() record.Verdict { return r.Gravest().Verdict }
 
-// OK reports whether the row's numbers may be ranked.
+// OK reports whether every judged repeat was ok.
 func (r *Row) OK() bool { return r.Verdict() == record.OK }
 
 // VerdictText adds how many repeats got the verdict, unless all did: "wrong 1/3".
@@ -153,10 +164,21 @@ func (r *Row) VerdictText() string {
 			n++
 		}
 	}
-	if n == len(r.Repeats) {
-		return string(verdict)
+	text := string(verdict)
+	if n < len(r.Repeats) {
+		text = fmt.Sprintf("%s %d/%d", verdict, n, len(r.Repeats))
 	}
-	return fmt.Sprintf("%s %d/%d", verdict, n, len(r.Repeats))
+	if r.OK() && slices.ContainsFunc(r.Repeats, hasAccepted) {
+		text += " (" + Accepted + ")"
+	}
+	return text
+}
+
+// Accepted marks a difference in results that the scenario accepts.
+const Accepted = "accepted"
+
+func hasAccepted(s *record.Step) bool {
+	return slices.ContainsFunc(s.Rules, func(r record.RuleOutcome) bool { return r.Accepted != "" })
 }
 
 // Values returns the figure of each judged repeat that has it.
@@ -191,16 +213,27 @@ func Median(values []float64) float64 {
 // Offered is the planned rate in events/s.
 func (r *Row) Offered() float64 { return r.Repeats[0].OfferedRate }
 
-// Results is the sum over the repeats, so that one bad repeat shows. It is nil if none
-// was counted.
+// Results counts the results of all repeats, with their warm-ups, as the verdicts do. It is
+// nil if none was counted.
 func (r *Row) Results() *record.Counts {
-	var sum *record.Counts
+	var counts []*record.Counts
 	for _, s := range r.Repeats {
-		if s.Results != nil {
-			if sum == nil {
-				sum = new(record.Counts)
-			}
-			sum.Add(*s.Results)
+		whole := s.Results // unless its rules have counts of the whole step
+		if sum := sumOver(s.Rules, func(r record.RuleOutcome) *record.Counts { return r.WholeStep }); sum != nil {
+			whole = sum
+		}
+		counts = append(counts, whole)
+	}
+	return sumOver(counts, func(c *record.Counts) *record.Counts { return c })
+}
+
+// sumOver returns nil if no item has counts.
+func sumOver[T any](items []T, counts func(T) *record.Counts) *record.Counts {
+	var sum *record.Counts
+	for _, item := range items {
+		if c := counts(item); c != nil {
+			sum = cmp.Or(sum, new(record.Counts))
+			sum.Add(*c)
 		}
 	}
 	return sum
@@ -213,16 +246,41 @@ func (r *Row) Lossy() bool {
 	})
 }
 
-// Ranking returns the step's ok rows, the lowest figure first, and the rest. Under a
-// fault nothing is ranked, since latency then measures the fault.
-func (s *Scenario) Ranking(step string, by figure.Figure) (ranked, others []*Row) {
+// Cold reports whether the engine's JIT compiler was still busy in some repeat.
+func (r *Row) Cold() bool {
+	return slices.ContainsFunc(r.Judged(), func(s *record.Step) bool {
+		// A run of the first release has a CPU figure even where the compiler was that busy.
+		return s.Cold() || s.CompilePercent != nil && *s.CompilePercent > 10
+	})
+}
+
+// NotRanked marks figures that take no part in a ranking.
+const NotRanked = "not ranked"
+
+// Unranked says why the row's figures may not be ranked. It is "" if they may.
+func (r *Row) Unranked() string {
+	switch {
+	case r.Fault() != nil:
+		return "under a fault" // latency then measures the fault
+	case !r.OK():
+		return string(r.Verdict())
+	case r.Cold():
+		return "JIT compiler still busy"
+	case r.Value(figure.P50) == nil:
+		return "no latency measured"
+	}
+	return ""
+}
+
+// Ranking returns the step's rows that may be ranked, the lowest median latency first, and the rest.
+func (s *Scenario) Ranking(step string) (ranked, others []*Row) {
 	for _, row := range s.At(step) {
-		if row.OK() && row.Fault() == nil && row.Value(by) != nil {
+		if row.Unranked() == "" {
 			ranked = append(ranked, row)
 		} else {
 			others = append(others, row)
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(by), *b.Value(by)) })
+	slices.SortStableFunc(ranked, func(a, b *Row) int { return cmp.Compare(*a.Value(figure.P50), *b.Value(figure.P50)) })
 	return ranked, others
 }

@@ -20,6 +20,24 @@ type Table struct {
 // A Column with a unit holds numbers.
 type Column struct{ Name, Unit string }
 
+// Remarks returns the notes of the table's cells, after the first cell of their line, for
+// formats that cannot put a note in a cell.
+func (t Table) Remarks() []string {
+	var remarks []string
+	for _, line := range t.Lines {
+		var notes []string
+		for i := range line.Cells {
+			if note := line.Notes[i]; note != "" {
+				notes = append(notes, strings.ReplaceAll(note, "\n", "; "))
+			}
+		}
+		if notes != nil {
+			remarks = append(remarks, line.Cells[0]+": "+strings.Join(notes, "; "))
+		}
+	}
+	return remarks
+}
+
 // Heading is the name and the unit on one line.
 func (c Column) Heading() string {
 	if c.Unit == "" || strings.HasSuffix(c.Name, "/") {
@@ -34,23 +52,30 @@ type Line struct {
 
 	// Mark is the verdict or result, for formats that can colour it.
 	Mark string
+
+	// Marks and Notes are by column. They hold a verdict on one cell, and a remark on it.
+	Marks, Notes map[int]string
 }
 
-func lineOf(row *Row, cells ...string) Line { return Line{cells, string(row.Verdict())} }
+func lineOf(row *Row, cells ...string) Line { return Line{Cells: cells, Mark: string(row.Verdict())} }
 
 // addFigures appends a column for each figure. The table has a line for each of rows.
 func (t *Table) addFigures(rows []*Row, figures []figure.Figure) {
 	for _, f := range figures {
 		t.Columns = append(t.Columns, Column{f.Heading, f.Unit.Label()})
 		for i, row := range rows {
-			t.Lines[i].Cells = append(t.Lines[i].Cells, f.Unit.Bare(row.Value(f)))
+			t.Lines[i].Cells = append(t.Lines[i].Cells, f.Unit.Bare(row.Reported(f)))
 		}
 	}
 }
 
 // Tables returns the main table, and then the other tables that have any lines.
 func (s *Scenario) Tables() []Table {
-	tables := []Table{s.MainTable(), s.FaultTable(), s.ThresholdTable(), s.LossTable()}
+	tables := []Table{s.MainTable()}
+	if !s.OnlyFaults() { // else the report opens with it
+		tables = append(tables, s.FaultTable())
+	}
+	tables = append(tables, s.ThresholdTable(), s.LossTable())
 	if len(s.Steps) == 1 {
 		tables = append(tables, StagesTable(s.Rows))
 	}
@@ -80,6 +105,17 @@ func CountsText(c *record.Counts) string {
 		text += fmt.Sprintf(" +%d", extra)
 	}
 	return text
+}
+
+// DifferenceText is "1 missing and 30 spurious, with 200 expected".
+func DifferenceText(c record.Counts) string {
+	var parts []string
+	for i, n := range []int64{c.Missing, c.Duplicate, c.Spurious} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, []string{"missing", "duplicate", "spurious"}[i]))
+		}
+	}
+	return fmt.Sprintf("%s, with %d expected", And(parts), c.Expected)
 }
 
 // ThresholdTable has a line for each threshold and engine.
@@ -119,9 +155,9 @@ func (s *Scenario) thresholdLine(text, engine string) (Line, bool) {
 		}
 	}
 	if missed > 0 {
-		return Line{[]string{text, engine, "missed", fmt.Sprintf("%d of %d", missed, held), first}, "missed"}, true
+		return Line{Cells: []string{text, engine, "missed", fmt.Sprintf("%d of %d", missed, held), first}, Mark: "missed"}, true
 	}
-	return Line{[]string{text, engine, "met", fmt.Sprintf("%d of %d", held, held), ""}, "met"}, held > 0
+	return Line{Cells: []string{text, engine, "met", fmt.Sprintf("%d of %d", held, held), ""}, Mark: "met"}, held > 0
 }
 
 // ThresholdValue is what was measured against a threshold.
@@ -165,7 +201,7 @@ func StagesTable(rows []*Row) Table {
 		for _, stage := range append(slices.Clone(figure.Stages), figure.EndToEnd) {
 			line, shown := lineOf(row, row.Engine, stage.Title), false
 			for _, f := range stage.Percentiles() {
-				v := row.Value(f)
+				v := row.Reported(f)
 				line.Cells, shown = append(line.Cells, f.Unit.Bare(v)), shown || v != nil && *v != 0
 			}
 			if shown {

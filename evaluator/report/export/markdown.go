@@ -7,35 +7,29 @@ import (
 	"strings"
 
 	"cepbench/evaluator/compare"
+	"cepbench/evaluator/decision"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/summary"
 	"cepbench/internal/base/shell"
 )
 
-// Markdown writes the answer and the tables, as for a pull request or a job's summary.
+// Markdown writes the decision and then the tables, as for a pull request or a job's summary.
 func Markdown(w io.Writer, run *record.Run) error {
 	var d document
 	d.block("# ", "cepbench run "+summary.Name(run.ID, run.Label))
-	d.block("", summary.Conclusion(run))
+	d.decision(decision.Of(run), summary.Conclusion(run))
 	for _, s := range summary.Of(run) {
 		d.block("## ", s.Name)
 		d.block("", s.Description)
-		d.answers(s)
 		d.block("", s.RepeatsNote())
 		for _, table := range s.Tables() {
 			d.table(table)
 		}
 		d.findings(s.Findings())
 	}
-	if run.Calibration != nil {
-		d.block("", summary.CalibrationText(run.Calibration))
-		d.table(summary.CalibrationTable(run.Calibration))
-	}
-	d.table(summary.CapacityTable(run))
-	d.list("", summary.CapacityReasons(run))
+	d.list("Why each search stopped", summary.CapacityReasons(run))
 	d.table(summary.TrialsTable(run))
 	d.findings(summary.TrialFindings(run))
-	d.list("Caveats", summary.Caveats(run))
 	d.block("## ", "To repeat it")
 	d.code(shell.Line(run.Command))
 	d.block("", fmt.Sprintf("cepbench %s, started %s on %s.", run.Version, summary.When(run.Started), summary.MachineText(run.Machine)))
@@ -116,16 +110,17 @@ func (d *document) code(text string) {
 	fmt.Fprintf(d, "%s\n%s\n%[1]s\n\n", fence, text)
 }
 
-func (d *document) answers(s *summary.Scenario) {
-	var items []string
-	for _, a := range compare.Answers(s) {
-		var standings []string
-		for _, st := range a.Standings {
-			standings = append(standings, fmt.Sprintf("%s (%s)", st.Engine, st.Text))
+func (d *document) decision(dn *decision.Decision, conclusion string) {
+	d.WriteString("**" + inline(dn.Headline) + "**\n\n")
+	d.block("", conclusion)
+	for _, part := range dn.Parts {
+		if lead := strings.TrimSpace(part.Finding + " " + part.Basis); lead != "" {
+			d.block("", part.Scenario+": "+lead)
 		}
-		items = append(items, strings.TrimPrefix(fmt.Sprintf("%s: %s. %s", a.Rule, strings.Join(standings, ", "), a.Fastest()), ": "))
+		d.table(part.Table)
+		d.list("", part.Table.Remarks())
 	}
-	d.list("", items)
+	d.list(decision.LimitsTitle, dn.Limits)
 }
 
 func (d *document) findings(findings []*summary.Finding) {

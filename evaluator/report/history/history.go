@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
+	"strings"
 
 	"cepbench/evaluator/compare"
 	"cepbench/evaluator/record"
@@ -95,56 +95,68 @@ func (q *request) compare(w io.Writer) error {
 }
 
 func (q *request) front(w io.Writer) error {
-	h := page.History{Site: q.site, Path: q.db.Path(), Runs: q.runs}
-	h.Skip, _ = strconv.Atoi(q.query.Get("skip"))
-	for _, run := range q.runs {
+	h := page.History{Site: q.site, Choices: page.ReadChoices(q.query), Path: q.db.Path(), All: q.runs}
+	h.Runs = slices.DeleteFunc(slices.Clone(q.runs), func(run *store.Entry) bool { return !matches(run, h.Search) })
+	for _, run := range h.Runs {
 		for _, name := range run.Scenarios {
 			h.Scenarios = summary.AppendNew(h.Scenarios, name)
 		}
 	}
-	slices.Sort(h.Scenarios)
-	s, err := q.latest(q.query.Get("scenario"))
-	if err != nil {
+	if err := q.chooseStep(&h); err != nil {
 		return err
 	}
-	h.Scenario = q.query.Get("scenario")
-	if s != nil {
-		h.Scenario, h.Steps, h.Step = s.Name, s.Steps, cmp.Or(q.query.Get("step"), s.Steps[len(s.Steps)-1])
-		if h.Trend, err = q.db.StepsNamed(q.trendRuns(h.Scenario, h.Skip), h.Scenario, h.Step); err != nil {
-			return err
-		}
+	slices.Sort(h.Scenarios)
+	var err error
+	if h.Trend, err = q.db.StepsNamed(ids(h.Runs[min(h.Skip, len(h.Runs)):]), h.Scenario, h.Step, page.TrendRuns); err != nil {
+		return err
 	}
 	return h.Write(w)
 }
 
-// trendRuns picks as many of a scenario's runs as a chart can tell apart, going back from
-// the first that the page lists.
-func (q *request) trendRuns(scenario string, skip int) []string {
-	ids := []string{}
-	for i, run := range q.runs {
-		if i >= skip && len(ids) < page.TrendRuns && slices.Contains(run.Scenarios, scenario) {
-			ids = append(ids, run.ID)
-		}
-	}
-	return ids
+// matches reports whether each word of search is in the run's label, ID, host, scenarios or engines.
+func matches(run *store.Entry, search string) bool {
+	text := strings.ToLower(strings.Join(slices.Concat([]string{run.Label, run.Host}, run.Scenarios, run.Engines), " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(search)), func(word string) bool {
+		// A short word such as "b" or "12" would match many IDs by chance.
+		return !strings.Contains(text, word) && (len(word) < 4 || !strings.HasPrefix(strings.ToLower(run.ID), word))
+	})
 }
 
-// latest returns the scenario as it last ran, or for "" the last that ran. It is nil if the
-// scenario has had only the trials of searches.
-func (q *request) latest(name string) (*summary.Scenario, error) {
-	for _, entry := range q.runs {
-		if name != "" && !slices.Contains(entry.Scenarios, name) {
+func ids(runs []*store.Entry) []string {
+	list := []string{}
+	for _, run := range runs {
+		list = append(list, run.ID)
+	}
+	return list
+}
+
+// chooseStep lists every step that the scenario has had in any matching run. Unless the reader
+// chose otherwise, the scenario is the latest that has steps, and the step is its most frequent.
+func (q *request) chooseStep(h *page.History) error {
+	candidates := h.Scenarios // the latest first
+	if slices.Contains(candidates, h.Scenario) {
+		candidates = []string{h.Scenario}
+	}
+	for _, scenario := range candidates {
+		steps, err := q.db.StepNames(ids(h.Runs), scenario)
+		if err != nil {
+			return err
+		}
+		if len(steps) == 0 {
 			continue
 		}
-		run, err := q.db.Load(entry.ID, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range slices.Backward(summary.Of(run)) {
-			if name == "" || s.Name == name {
-				return s, nil
+		usual := steps[0]
+		for _, step := range steps {
+			h.Steps = append(h.Steps, step.Name)
+			if step.Runs >= usual.Runs {
+				usual = step
 			}
 		}
+		h.Scenario = scenario
+		if !slices.Contains(h.Steps, h.Step) {
+			h.Step = usual.Name
+		}
+		break
 	}
-	return nil, nil
+	return nil
 }

@@ -49,7 +49,7 @@ func changesChart(c *compare.Comparison, scenario string) chart {
 			if f.Interval != nil {
 				pt.Range = &[2]float64{100 * f.Interval.Low, 100 * f.Interval.High}
 			}
-			ch.Labels, ch.Series[0].Points = append(ch.Labels, []string{step.Title() + ": " + f.Figure}), append(ch.Series[0].Points, pt)
+			ch.Labels, ch.Series[0].Points = append(ch.Labels, []string{step.Title(), f.Figure}), append(ch.Series[0].Points, pt)
 		}
 	}
 	return ch

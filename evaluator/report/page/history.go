@@ -1,9 +1,14 @@
 package page
 
 import (
+	"cmp"
+	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 
 	"cepbench/evaluator/figure"
 	"cepbench/evaluator/record"
@@ -20,28 +25,55 @@ const TrendRuns = 200
 // A History is the front page of a store.
 type History struct {
 	Site
+	Choices
 	Path string
-	Runs []*store.Entry // the newest first
-	Skip int            // how many of them the list starts after
+	All  []*store.Entry // the newest first
+	Runs []*store.Entry // those of All that match the search
 
 	// The trend is of one step of one scenario, out of those offered.
 	Scenarios, Steps []string
-	Scenario, Step   string
 	Trend            map[string][]*record.Step // by the run's ID
+}
+
+// Choices are all that a reader has picked on the front page. They are kept in its
+// address, so that a reload or a bookmark shows the same.
+type Choices struct {
+	Search         string
+	Scenario, Step string
+	A, B           string // the IDs of the runs to compare
+	Skip           int    // how many runs the list starts after
+}
+
+// ReadChoices reads the choices from the front page's query.
+func ReadChoices(query url.Values) Choices {
+	skip, _ := strconv.Atoi(query.Get("skip"))
+	return Choices{strings.TrimSpace(query.Get("q")), query.Get("scenario"), query.Get("step"), query.Get("a"), query.Get("b"), max(skip, 0)}
+}
+
+// With returns the address of the front page with one of the query's values changed.
+func (c Choices) With(name string, value any) string {
+	query := url.Values{"q": {c.Search}, "scenario": {c.Scenario}, "step": {c.Step}, "a": {c.A}, "b": {c.B}, "skip": {strconv.Itoa(c.Skip)}}
+	query.Set(name, fmt.Sprint(value))
+	if name == "scenario" {
+		query.Del("step")
+	}
+	maps.DeleteFunc(query, func(name string, v []string) bool { return v[0] == "" || name == "skip" && v[0] == "0" })
+	return "/?" + query.Encode()
 }
 
 type historyView struct {
 	frame
 	History      History
 	Listed       []*store.Entry
-	Newer, Older int // values of Skip, or -1
+	A, B         string // those chosen, or else the two newest that match
+	Newer, Older int    // values of Skip, or -1
 	Charts       []chart
 }
 
 // Write writes the page.
 func (h History) Write(w io.Writer) error {
-	v := historyView{frame: h.frame("cepbench history"), History: h, Newer: -1, Older: -1}
-	from := max(0, min(h.Skip, len(h.Runs)))
+	v := historyView{frame: h.frame("cepbench history"), History: h, A: h.A, B: h.B, Newer: -1, Older: -1}
+	from := min(h.Skip, len(h.Runs))
 	to := min(from+listedRuns, len(h.Runs))
 	v.Listed = h.Runs[from:to]
 	if from > 0 {
@@ -49,6 +81,9 @@ func (h History) Write(w io.Writer) error {
 	}
 	if to < len(h.Runs) {
 		v.Older = to
+	}
+	if n := len(h.Runs); n > 0 {
+		v.A, v.B = cmp.Or(h.A, h.Runs[min(1, n-1)].ID), cmp.Or(h.B, h.Runs[0].ID)
 	}
 	for _, f := range chartedFigures {
 		v.Charts = append(v.Charts, v.trendChart(h, f))

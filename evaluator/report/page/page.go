@@ -1,4 +1,4 @@
-// Package page writes runs, comparisons and the store's history as HTML. Each page is
+// Package page writes runs, comparisons, diffs and the store's history as HTML. Each page is
 // one file that holds its styles, its scripts and its data, and forbids every request.
 package page
 
@@ -28,6 +28,9 @@ var (
 	//go:embed assets/charts.js
 	chartsJS string
 
+	//go:embed assets/page.js
+	pageJS string
+
 	// Chart.js is dist/chart.umd.min.js of the npm package chart.js, unchanged.
 	//go:embed assets/chartjs/chart.umd.min.js
 	library string
@@ -41,7 +44,7 @@ func Style() template.CSS { return template.CSS(style) }
 
 var templates = sync.OnceValue(func() *template.Template {
 	// A browser hashes a script after it has turned CRLF into LF, as a checkout may not have.
-	script := strings.ReplaceAll("/*\n"+libraryLicence+"*/\n"+library+"\n"+chartsJS, "\r\n", "\n")
+	script := strings.ReplaceAll("/*\n"+libraryLicence+"*/\n"+library+"\n"+chartsJS+pageJS, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(script))
 	policy := fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'self'",
 		base64.StdEncoding.EncodeToString(hash[:]))
@@ -49,7 +52,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":  Style,
 		"script": func() template.JS { return template.JS(script) },
 		"policy": func() string { return policy },
-		"tone":   tone, "marks": marks,
+		"tone":   tone, "and": summary.And,
 		"name": summary.Name, "when": summary.When, "machine": summary.MachineText, "state": summary.State, "tally": summary.Tally,
 		"some": summary.Some, "plural": summary.Plural, "result": summary.ResultText, "event": summary.EventText, "command": shell.Line,
 	}).ParseFS(templateFiles, "templates/*.html"))
@@ -65,38 +68,18 @@ func render(w io.Writer, name string, view any) error {
 	return err
 }
 
-// tone is the style class of a verdict, a result or a run's state.
+// tone is the style class of a verdict, a result or a state.
 func tone(word any) string {
 	switch fmt.Sprint(word) {
-	case "ok", "met", "better", "passed":
+	case "ok", "met", "better", "passed", "agrees", "same":
 		return "good"
-	case "wrong", "failed", "missed", "worse", "not passed":
+	case "wrong", "failed", "missed", "worse", "not passed", "differs":
 		return "bad"
-	case "overloaded", "bench-limited", "inconclusive", "undecided", "interrupted":
+	case "overloaded", "bench-limited", "unsupported", "inconclusive", "undecided", "interrupted", summary.Accepted, summary.NotRanked:
 		return "warn"
 	}
 	return "plain"
 }
-
-// marks reports whether a column is the one that shows its line's Mark.
-func marks(c summary.Column) bool {
-	return c.Name == "verdict" || c.Name == "result" || c.Name == "outcome" || c.Name == "limited by"
-}
-
-// A Palette gives each engine the colour of its place in the list.
-type Palette []string
-
-// Colour returns the engine's place, and adds it if it is new.
-func (p *Palette) Colour(engine string) int {
-	*p = summary.AppendNew(*p, engine)
-	return slices.Index(*p, engine)
-}
-
-// Class is the style class of the engine's colour.
-func (p *Palette) Class(engine string) string { return fmt.Sprint("e", p.Colour(engine)%colours) }
-
-// colours is how many the style sheet has. Beyond them, charts vary the shape of points.
-const colours = 8
 
 // A Site is what pages share when they are served together. The zero value is for a file.
 type Site struct {
@@ -114,12 +97,3 @@ type frame struct {
 func (s Site) frame(title string) frame {
 	return frame{title, s.Served, new(Palette(slices.Clone(s.Engines)))}
 }
-
-// A table is a summary.Table that knows the engines' colours.
-type table struct {
-	summary.Table
-	*Palette
-}
-
-// Table is for the templates, which can pass on only one value.
-func (p *Palette) Table(t summary.Table) table { return table{t, p} }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cepbench/evaluator/compare"
+	"cepbench/evaluator/decision"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/summary"
 )
@@ -26,17 +27,18 @@ type runView struct {
 	frame
 	Run       *record.Run
 	Steps     string
+	Decision  *decision.Decision
+	Picture   []chart
 	Scenarios []scenarioView
 	Search    *searchView
 	Baseline  *comparisonView
-	Caveats   []string
 	Engines   summary.Table
 	Deployed  []*deployedView
 }
 
 type scenarioView struct {
 	*summary.Scenario
-	Answers []*compare.Answer
+	Rules   summary.Table
 	Ranking summary.Table
 	Charts  []chart
 	Details []stepView
@@ -47,15 +49,13 @@ type stepView struct {
 	Open             bool
 	Charts           []chart
 	Tables           []summary.Table
+	Checked          summary.Table
 }
 
 type searchView struct {
-	Calibration string
-	Tables      []summary.Table
-	Reasons     []string
-	Charts      []chart
-	Findings    []*summary.Finding
-	Trials      summary.Table
+	Reasons  []string
+	Findings []*summary.Finding
+	Trials   summary.Table
 }
 
 // A deployedView is one text, with the engines that got it.
@@ -67,12 +67,14 @@ type deployedView struct {
 // Write writes the page.
 func (r Run) Write(w io.Writer) error {
 	run := r.Run
-	v := runView{frame: r.frame("cepbench run " + summary.Name(run.ID, run.Label)), Run: run, Steps: summary.StepsText(run), Caveats: summary.Caveats(run)}
+	v := runView{frame: r.frame("cepbench run " + summary.Name(run.ID, run.Label)), Run: run, Steps: summary.StepsText(run), Decision: decision.Of(run)}
 	for _, engine := range summary.Engines(run) {
 		v.Colour(engine)
 	}
-	for _, s := range summary.Of(run) {
-		view, err := v.scenario(s, cmp.Or(run.Calibration, r.Floor))
+	scenarios := summary.Of(run)
+	v.Picture = v.decisionChart(run, v.Decision, scenarios)
+	for i, s := range scenarios {
+		view, err := v.scenario(s, v.Decision.Parts[i].Step, cmp.Or(run.Calibration, r.Floor))
 		if err != nil {
 			return err
 		}
@@ -81,14 +83,18 @@ func (r Run) Write(w io.Writer) error {
 	if r.Baseline != nil {
 		v.Baseline = comparisonOf(v.frame, r.Baseline)
 	}
-	v.Search, v.Engines, v.Deployed = v.search(run), enginesTable(run), deployed(run)
+	v.Search, v.Engines, v.Deployed = search(run), enginesTable(run), deployed(run)
 	return render(w, "run.html", v)
 }
 
-func (p *Palette) scenario(s *summary.Scenario, floor *record.Calibration) (scenarioView, error) {
-	v := scenarioView{Scenario: s, Answers: compare.Answers(s), Charts: p.stepCharts(s)}
-	if len(s.Engines) > 1 && !s.OnlyFaults() {
-		v.Ranking = rankingTable(v.Answers)
+// scenario opens the details of the step that the decision rests on, or else of the first.
+func (p *Palette) scenario(s *summary.Scenario, decisive string, floor *record.Calibration) (scenarioView, error) {
+	v := scenarioView{Scenario: s, Charts: p.stepCharts(s)}
+	if !s.OnlyFaults() {
+		v.Rules = s.RulesTable(decisive)
+	}
+	if len(s.Engines) > 1 && len(s.Steps) > 1 && !s.OnlyFaults() {
+		v.Ranking = rankingTable(compare.Overall(s))
 	}
 	for _, step := range s.Steps {
 		rows := s.At(step)
@@ -97,30 +103,27 @@ func (p *Palette) scenario(s *summary.Scenario, floor *record.Calibration) (scen
 			return v, err
 		}
 		charts := drawable(append([]chart{percentiles, p.stagesChart(rows, floor)}, p.timeCharts(rows)...)...)
-		tables := []summary.Table{rulesTable(rows)}
+		var tables []summary.Table
 		if len(s.Steps) > 1 { // else it is among the scenario's
 			tables = append(tables, summary.StagesTable(rows))
 		}
 		if len(charts) > 0 {
-			v.Details = append(v.Details, stepView{Name: step, Conditions: conditions(rows[0].Repeats[0]), Charts: charts, Tables: tables})
+			v.Details = append(v.Details, stepView{
+				Name: step, Conditions: conditions(rows[0].Repeats[0]), Open: step == cmp.Or(decisive, s.Steps[0]), Charts: charts, Tables: tables,
+				Checked: checkedTable(rows),
+			})
 		}
-	}
-	if n := len(v.Details); n > 0 {
-		v.Details[n-1].Open = true // usually the heaviest
 	}
 	return v, nil
 }
 
-func (p *Palette) search(run *record.Run) *searchView {
-	v := &searchView{Trials: summary.TrialsTable(run), Reasons: summary.CapacityReasons(run), Findings: summary.TrialFindings(run)}
-	switch {
-	case run.Calibration != nil:
-		v.Calibration, v.Tables = summary.CalibrationText(run.Calibration), []summary.Table{summary.CalibrationTable(run.Calibration)}
-	case len(run.Capacities) > 0:
-		v.Tables, v.Charts = []summary.Table{summary.CapacityTable(run)}, drawable(p.capacityChart(run))
-	case len(v.Trials.Lines) == 0:
+// search is nil for a run without trials.
+func search(run *record.Run) *searchView {
+	if len(summary.Trials(run)) == 0 {
 		return nil
 	}
+	v := &searchView{Trials: summary.TrialsTable(run), Reasons: summary.CapacityReasons(run), Findings: summary.TrialFindings(run)}
+	v.Trials.Title = ""
 	return v
 }
 
@@ -132,32 +135,37 @@ func conditions(s *record.Step) string {
 	return strings.Join(parts, " · ")
 }
 
-func rankingTable(answers []*compare.Answer) summary.Table {
+func rankingTable(answer *compare.Answer) summary.Table {
 	t := summary.Table{Title: "Ranking by median latency, of ok steps only", Columns: []summary.Column{
-		{Name: "step"}, {Name: "rule"}, {Name: "order"}, {Name: "first place"}, {Name: "not ranked"},
+		{Name: "step"}, {Name: "order"}, {Name: "first place"}, {Name: "not ranked"},
 	}}
-	for _, answer := range answers {
-		for _, lead := range answer.Leads {
-			t.Lines = append(t.Lines, summary.Line{Cells: []string{lead.Step, cmp.Or(answer.Rule, "all"), lead.Order(), lead.Noise(), lead.Unranked()}})
-		}
+	for _, lead := range answer.Leads {
+		t.Lines = append(t.Lines, summary.Line{Cells: []string{lead.Step, lead.Order(), lead.Noise(), lead.Unranked()}})
 	}
 	return t
 }
 
-// rulesTable says what each rule's verdict rests on, in the repeat that speaks for its row.
+// checkedTable says what each rule's verdict rests on, in the repeat with the worst verdict.
 // Of very many rules it keeps those that are not ok.
-func rulesTable(rows []*summary.Row) summary.Table {
+func checkedTable(rows []*summary.Row) summary.Table {
 	const listedInFull = 12
-	t := summary.Table{Title: "What was checked, in one repeat with its warm-up", Columns: []summary.Column{
+	t := summary.Table{Columns: []summary.Column{
 		{Name: "engine"}, {Name: "rule"}, {Name: "verdict"}, {Name: "correct/", Unit: "expected"}, {Name: "against"}, {Name: "parts compared"},
 	}}
 	for _, row := range rows {
 		for i, r := range row.Gravest().Rules {
-			if i < listedInFull || r.Verdict == record.Wrong || r.Verdict == record.Unsupported {
-				t.Lines = append(t.Lines, summary.Line{Mark: string(r.Verdict), Cells: []string{
-					row.Engine, r.Rule, string(r.Verdict), summary.CountsText(r.WholeStep), r.Truth, strings.Join(r.Compared, ", "),
-				}})
+			if i >= listedInFull && r.Verdict != record.Wrong && r.Verdict != record.Unsupported && r.Accepted == "" {
+				continue
 			}
+			verdict, against := string(r.Verdict), r.Truth
+			if r.Verdict == record.OK && r.Accepted != "" {
+				verdict = summary.Accepted
+			} else if r.Verdict == record.OK && r.Truth == row.Engine {
+				verdict, against = string(summary.IsReference), "itself"
+			}
+			t.Lines = append(t.Lines, summary.Line{Mark: verdict, Cells: []string{
+				row.Engine, r.Rule, verdict, summary.CountsText(r.WholeStep), against, strings.Join(r.Compared, ", "),
+			}})
 		}
 	}
 	return t

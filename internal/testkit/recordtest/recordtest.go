@@ -51,7 +51,7 @@ func Step(name, engine string, p50 float64) *record.Step {
 	s.Latency, s.EngineLatency = distribution(p50), distribution(p50/4)
 	s.SendLag, s.Transport = distribution(p50/4), distribution(p50/2)
 	s.Rules = []record.RuleOutcome{{
-		Rule: "exchange", Verdict: record.OK, Truth: "oracle", Compared: []string{"key", "fields"},
+		Rule: "exchange", Verdict: record.OK, Truth: "oracle", Compared: []string{"time", "key", "events", "fields"},
 		Results: new(*s.Results), WholeStep: new(*s.Results), Latency: s.Latency,
 	}}
 	for i := range 3 {

@@ -1,12 +1,12 @@
 // Draws each <figure> from the JSON inside it; chart.go describes that.
-(() => {
+const redrawCharts = (() => {
   "use strict";
 
   const shapes = ["circle", "rect", "triangle", "rectRot", "rectRounded"];
   const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
   const ticks = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
   const css = (name) => getComputedStyle(document.documentElement).getPropertyValue("--" + name).trim();
-  const engineColour = (n) => css("e" + (n % 8));
+  const engineColour = (n) => css("e" + n);
   const faded = (colour) => colour + "55";
   const title = (text) => ({ display: Boolean(text), text });
   const short = (text, most) => (text.length > most ? text.slice(0, most / 2) + "…" + text.slice(1 - most / 2) : text);
@@ -45,16 +45,58 @@
     for (let n = Math.round(Math.log10(axis.min)); 10 ** n <= axis.max * 1.001; n++) axis.ticks.push({ value: 10 ** n });
   }
 
+  // Ticks at multiples of 1, 2 or 5 times a power of ten, as many as the chart has room for.
+  // They include zero, and reach past the data on both sides.
+  function roundAxis(values, format) {
+    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+    const stepFor = (axis) => {
+      const least = (high - low || 1) / Math.max(2, Math.floor(axis.chart.width / 130));
+      const power = 10 ** Math.floor(Math.log10(least));
+      return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+    };
+    return {
+      type: "linear", ticks: { autoSkip: false, maxRotation: 0, callback: format },
+      grid: { color: (c) => css(c.tick?.value === 0 ? "text" : "rule") },
+      afterDataLimits(axis) {
+        const step = stepFor(axis);
+        [axis.min, axis.max] = [Math.floor(low / step) * step, Math.max(1, Math.ceil(high / step)) * step];
+      },
+      afterBuildTicks(axis) {
+        const step = stepFor(axis);
+        const [first, last] = [Math.floor(low / step), Math.max(1, Math.ceil(high / step))];
+        [axis.min, axis.max] = [first * step, last * step];
+        axis.ticks = Array.from({ length: last - first + 1 }, (_, i) => ({ value: (first + i) * step }));
+      },
+    };
+  }
+
+  function rateAxis(spec) {
+    const rates = spec.series.flatMap((s) => s.points.map((p) => p.x));
+    const [low, high] = [Math.min(...rates), Math.max(...rates)];
+    if (low <= 0 || high / low < 20) return roundAxis(rates, (v) => ticks.format(v));
+    const [min, max] = [low / 1.2, high * 1.2];
+    return {
+      type: "logarithmic", min, max, title: title(spec.x + ", log scale"), ticks: { maxRotation: 0, callback: (v) => ticks.format(v) },
+      afterBuildTicks(axis) {
+        const factors = axis.chart.width / Math.log10(max / min) > 170 ? [1, 2, 5] : [1];
+        axis.ticks = [];
+        for (let n = Math.floor(Math.log10(min)); 10 ** n <= max; n++) axis.ticks.push(...factors.map((f) => ({ value: f * 10 ** n })));
+        axis.ticks = axis.ticks.filter(({ value }) => value >= min && value <= max);
+      },
+    };
+  }
+
   const percentile = (oneIn) => ticks.format(100 - 100 / oneIn);
 
   const lineAxes = {
+    rates: rateAxis,
     steps: (spec) => ({
       type: "category", offset: true, labels: spec.labels.map((_, i) => i), grid: { display: false },
       ticks: { autoSkip: spec.labels.length > 24, maxRotation: 60, callback(i) { return stepLabel(spec, i, this.chart.width); } },
     }),
     trend: (spec) => ({
       type: "category", offset: true, labels: spec.labels.map((_, i) => i), grid: { display: false },
-      ticks: { maxRotation: 0, maxTicksLimit: 6, sampleSize: 1, callback: (i) => spec.labels[i].slice(0, 2) },
+      ticks: { maxRotation: 0, maxTicksLimit: 6, autoSkipPadding: 12, sampleSize: 1, callback: (i) => spec.labels[i].slice(0, 2) },
     }),
     time: () => ({ type: "linear", min: 0, ticks: { maxTicksLimit: 10, precision: 0 } }),
     percentiles: () => ({
@@ -73,17 +115,38 @@
     return longest * 6.8 * spec.labels.length < width - 70 ? linesOf(spec.labels[i]) : short(spec.labels[i][0], 24);
   }
 
-  function lineDataset(spec, s) {
+  // How many lines lie on top of each series. Such a series is drawn wider than they are, so that
+  // it shows on both sides of them. Chart.js draws the first dataset last.
+  function depths(spec, log) {
+    const position = (y) => (log ? Math.log10(y) : y);
+    const all = spec.series.flatMap((s) => s.points).filter((p) => p.y !== null).map((p) => position(p.y));
+    const top = all.reduce((a, b) => Math.max(a, b), -Infinity);
+    const near = (log ? Math.max(1, top - all.reduce((a, b) => Math.min(a, b))) : top) / 70;
+    const byX = spec.series.map((s) => new Map(s.points.filter((p) => p.y !== null).map((p) => [p.x, position(p.y)])));
+    const covers = (over, under) => 2 * [...under].filter(([x, y]) => Math.abs(over.get(x) - y) <= near).length > under.size;
+    const found = [];
+    spec.series.forEach((s, i) => {
+      const above = found.filter((_, j) => !s.dotted && !spec.series[j].dotted && covers(byX[j], byX[i]));
+      found.push(Math.min(5, Math.max(-1, ...above) + 1));
+    });
+    return found;
+  }
+
+  function lineDataset(spec, s, depth) {
     const colour = engineColour(s.colour);
     const at = (c) => s.points[c.dataIndex] ?? {};
     const many = spec.kind === "percentiles" || s.points.length > 60;
     const joined = (a, b) => a && b && a.y !== null && b.y !== null && !a.flag && !b.flag && !b.break;
     const lone = (i) => !joined(s.points[i - 1], s.points[i]) && !joined(s.points[i], s.points[i + 1]);
     return {
-      label: s.name, data: s.points, parsing: false, clip: 8, borderColor: colour, backgroundColor: colour,
-      borderWidth: s.dotted || s.points.length > 200 ? 1 : 2, borderDash: s.dotted ? [2, 3] : s.notOK ? [7, 5] : [],
+      label: s.name, data: s.points, parsing: false, clip: 8 + 2 * depth, borderColor: colour, backgroundColor: colour,
+      order: s.dotted ? 1 : 0, borderJoinStyle: "round", borderWidth: (s.dotted || s.points.length > 200 ? 1.25 : 2) + 3.5 * depth, borderDash: s.dotted ? [2, 3] : s.notOK ? [7, 5] : [],
       pointStyle: (c) => (at(c).flag || s.notOK ? "crossRot" : shapes[s.colour % shapes.length]),
-      pointRadius: (c) => (at(c).flag ? 7 : s.dotted || (many && !lone(c.dataIndex ?? 0)) ? 0 : many ? 2 : 3.5),
+      pointRadius(c) {
+        if (s.dotted) return lone(c.dataIndex ?? 0) && !at(c).flag ? 2 : 0;
+        if (many && !at(c).flag && !lone(c.dataIndex ?? 0)) return 0;
+        return (at(c).flag ? 7 : many ? 2 : 3.5) + 2 * depth;
+      },
       pointHoverRadius: 7, pointBorderWidth: (c) => (at(c).flag || s.notOK ? 2.5 : 1),
       segment: { borderColor: (c) => (joined(s.points[c.p0DataIndex], s.points[c.p1DataIndex]) ? undefined : "transparent") },
     };
@@ -94,8 +157,9 @@
       text: short(s.name, 40), datasetIndex: i, fillStyle: engineColour(s.colour), strokeStyle: engineColour(s.colour), lineWidth: 2,
       pointStyle: s.notOK ? "crossRot" : shapes[s.colour % shapes.length], fontColor: css("text"),
     })).filter((_, i) => !spec.series[i].dotted && spec.series[i].points.some((p) => p.y !== null));
-    if (spec.series.some((s) => s.points.some((p) => p.flag && p.y !== null))) {
-      items.push({ text: "not ok", pointStyle: "crossRot", strokeStyle: css("text"), lineWidth: 2, fontColor: css("text") });
+    const flags = new Set(spec.series.flatMap((s) => s.points).filter((p) => p.flag && p.y !== null).map((p) => p.flag));
+    if (flags.size > 0) {
+      items.push({ text: [...flags].join(" or "), pointStyle: "crossRot", strokeStyle: css("text"), lineWidth: 2, fontColor: css("text") });
     }
     return {
       labels: { generateLabels: (chart) => items.map((item) => ({ ...item, hidden: "datasetIndex" in item && !chart.isDatasetVisible(item.datasetIndex) })) },
@@ -108,14 +172,17 @@
   }
 
   function lines(spec) {
-    const heading = ({ raw }) => (spec.labels ? spec.labels[raw.x].join(" · ") : spec.kind === "time" ? "second " + Math.floor(raw.x) : "p" + percentile(raw.x));
+    const heading = ({ raw }) =>
+      raw.label ?? spec.labels?.[raw.x].join(" · ") ?? (spec.kind === "time" ? "second " + Math.floor(raw.x) : "p" + percentile(raw.x));
+    const y = valueAxis(spec);
+    const depth = depths(spec, y.type === "logarithmic");
     const label = ({ raw, datasetIndex: i }) =>
-      `${spec.series[i].name}${spec.series[i].dotted ? " max" : ""}: ${numbers.format(raw.y)}${raw.flag ? ` (${raw.flag})` : ""}`;
+      `${spec.series[i].name}${spec.series[i].dotted ? " " + spec.series[i].dotted : ""}: ${numbers.format(raw.y)}${raw.flag ? ` (${raw.flag})` : ""}`;
     return {
       type: "line", plugins: [band(spec)],
-      data: { datasets: spec.series.map((s) => lineDataset(spec, s)) },
+      data: { datasets: spec.series.map((s, i) => lineDataset(spec, s, depth[i])) },
       options: {
-        scales: { x: { ...lineAxes[spec.kind](spec), title: title(spec.x) }, y: valueAxis(spec) },
+        scales: { x: { title: title(spec.x), ...lineAxes[spec.kind](spec) }, y },
         interaction: { mode: "nearest", axis: spec.kind === "trend" ? "xy" : "x", intersect: false },
         plugins: { legend: lineLegend(spec), tooltip: { callbacks: { title: ([item]) => item && heading(item), label } } },
         onClick(event, [hit], chart) {
@@ -124,6 +191,12 @@
         },
       },
     };
+  }
+
+  // A row's label takes one line if that needs under half of the chart's width, and otherwise one for each part.
+  function rowLabel(parts, width) {
+    const most = 2 * Math.floor(width / 32);
+    return parts.join(" ").length < most ? parts.join(" ") : parts.map((text) => short(text, most));
   }
 
   // Bars lie flat, one row for each label.
@@ -137,7 +210,7 @@
           x: { title: title(spec.x), ticks: { maxTicksLimit: 8, maxRotation: 0, includeBounds: false, callback: (v) => ticks.format(v) }, ...x },
           y: {
             stacked: x.stacked, grid: { display: false },
-            ticks: { autoSkip: false, callback(i) { return spec.labels[i].map((text) => short(text, 2 * Math.floor(this.chart.width / 32))); } },
+            ticks: { autoSkip: false, callback(i) { return rowLabel(spec.labels[i], this.chart.width); } },
           },
         },
         plugins: { legend },
@@ -145,7 +218,7 @@
     };
   }
 
-  function bars(spec) {
+  function stages(spec) {
     const datasets = spec.series.map((s) => {
       const points = spec.labels.map((_, i) => s.points.find((p) => p.x === i));
       const colour = (p) => (p?.colour === undefined ? css("s" + s.colour) : engineColour(p.colour));
@@ -159,19 +232,41 @@
       text: s.name, pointStyle: "rect", fontColor: css("text"), strokeStyle: css("text"), lineWidth: s.dotted ? 1.5 : 0,
       fillStyle: s.dotted ? "transparent" : s.points[0].colour === undefined ? css("s" + s.colour) : engineColour(s.points[0].colour),
     }));
-    return rows(spec, datasets, { stacked: true }, { display: spec.kind === "stages", onClick: null, labels: { generateLabels: () => swatches } });
+    return rows(spec, datasets, { stacked: true }, { onClick: null, labels: { generateLabels: () => swatches } });
   }
 
-  function changes(spec) {
-    const { points } = spec.series[0];
-    const colours = points.map((p) => css(p.tone));
+  // Each row has a dot for its value, on a bar for its range.
+  function dots(spec, rangeName, format) {
+    const { name, points } = spec.series[0];
+    const colours = points.map((p) => (p.tone ? css(p.tone) : engineColour(p.colour)));
+    const values = [...points.flatMap((p) => [p.y, ...(p.range ?? [])]), ...(spec.bands ?? []).flat().map((v) => 2 * v)];
     return rows(spec, [
-      { type: "line", label: "change", data: points.map((p) => p.y), showLine: false, pointRadius: 4, backgroundColor: colours, borderWidth: 0, clip: 8 },
-      { label: "interval", data: points.map((p) => p.range ?? null), barThickness: 8, borderRadius: 4, borderSkipped: false, backgroundColor: colours.map(faded) },
-    ], { bounds: "data", grace: "3%", suggestedMin: 2 * spec.bands[0][0], suggestedMax: 2 * spec.bands[0][1] }, { display: false });
+      {
+        type: "line", label: name, data: points.map((p) => p.y), showLine: false, clip: 8, backgroundColor: colours, borderColor: colours,
+        pointStyle: points.map((p) => (p.flag ? "crossRot" : "circle")), pointRadius: points.map((p) => (p.flag ? 7 : 4)), pointBorderWidth: 2,
+      },
+      { label: rangeName, data: points.map((p) => p.range ?? null), barThickness: 8, borderRadius: 4, borderSkipped: false, backgroundColor: colours.map(faded) },
+    ], roundAxis(values, format), { display: false });
   }
 
-  const builders = { stages: bars, bars, changes };
+  const builders = {
+    stages,
+    ranges: (spec) => dots(spec, "median to p99", (v) => ticks.format(v)),
+    changes: (spec) => dots(spec, "interval", (v) => (v > 0 ? "+" : "") + ticks.format(v + 0) + "%"),
+  };
+
+  // The width in CSS pixels of the text on a sheet of A4 or Letter.
+  const paperWidth = 680;
+
+  // A browser lays out the printed page after its scripts have run, so a chart cannot measure its
+  // place there. It is drawn at about the right size, and the style sheet scales it.
+  function sizeForPaper(canvas, figure, config) {
+    const half = !figure.matches(".wide, :last-child:nth-child(odd)");
+    const rowCount = Number(canvas.parentElement.style.getPropertyValue("--rows"));
+    canvas.width = (half ? paperWidth / 2 : paperWidth) * 1.2;
+    canvas.height = rowCount > 0 ? (half ? 130 : 80) + 30 * rowCount : 270;
+    Object.assign(config.options, { responsive: false, devicePixelRatio: 2 });
+  }
 
   // Draws what is visible and not yet drawn: a closed <details> has no size to draw in.
   function draw() {
@@ -183,7 +278,9 @@
       const canvas = figure.querySelector("canvas");
       if (figure.closest("details:not([open])") || Chart.getChart(canvas)) continue;
       const spec = JSON.parse(figure.querySelector("script").textContent);
-      new Chart(canvas, (builders[spec.kind] ?? lines)(spec));
+      const config = (builders[spec.kind] ?? lines)(spec);
+      if (document.documentElement.matches(".printing")) sizeForPaper(canvas, figure, config);
+      new Chart(canvas, config);
     }
   }
 
@@ -195,4 +292,5 @@
   document.addEventListener("toggle", draw, true);
   matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", redraw);
   draw();
+  return redraw;
 })();
