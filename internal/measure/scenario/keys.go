@@ -42,6 +42,7 @@ var stepKeys = []stepKey{
 	{name: "prime", read: func(d *draft, n *yamlfile.Node) { d.Prime = readDuration(n, 0) }},
 	{name: "lag_limit", read: func(d *draft, n *yamlfile.Node) { d.LagLimit = readDuration(n, time.Millisecond) }},
 	{name: "allow", read: readAllow},
+	{name: "accept", read: readAccept},
 	{name: "fault", read: readFault},
 	{name: "thresholds", read: readThresholds},
 	{name: "expect_nothing", read: func(d *draft, n *yamlfile.Node) { d.ExpectNothing = n.Bool() }},

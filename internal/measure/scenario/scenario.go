@@ -49,6 +49,8 @@ type Step struct {
 	Allow         []string
 	ExpectNothing bool
 
+	accept []acceptance
+
 	// Thresholds must hold in every repeat.
 	Thresholds []threshold.Threshold
 
@@ -130,6 +132,7 @@ func (l *loader) read() {
 	override(&s.Seed, l.overrides.Seed)
 	override(&s.Repeat, l.overrides.Repeat)
 	l.readSteps(doc, top)
+	l.checkAccepted()
 }
 
 // path resolves the name of a file that the scenario refers to.

@@ -49,6 +49,7 @@ func (l *loader) draft(e entry, p point) *draft {
 	d.setFault()
 	d.setRules(d.eventTypes())
 	d.setOverlay()
+	d.acceptCopies()
 	d.checkSize()
 	d.recordConditions()
 	return d
