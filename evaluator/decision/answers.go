@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cepbench/evaluator/record"
 	"cepbench/evaluator/summary"
 )
 
@@ -16,8 +17,12 @@ type answers struct {
 }
 
 func answersOf(rows []*summary.Row, engine string) answers {
+	return tally(summary.Agreements(rows, engine))
+}
+
+func tally(agreements []*summary.Agreement) answers {
 	a := answers{rules: map[summary.RuleState][]*summary.Agreement{}}
-	for _, rule := range summary.Agreements(rows, engine) {
+	for _, rule := range agreements {
 		a.rules[rule.State] = append(a.rules[rule.State], rule)
 		if rule.State == summary.IsReference {
 			continue
@@ -42,7 +47,31 @@ func (a answers) compared() bool {
 
 // headline says for each engine how many of the run's rules agree.
 func headline(rows []*summary.Row) string {
-	return sentences(rows, func(engine string) claim { return answersOf(rows, engine).claim() })
+	return sentences(enginesOf(rows), func(engine string) claim { return answersOf(rows, engine).claim() })
+}
+
+// OfAgreements returns the decision of a comparison that measured nothing but results.
+// byEngine has the rules of each of the engines.
+func OfAgreements(engines []string, byEngine [][]*summary.Agreement) *Decision {
+	t := summary.Table{Columns: []summary.Column{{Name: "engine"}, {Name: "rules that agree"}}}
+	for _, name := range []string{"expected", "missing", "duplicate", "spurious"} {
+		t.Columns = append(t.Columns, summary.Column{Name: name, Unit: "results"})
+	}
+	claims := map[string]claim{}
+	for i, engine := range engines {
+		var sum record.Counts
+		for _, rule := range byEngine[i] {
+			sum.Add(rule.Counts)
+		}
+		a := tally(byEngine[i])
+		c := a.cell()
+		claims[engine] = a.claim()
+		t.Lines = append(t.Lines, summary.Line{
+			Cells: []string{engine, c.text, fmt.Sprint(sum.Expected), fmt.Sprint(sum.Missing), fmt.Sprint(sum.Duplicate), fmt.Sprint(sum.Spurious)},
+			Marks: map[int]string{1: c.mark}, Notes: map[int]string{1: c.note},
+		})
+	}
+	return &Decision{Headline: sentences(engines, func(engine string) claim { return claims[engine] }), Parts: []Part{{Table: t}}}
 }
 
 func (a answers) claim() claim {
@@ -54,6 +83,8 @@ func (a answers) claim() claim {
 		return always("cannot run " + a.all())
 	case a.total > 0 && a.count(summary.Empty) == a.total:
 		return always("had no results to compare")
+	case !a.compared() && a.count(summary.Failed) > 0:
+		return always("failed")
 	case !a.compared():
 		return always("could not be checked")
 	}

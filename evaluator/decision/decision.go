@@ -68,18 +68,21 @@ func Of(run *record.Run) *Decision {
 // A claim is a statement about an engine, in the singular and the plural.
 type claim struct{ one, many string }
 
-// sentences makes each claim once, about all the engines that it holds for.
-func sentences(rows []*summary.Row, about func(engine string) claim) string {
+func enginesOf(rows []*summary.Row) []string {
 	var engines []string
 	for _, row := range rows {
 		engines = summary.AppendNew(engines, row.Engine)
 	}
+	return engines
+}
+
+// sentences makes each claim once, about all the engines that it holds for.
+func sentences(engines []string, about func(engine string) claim) string {
 	var order []claim
 	subjects := map[claim][]string{}
 	for _, engine := range engines {
-		if c := about(engine); c != (claim{}) {
-			order, subjects[c] = summary.AppendNew(order, c), append(subjects[c], engine)
-		}
+		c := about(engine)
+		order, subjects[c] = summary.AppendNew(order, c), append(subjects[c], engine)
 	}
 	var parts []string
 	for _, c := range order {

@@ -15,7 +15,7 @@ func faultPart(s *summary.Scenario) Part {
 
 // faultHeadline says for each engine under how many faults its results suffered, and whether it recovered.
 func faultHeadline(rows []*summary.Row) string {
-	return sentences(rows, func(engine string) claim {
+	return sentences(enginesOf(rows), func(engine string) claim {
 		faults, harmful, lasting := 0, 0, 0
 		for _, row := range rows {
 			if row.Engine != engine || row.Results() == nil || row.Verdict() == record.Unsupported {

@@ -28,8 +28,12 @@ func loadPart(s *summary.Scenario) Part {
 		rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *summary.Row) bool { return r.Engine != engine || r.Fault() != nil })
 		e := entry{engine: cell{text: engine}, answers: answersOf(s.Rows, engine).cell(), rate: rateHeld(rows), row: s.Row(step, engine)}
 		notes := missedThresholds(rows)
-		if e.row != nil && e.row.Unranked() != "" {
-			e.mark, notes = summary.NotRanked, append([]string{summary.NotRanked + ": " + e.row.Unranked()}, notes...)
+		unranked := "it did not have this step"
+		if e.row != nil {
+			unranked = e.row.Unranked()
+		}
+		if unranked != "" {
+			e.mark, notes = summary.NotRanked, append([]string{summary.NotRanked + ": " + unranked}, notes...)
 		}
 		e.engine.note = strings.Join(notes, "\n")
 		entries = append(entries, e)

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 
 	"cepbench/evaluator/record"
+	"cepbench/evaluator/stats"
 	"cepbench/internal/testkit/recordtest"
 )
 
@@ -47,10 +49,14 @@ func TestAFastWrongEngineIsNotRanked(t *testing.T) {
 		"20 pairs slow ok 4000 3999 6000/6000 0.500 1.00 3.60 0.125 12.5 48.0 6.00",
 		"fast wrong 1/3 4000 3999 3999/4000",
 		"crashed failed 4000 - - - - - - - - -",
-		"1. good 0.400 ms, 2. slow 0.500 ms", "not ranked: fast (wrong), crashed (failed)",
+		"good 1 of 1 ≥ 4000 0.400 0.800 0.125 48.0 6.00 slow 1 of 1 ≥ 4000 0.500", "good had the lowest median latency: unproven",
+		"fast: not ranked: wrong; differs: exchange", "crashed: not ranked: failed",
 		"missing: exchange, key id-17", "#41 e4, time 1700000000005, id id-17: size=120",
 		"1 result was missing", "line 29.", "slow transport and delivery 0.250", "not passed")
-	want(t, got, 0, "line 19.", "Overload", "Caveats")
+	want(t, got, 0, "line 19.", "Overload", "What limits")
+	if !strings.HasPrefix(got, "slow and good agree with the oracle on the rule. fast differs from the oracle") {
+		t.Error("the report does not open with the decision")
+	}
 }
 
 func TestCaveatsAreSaidOnce(t *testing.T) {
@@ -60,7 +66,7 @@ func TestCaveatsAreSaidOnce(t *testing.T) {
 			for _, s := range recordtest.Repeats(name, engine, 100, 100) {
 				s.Steady = false
 				if name == "low" {
-					s.Latency.P99 = nil
+					s.Latency.P99, s.Histograms = nil, nil
 				}
 				if engine == "b" {
 					s.Notes = []string{"the machine was busy"}
@@ -70,6 +76,46 @@ func TestCaveatsAreSaidOnce(t *testing.T) {
 		}
 	}
 	want(t, text(t, steps...), 1, "not steady", "raise the rate (load at low)", "the machine was busy (load on b)")
+}
+
+func TestRepeatsArePooledForAP99(t *testing.T) {
+	// Three repeats have 400 results each, of which the last has all the slow ones.
+	repeats := recordtest.Repeats("a", "x", 100, 100, 100)
+	for i, s := range repeats {
+		var h stats.Histogram
+		for n := range 400 {
+			if i == 2 && n < 20 {
+				h.Add(7 * time.Millisecond)
+			} else {
+				h.Add(100 * time.Microsecond)
+			}
+		}
+		s.Latency = h.Distribution()
+		s.Histograms["latency"], _ = h.Encode()
+	}
+	got := text(t, repeats...)
+	want(t, got, 1, "x 1 of 1 ≥ 4000 0.100 7.00", "6000/6000 0.100 7.00 7.00", "taken from all repeats together")
+	want(t, got, 0, "p99 is left out")
+	want(t, text(t, repeats[1:]...), 1, "4000/4000 0.100 - 7.00", "p99 is left out")
+}
+
+func TestAnEngineThatNeverGotWarmIsNotRanked(t *testing.T) {
+	cold := recordtest.Step("a", "cold", 10)
+	cold.CompilePercent, cold.CPUPercent = new(35.0), nil
+	want(t, text(t, cold, recordtest.Step("a", "warm", 100)), 1, "Only warm could be ranked", "cold: not ranked: JIT compiler still busy", "0.003 - 35.0 48.0")
+}
+
+func TestRulesThatShowNothingDoNotAgree(t *testing.T) {
+	s := recordtest.Step("a", "x", 100)
+	recordtest.WithRules(s, 4, "oracle")
+	s.Accept = map[string]string{"rule1": "an old reason"}
+	s.Rules[1].WholeStep = &record.Counts{}
+	s.Rules[2] = record.RuleOutcome{Rule: "rule3", Verdict: record.Unsupported, Reason: "it has no such window"}
+	s.Rules[3].Verdict, s.Rules[3].WholeStep = record.Overloaded, &record.Counts{Expected: 9, Correct: 5, Missing: 4}
+	s.Verdict, s.Allow = record.Unsupported, []record.Verdict{record.Unsupported}
+	got := text(t, s)
+	want(t, got, 1, "x 1 of 4 -", "unsupported: rule3; no results: rule2; not checked: rule4", "for rule rule1, so its entry under accept was not needed")
+	want(t, got, 0, "(allowed)") // since overloaded is not
 }
 
 func TestLossIsShown(t *testing.T) {
@@ -94,7 +140,8 @@ func TestASearchIsToldByItsResult(t *testing.T) {
 	if err := Text(&b, run); err != nil {
 		t.Fatal(err)
 	}
-	want(t, b.String(), 1, "load a at least 8000 bench 100 0.100 0.200 - - 10", "load b none wrong", "on b: wrong at 800/s", "key id-17", "took 2 trials")
+	want(t, b.String(), 1, "a 1 of 1 at least 8000 0.100 0.200 - - b 0 of 1 none", "held for 10 s with p99 within 100 ms", "b: not ranked: wrong",
+		"on b: wrong at 800/s", "key id-17", "took 2 trials")
 	want(t, b.String(), 0, "fell behind", "Ranking")
 }
 
@@ -109,7 +156,7 @@ func TestFaultsAreCostedAndNotRanked(t *testing.T) {
 func TestLongAndHostileNamesFit(t *testing.T) {
 	s := recordtest.Step("200 sets that never complete, 日本語", "java-passthrough", 123456)
 	s.Verdict, s.Reason = record.BenchLimited, strings.Repeat("so \x1b[2Jlong ", 30)
-	s.OfferedRate, s.AchievedRate, s.Results = 1e6, new(999999.0), &record.Counts{Expected: 12345678, Correct: 12345678}
+	s.OfferedRate, s.AchievedRate, s.Rules[0].WholeStep = 1e6, new(999999.0), &record.Counts{Expected: 12345678, Correct: 12345678}
 	got := text(t, s, recordtest.Step("two\nlines", "\x1b]0;title\a", 1))
 	for line := range strings.Lines(got) {
 		if runewidth.StringWidth(line) > width || strings.ContainsAny(line, "\x1b\a") {

@@ -21,12 +21,13 @@ const (
 	Unsupported     RuleState = "unsupported"
 	IsReference     RuleState = "reference" // the engine's own results were the expected ones
 	Agrees          RuleState = "agrees"
+	Failed          RuleState = "failed"
 	Empty           RuleState = "no results" // none was expected and none came, which shows nothing
 	Unchecked       RuleState = "not checked"
 )
 
 // RuleStates lists the states by precedence: over several steps, a rule has the first that any gave it.
-var RuleStates = []RuleState{Differs, DiffersAccepted, Unsupported, IsReference, Agrees, Empty, Unchecked}
+var RuleStates = []RuleState{Differs, DiffersAccepted, Unsupported, IsReference, Agrees, Failed, Empty, Unchecked}
 
 // An Agreement is how one engine did on one rule, over all steps and repeats.
 type Agreement struct {
@@ -79,7 +80,9 @@ func stateOf(r record.RuleOutcome, engine string) RuleState {
 		return DiffersAccepted
 	case r.Verdict == record.Unsupported:
 		return Unsupported
-	case r.Verdict == record.Failed, r.WholeStep == nil, r.WholeStep.Mismatched() > 0: // a crash or a reported loss explains them
+	case r.Verdict == record.Failed:
+		return Failed
+	case r.WholeStep == nil, r.WholeStep.Mismatched() > 0: // a reported loss explains them
 		return Unchecked
 	case r.Truth == engine:
 		return IsReference
@@ -100,31 +103,48 @@ func (a *Agreement) note() string {
 	return ""
 }
 
-// RulesTable has a line for each rule and a column for each engine, with the rule's median
-// latency at one step. Of very many rules it keeps the first few, and those that do not agree.
+// RulesTable is the scenario's AgreementTable, with each rule's median latency at one step.
 func (s *Scenario) RulesTable(step string) Table {
-	const listedInFull = 20
-	t := Table{Title: "Rules", Columns: []Column{{Name: "rule"}}}
 	var byEngine [][]*Agreement
 	for _, engine := range s.Engines {
-		t.Columns, byEngine = append(t.Columns, Column{Name: engine}), append(byEngine, Agreements(s.Rows, engine))
+		byEngine = append(byEngine, Agreements(s.Rows, engine))
+	}
+	t := AgreementTable(s.Engines, byEngine, func(engine, rule string) string {
+		row := s.Row(step, engine)
+		if row == nil || !row.OK() || row.Value(figure.RuleP50(rule)) == nil {
+			return ""
+		}
+		return ", p50 " + figure.Micros.Format(row.Value(figure.RuleP50(rule)))
+	})
+	if len(s.Steps) > 1 {
+		t.Title += " (results of all steps; latency at " + step + ")"
+	}
+	return t
+}
+
+// AgreementTable has a line for each rule and a column for each engine. byEngine has the same
+// rules for each, and more, unless it is nil, adds to a cell's note. Beyond the first few rules
+// the table keeps only those that do not agree.
+func AgreementTable(engines []string, byEngine [][]*Agreement, more func(engine, rule string) string) Table {
+	const listedInFull = 30
+	t := Table{Title: "Rules", Columns: []Column{{Name: "rule"}}}
+	for _, engine := range engines {
+		t.Columns = append(t.Columns, Column{Name: engine})
 	}
 	for i, first := range byEngine[0] {
+		if i >= listedInFull && !slices.ContainsFunc(byEngine, func(rules []*Agreement) bool { return rules[i].State != Agrees && rules[i].State != IsReference }) {
+			continue
+		}
 		line := Line{Cells: []string{first.Rule}, Marks: map[int]string{}, Notes: map[int]string{}}
-		listed := i < listedInFull
-		for e, engine := range s.Engines {
+		for e, engine := range engines {
 			a := byEngine[e][i]
-			line.Cells, line.Marks[e+1], line.Notes[e+1] = append(line.Cells, string(a.State)), string(a.State), a.note()
-			if row := s.Row(step, engine); row != nil && row.Unranked() == "" {
-				if p50 := row.Value(figure.RuleP50(a.Rule)); p50 != nil {
-					line.Notes[e+1] += "\np50 " + figure.Micros.Format(p50)
-				}
+			note := a.note()
+			if more != nil && note != "" {
+				note += more(engine, a.Rule)
 			}
-			listed = listed || a.State != Agrees && a.State != IsReference
+			line.Cells, line.Marks[e+1], line.Notes[e+1] = append(line.Cells, string(a.State)), string(a.State), note
 		}
-		if listed {
-			t.Lines = append(t.Lines, line)
-		}
+		t.Lines = append(t.Lines, line)
 	}
 	if hidden := len(byEngine[0]) - len(t.Lines); hidden > 0 {
 		t.Title = fmt.Sprintf("Rules, without %d more that agree everywhere", hidden)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/report/history"
 	"cepbench/evaluator/store"
-	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/browsertest"
 	"cepbench/internal/testkit/recordtest"
 )
 
@@ -62,63 +61,71 @@ func storeOf(t testing.TB, runs ...*record.Run) *store.Store {
 	return db
 }
 
-func searchRun() *record.Run {
-	trial := recordtest.Step("9000/s", "good", 100)
-	trial.Conditions["trial"] = "confirm"
-	run := recordtest.Run("search", trial)
-	run.Capacities = []record.Capacity{{Scenario: "load", Engine: "good", Rate: new(9000.0), LimitedBy: record.LimitLatency, Reason: hostile}}
-	return run
+func serve(t *testing.T, db *store.Store) string {
+	server := httptest.NewServer(history.Handler(db))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
-func TestInChromium(t *testing.T) {
-	calibrated := searchRun()
-	calibrated.ID, calibrated.Calibration = "calibrated", &record.Calibration{Engine: "idle", FloorRate: 1000, FloorLatency: &record.Distribution{P50: new(70.0)}}
+func TestFromTheListToARunAndAComparison(t *testing.T) {
 	odd := recordtest.Run("odd", recordtest.Wrong(recordtest.Step(hostile, hostile, 100)))
-	step := odd.Steps[0]
-	odd.Label, odd.Command[1], odd.Scenarios[0].Text, step.Scenario, step.Log, step.Deployed[0].Text = hostile, hostile, hostile, hostile, hostile, hostile
-	db := storeOf(t, searchRun(), calibrated, odd, sampleRun("before", 1, 1, 10), sampleRun("after", 2, 1.5, 10))
-	server := httptest.NewServer(history.Handler(db))
-	defer server.Close()
-	b := startBrowser(t)
-	file := func(args ...string) chromedp.Action[chromedp.Void] {
-		path := filepath.Join(t.TempDir(), "report.html")
-		clitest.Run(t, append(args, "--db", db.Path(), "-o", path)...).Want(t, 0)
-		return chromedp.Navigate("file://" + path)
+	odd.Label, odd.Steps[0].Scenario = hostile, hostile
+	b := browsertest.Start(t)
+	front := serve(t, storeOf(t, odd, sampleRun("before", 1, 1, 10), sampleRun("after", 2, 1.5, 10)))
+
+	v := b.Open(front).Want(t, "3 runs", "after|2025-03-01 14:00 UTC|not passed|load|cheat good|1 wrong, 39 ok|bench1", hostile)
+	same(t, "the trend", v.Chart(t, "latency p50").Series[0].Values, `[0.8,1.2]`)
+	b.Follow("#compare button").Want(t, "Regression: B is worse than A", "high on good|p50|0.800 ms ±0%|1.20 ms ±0%|10, 10|+50%|+50% to +50%|worse")
+	b.Follow("dd a").WantFirst(t, "good agrees with the oracle on the rule. cheat differs from the oracle on the rule.")
+}
+
+func TestManyRuns(t *testing.T) {
+	const longLabel = "nightly-release-candidate-2025-03-01-with-the-new-garbage-collector-and-a-much-larger-heap-for-the-state-backend"
+	var runs []*record.Run
+	for i := range 60 {
+		run := sampleRun(fmt.Sprintf("run%04d", i), i, 1, 1)
+		run.Label = fmt.Sprint("nightly-", i)
+		runs = append(runs, run)
 	}
-
-	v := b.visit(file("report", "before"))
-	v.want(t, "wrong at 1 of 2 steps", "cheat had the lowest median latency at 1 of 2 steps (0.100 ms): beyond noise. Only good could be ranked",
-		"high|good|ok|4000|3999|20000/20000|0.800|1.60|3.20|0.200|12.5|48.0|6.00", "high|cheat|wrong 1/10|4000|3999|19999/20000",
-		"#41 e4", "match e1, e2, e3, e4", "cepbench run load", "Test CPU")
-	p50, curve, stages := v.chart(t, "latency p50 by step").Series, v.chart(t, "latency by percentile").Series, v.chart(t, "stages of latency").Series
-	same(t, "medians by step", []any{p50[0].Values, p50[1].Values, p50[1].Shapes}, `[[0.4,0.8],[0.1,0.1],["rect","crossRot"]]`)
-	same(t, "colours kept", []bool{p50[0].Colour == curve[0].Colour, p50[1].Colour == curve[1].Colour, p50[0].Colour == p50[1].Colour}, `[true,true,false]`)
-	same(t, "the curve's ends", fmt.Sprintf("%.2f %.2f", *curve[0].Values[0], *curve[0].Values[len(curve[0].Values)-1]), `"0.40 1.60"`)
-	same(t, "the floor", stages[len(stages)-1].Values, `[null,null,0.07]`)
-	same(t, "memory over time", v.chart(t, "resident memory over time").Series[0].Values, `[48,48,48]`)
-
-	must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(380, 800)))
-	b.visit(file("report", "odd", "--baseline", "odd")).want(t, hostile+": wrong at "+hostile, "Against the baseline")
-	v = b.visit(file("report", "search"))
-	v.want(t, "load|good|9000|latency", hostile)
-	same(t, "capacity", v.chart(t, "capacity").Series[0].Values, `[9000]`)
-
-	v = b.visit(chromedp.Navigate(server.URL))
-	v.want(t, "5 runs", "after|2025-03-01 14:00 UTC|not passed|load|cheat good |1 wrong, 39 ok|bench1", hostile)
-	same(t, "the trend", v.chart(t, "latency p50").Series[0].Values, `[0.8,1.2]`)
-	v = b.visit(chromedp.Steps(chromedp.Click(chromedp.CSS("button")), chromedp.WaitReady(chromedp.CSS(".changes canvas[width]"))))
-	v.want(t, "Regression: B is worse than A", "high on good|p50|0.800 ms ±0%|1.20 ms ±0%|10, 10|+50%|+50% to +50%|worse")
-	b.visit(chromedp.Navigate(server.URL+"/run?name=calibrated")).want(t, "floor is a median latency of 0.070 ms")
-
-	// The checks above can fail: the browser does hear of requests and errors.
-	path := filepath.Join(t.TempDir(), "bad.html")
-	must(t, os.WriteFile(path, []byte(`<meta http-equiv="Content-Security-Policy" content="style-src 'none'"><style>p {}</style>
-		<script src="`+server.URL+`/absent.js"></script><script>throw new Error("x")</script>`), 0o600))
-	must(t, chromedp.Do(b.ctx, chromedp.Navigate("file://"+path)))
-	if requests, complaints := b.heard(); !strings.Contains(fmt.Sprint(requests), "absent.js") ||
-		!strings.Contains(fmt.Sprint(complaints), "Content Security Policy") || !strings.Contains(fmt.Sprint(complaints), "Error: x") {
-		t.Errorf("a bad page gave only %q and %q", requests, complaints)
+	runs[3].Label, runs[58].Label = "Before the upgrade", longLabel
+	for i := range 11 {
+		runs[57].Steps = append(runs[57].Steps, recordtest.Step("high", fmt.Sprint("engine", i), float64(1000+100*i)))
 	}
+	runs[59].Steps = []*record.Step{recordtest.Step("50 events/s", "good", 300)} // as --rate names it
+	b := browsertest.Start(t)
+	front := serve(t, storeOf(t, runs...))
+
+	v := b.Open(front).Want(t, longLabel, "the repeats of 59 runs").WantNone(t, "run0003 (Before")
+	colours := map[string]bool{}
+	for _, s := range v.Chart(t, "latency p50").Series {
+		colours[s.Colour] = true
+	}
+	same(t, "the colours of 13 engines", len(colours), "13")
+	same(t, "the steps", browsertest.Eval[[]string](b, `[...document.querySelectorAll("[aria-label=Step] a")].map((a) => a.text)`), `["low","high","50 events/s"]`)
+	same(t, "the start of an option", browsertest.Eval[string](b, `document.querySelector("[value=run0003]").text.slice(0, 18)`), `"Before the upgrade"`)
+
+	browsertest.Run(b, chromedp.SetValue(chromedp.CSS("#compare [name=a]"), "run0003"))
+	v = b.Follow("[aria-label=Step] a")
+	same(t, "the trend of the first step", len(v.Chart(t, "latency p50").Series[0].Values), "59")
+	browsertest.Run(b, chromedp.SetValue(chromedp.CSS("#compare [name=b]"), "run0007"))
+	browsertest.Run(b, chromedp.SendKeys(chromedp.CSS("[type=search]"), "UPGRADE before"))
+	v = b.Follow("[role=search] button").Want(t, "1 of 60 runs", "run0003 (Before the upgrade)")
+	same(t, "the rows found", len(v.Rows), "1")
+
+	browsertest.Run(b, chromedp.SetValue(chromedp.CSS("#compare [name=b]"), "run0009"))
+	b.Visit(chromedp.Reload())
+	same(t, "the choices after a reload", browsertest.Eval[[]string](b,
+		`[...document.querySelectorAll("[type=search], select, [aria-current]")].map((e) => e.value ?? e.text)`), `["UPGRADE before","load","low","run0003","run0009"]`)
+}
+
+func TestARunThatIsGoing(t *testing.T) {
+	db := storeOf(t)
+	run := recordtest.Run("going", recordtest.Step("a", "good", 100), recordtest.Planned("b", "good"), recordtest.Planned("c", "good"), recordtest.Planned("d", "good"))
+	run.Steps[1].Verdict = record.Interrupted
+	must(t, db.Begin(run))
+	b := browsertest.Start(t)
+	b.Open(serve(t, db)).Want(t, "running|load|good|1 running, 2 to come, 1 ok").WantNone(t, "interrupted", "skipped")
+	b.Follow("#runs td a").Want(t, "b|good|running", "c|good|to come", "the run is running").WantNone(t, "interrupted", "skipped")
 }
 
 func get(t testing.TB, h http.Handler, target string, status int) string {
@@ -136,7 +143,7 @@ func TestOddRequests(t *testing.T) {
 	get(t, history.Handler(storeOf(t)), "/", 200)
 	h := history.Handler(storeOf(t, sampleRun("r1", 0, 1, 1), recordtest.Run("empty"), recordtest.Run("planned", recordtest.Planned("low", "good"))))
 	for target, status := range map[string]int{
-		"/?skip=-5": 200, "/?skip=99999999999999999999": 200, "/?scenario=none&step=none": 200, "/run?name=empty": 200, "/run?name=planned": 200,
+		"/?skip=-5": 200, "/?q=none&skip=3": 200, "/?a=none": 200, "/?skip=99999999999999999999": 200, "/?scenario=none&step=none": 200, "/run?name=empty": 200, "/run?name=planned": 200,
 		"/compare?a=r1&b=planned": 200, "/compare?a=empty&b=empty": 200, "/run": 404, "/compare?a=r1&b=none": 404, "/runs.db": 404,
 	} {
 		get(t, h, target, status)

@@ -42,18 +42,23 @@ var (
 // Style is the style sheet of cepbench's pages.
 func Style() template.CSS { return template.CSS(style) }
 
-var templates = sync.OnceValue(func() *template.Template {
+// Script returns a page's script, and the source by which a content security policy allows it.
+func Script(text string) (script template.JS, source string) {
 	// A browser hashes a script after it has turned CRLF into LF, as a checkout may not have.
-	script := strings.ReplaceAll("/*\n"+libraryLicence+"*/\n"+library+"\n"+chartsJS+pageJS, "\r\n", "\n")
-	hash := sha256.Sum256([]byte(script))
-	policy := fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'self'",
-		base64.StdEncoding.EncodeToString(hash[:]))
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(text))
+	return template.JS(text), "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
+
+var templates = sync.OnceValue(func() *template.Template {
+	script, source := Script("/*\n" + libraryLicence + "*/\n" + library + "\n" + chartsJS + pageJS)
+	policy := "default-src 'none'; script-src " + source + "; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'self'"
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style":  Style,
-		"script": func() template.JS { return template.JS(script) },
+		"script": func() template.JS { return script },
 		"policy": func() string { return policy },
-		"tone":   tone, "and": summary.And,
-		"name": summary.Name, "when": summary.When, "machine": summary.MachineText, "state": summary.State, "tally": summary.Tally,
+		"tone":   tone,
+		"name":   summary.Name, "when": summary.When, "machine": summary.MachineText, "state": summary.State, "tally": summary.Tally,
 		"some": summary.Some, "plural": summary.Plural, "result": summary.ResultText, "event": summary.EventText, "command": shell.Line,
 	}).ParseFS(templateFiles, "templates/*.html"))
 })

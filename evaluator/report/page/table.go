@@ -67,7 +67,7 @@ func (c tableCell) classes(column summary.Column) string {
 	length := utf8.RuneCountInString(c.Text)
 	if column.Unit != "" {
 		classes = append(classes, "number")
-	} else if length <= 24 {
+	} else if length <= 16 {
 		classes = append(classes, "name")
 	}
 	if c.Badge != "" || c.Engine != "" {

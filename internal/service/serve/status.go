@@ -1,15 +1,10 @@
 package serve
 
 import (
-	_ "embed"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"net/http"
 	"time"
-
-	"cepbench/evaluator/figure"
-	"cepbench/evaluator/report/page"
 )
 
 // A Status is the answer to GET /status, and what the page and the metrics show.
@@ -60,10 +55,12 @@ type ruleStatus struct {
 	Results  int64  `json:"results"`
 }
 
-// A subscriberStatus has no ID, with which whoever reads it could end the subscription.
+// A subscriberStatus has only the start of the ID, because the whole could end the subscription.
 type subscriberStatus struct {
+	IDStart   string    `json:"id_start"`
 	Protocol  string    `json:"protocol"`
 	Address   string    `json:"address"`
+	PathHint  string    `json:"path_hint,omitempty"`
 	Filter    string    `json:"filter,omitempty"`
 	Expires   time.Time `json:"expires,omitzero"`
 	Delivered int64     `json:"delivered"`
@@ -91,7 +88,9 @@ func (s *Service) status() *Status {
 		out.Rules = append(out.Rules, ruleStatus{r.Name, r.Version, book.files[r.Name], r.FirstSeq, r.Results})
 	}
 	for _, u := range s.subscribers.List() {
-		out.Subscribers = append(out.Subscribers, subscriberStatus{u.Protocol, u.Address, u.Filter, u.Expires.UTC(), u.Delivered, u.Waiting, u.Lost, u.Failure})
+		out.Subscribers = append(out.Subscribers, subscriberStatus{
+			fmt.Sprintf("%.8s", u.ID), u.Protocol, u.Address, u.PathHint, u.Filter, u.Expires.UTC(), u.Delivered, u.Waiting, u.Lost, u.Failure,
+		})
 	}
 	return out
 }
@@ -113,25 +112,4 @@ func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
 		return
 	}
 	fmt.Fprintln(w, "ok")
-}
-
-//go:embed status.html
-var statusHTML string
-
-var statusTemplate = template.Must(template.New("").Funcs(template.FuncMap{
-	"style": page.Style,
-	"mib":   func(bytes int64) string { return fmt.Sprintf("%.1f", float64(bytes)/(1<<20)) },
-	"rate": func(r *float64) string {
-		if r == nil {
-			return "-"
-		}
-		return figure.Number(*r)
-	},
-	"when": func(t time.Time) string { return t.Format("2006-01-02 15:04:05 UTC") },
-}).Parse(statusHTML))
-
-func (s *Service) statusPage(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'")
-	_ = statusTemplate.Execute(w, s.status()) // a client that has gone needs no answer
 }

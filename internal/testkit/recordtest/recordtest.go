@@ -73,6 +73,18 @@ func Complete(s *record.Step) *record.Step {
 	return s
 }
 
+// WithRules gives a Step the rules rule1 to ruleN, as own texts compared with a reference engine.
+func WithRules(s *record.Step, n int, reference string) {
+	outcome := s.Rules[0]
+	s.Rules = nil
+	s.Notes = append(s.Notes, "the results of "+reference+" were taken as right, not the oracle's")
+	for i := range n {
+		outcome.Rule, outcome.Truth, outcome.Compared = fmt.Sprint("rule", i+1), reference, []string{"key", "fields"}
+		s.Rules = append(s.Rules, outcome)
+		s.Notes = append(s.Notes, "only these parts of the results of "+outcome.Rule+" were compared: key, fields")
+	}
+}
+
 // Repeats returns one Step for each median latency.
 func Repeats(name, engine string, p50s ...float64) []*record.Step {
 	var steps []*record.Step
