@@ -9,10 +9,11 @@
 //   - record defines what is kept of a run, and its JSON.
 //   - store keeps those records in a SQLite file.
 //   - runs finds the run that a user names, in the store or in an exported file.
-//   - figure names the numbers of a step, with their units.
+//   - figure lists the numbers of a step, for every table, export and threshold.
 //   - threshold checks figures against bounds such as "p99 < 5ms".
 //   - summary combines a run's repeats into the rows that every report shows.
 //   - compare decides whether one set of steps is better or worse than another.
+//   - decision works out what a report opens with: for each engine, whether it agrees, and at what cost.
 //   - report writes runs and comparisons for a terminal. Below it, page writes HTML, export writes
 //     files for other programs, document picks among all those formats, and history serves a store
 //     to a browser.

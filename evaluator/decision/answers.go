@@ -45,6 +45,11 @@ func (a answers) compared() bool {
 	return a.count(summary.Agrees)+a.count(summary.Differs)+a.count(summary.DiffersAccepted) > 0
 }
 
+// onlyReference reports whether all that is known of the engine is that it was the reference.
+func (a answers) onlyReference() bool {
+	return a.count(summary.IsReference) > 0 && a.total == a.count(summary.Unchecked)
+}
+
 // headline says for each engine how many of the run's rules agree.
 func headline(rows []*summary.Row) string {
 	return sentences(enginesOf(rows), func(engine string) claim { return answersOf(rows, engine).claim() })
@@ -77,7 +82,7 @@ func OfAgreements(engines []string, byEngine [][]*summary.Agreement) *Decision {
 func (a answers) claim() claim {
 	agreeing, accepted := a.count(summary.Agrees), a.count(summary.DiffersAccepted)
 	switch {
-	case a.total == 0 && a.count(summary.IsReference) > 0:
+	case a.onlyReference():
 		return claim{"is the reference", "are the references"}
 	case a.total > 0 && a.count(summary.Unsupported) == a.total:
 		return always("cannot run " + a.all())
@@ -116,7 +121,7 @@ func (a answers) all() string {
 func (a answers) cell() cell {
 	c := cell{text: fmt.Sprintf("%d of %d", a.count(summary.Agrees), a.total), mark: string(summary.Agrees)}
 	switch {
-	case a.total == 0 && a.count(summary.IsReference) > 0:
+	case a.onlyReference():
 		return cell{text: string(summary.IsReference), mark: string(summary.IsReference)}
 	case a.total == a.count(summary.Unchecked):
 		return cell{text: string(summary.Unchecked), mark: string(summary.Unchecked)}

@@ -38,7 +38,11 @@ func loadPart(s *summary.Scenario) Part {
 		e.engine.note = strings.Join(notes, "\n")
 		entries = append(entries, e)
 	}
-	return Part{Scenario: s.Name, Step: step, Finding: fastest(s, lead), Table: tableOf("rate held", entries), Basis: basis(s, step)}
+	part := Part{Scenario: s.Name, Step: step, Finding: fastest(s, lead), Table: tableOf("rate held", entries), Basis: basis(s, step)}
+	if slices.ContainsFunc(entries, func(e entry) bool { return strings.HasPrefix(e.rate.text, atLeast) }) {
+		part.Basis += " " + atLeast + "means that the engine's limit was not reached."
+	}
+	return part
 }
 
 // commonStep returns the step without a fault at which the most engines were ok. Of
@@ -95,6 +99,8 @@ func basis(s *summary.Scenario, step string) string {
 	return fmt.Sprintf("Latency, CPU and memory are at %s, from %s of %g s.", at, summary.Plural(repeats, "repeat"), rows[0].Repeats[0].DurationSeconds)
 }
 
+const atLeast = "≥ "
+
 // rateHeld gives the highest rate at which an engine was ok, and notes where it was not.
 func rateHeld(rows []*summary.Row) cell {
 	var held float64
@@ -116,12 +122,13 @@ func rateHeld(rows []*summary.Row) cell {
 	case held > 0 && limited:
 		c.text = figure.Number(held)
 	case held > 0:
-		c.text = "≥ " + figure.Number(held)
+		c.text = atLeast + figure.Number(held)
 	}
-	if first != nil && len(rows) > 1 {
+	// If every step had the same verdict, the note on why the engine is not ranked says it.
+	if first != nil && slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.Verdict() != first.Verdict() }) {
 		c.note = fmt.Sprintf("%s at %s", first.Verdict(), first.Step)
-		if !slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.Verdict() != first.Verdict() }) {
-			c.note = fmt.Sprintf("%s at every step", first.Verdict())
+		if first.Offered() <= held {
+			c.note = "but " + c.note
 		}
 	}
 	return c

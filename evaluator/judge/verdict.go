@@ -27,11 +27,13 @@ func (j *judge) verdicts(step *record.Step) (behind bool) {
 	}
 	step.Results, step.Quality = &total, quality(total)
 	for _, l := range j.tallies {
-		outcome := j.outcome(l, step)
+		outcome, wrong := j.outcome(l, step), j.wrong(l.whole, whole.Missing)
 		switch {
 		case j.Failure != "":
 			outcome.Verdict, outcome.Reason = record.Failed, j.Failure
-		case j.wrong(l.whole, whole.Missing):
+		case wrong && step.Accept[l.Rule.Name] != "":
+			outcome.Verdict, outcome.Reason, outcome.Accepted = pace, paceReason, step.Accept[l.Rule.Name]
+		case wrong:
 			outcome.Verdict, outcome.Reason = record.Wrong, j.wrongReason(l)
 		default:
 			outcome.Verdict, outcome.Reason = pace, paceReason

@@ -75,7 +75,7 @@ func TestCaveatsAreSaidOnce(t *testing.T) {
 			}
 		}
 	}
-	want(t, text(t, steps...), 1, "not steady", "raise the rate (load at low)", "the machine was busy (load on b)")
+	want(t, text(t, steps...), 1, "not steady", "raise the rate (at low)", "the machine was busy (on b)")
 }
 
 func TestRepeatsArePooledForAP99(t *testing.T) {
@@ -95,8 +95,8 @@ func TestRepeatsArePooledForAP99(t *testing.T) {
 	}
 	got := text(t, repeats...)
 	want(t, got, 1, "x 1 of 1 ≥ 4000 0.100 7.00", "6000/6000 0.100 7.00 7.00", "taken from all repeats together")
-	want(t, got, 0, "p99 is left out")
-	want(t, text(t, repeats[1:]...), 1, "4000/4000 0.100 - 7.00", "p99 is left out")
+	want(t, got, 0, "there is no p99")
+	want(t, text(t, repeats[1:]...), 1, "4000/4000 0.100 - 7.00", "there is no p99")
 }
 
 func TestAnEngineThatNeverGotWarmIsNotRanked(t *testing.T) {
@@ -114,7 +114,7 @@ func TestRulesThatShowNothingDoNotAgree(t *testing.T) {
 	s.Rules[3].Verdict, s.Rules[3].WholeStep = record.Overloaded, &record.Counts{Expected: 9, Correct: 5, Missing: 4}
 	s.Verdict, s.Allow = record.Unsupported, []record.Verdict{record.Unsupported}
 	got := text(t, s)
-	want(t, got, 1, "x 1 of 4 -", "unsupported: rule3; no results: rule2; not checked: rule4", "for rule rule1, so its entry under accept was not needed")
+	want(t, got, 1, "x 1 of 4 -", "unsupported: rule3; no results: rule2; not checked: rule4", "accepts for rule rule1 on x did not appear")
 	want(t, got, 0, "(allowed)") // since overloaded is not
 }
 

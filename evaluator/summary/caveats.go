@@ -82,9 +82,9 @@ func (c caveat) text(rules []string) string {
 	case reference:
 		return fmt.Sprintf("the results of %s were taken as right, and were not checked themselves, for %s", c.detail, rulesText(rules))
 	case unneededAccept:
-		return fmt.Sprintf("%s gave the expected results for %s, so its entry under accept was not needed", c.detail, rulesText(rules))
+		return fmt.Sprintf("the difference that the scenario accepts for %s on %s did not appear", rulesText(rules), c.detail)
 	case noP99:
-		return "p99 is left out where under 1,000 results were measured in all repeats together; lengthen the step, add repeats or raise the rate"
+		return "there is no p99 where under 1,000 results were measured in all repeats together; lengthen the step, add repeats or raise the rate"
 	}
 	return c.detail
 }
@@ -172,24 +172,28 @@ func (cs *caveats) lookForUnneededAccepts(rows []*Row) {
 }
 
 // places names some of all rows as briefly as it can: by scenario, by step or engine
-// within one, or one by one.
+// within one, or one by one. It leaves out the scenario's name if there is only one.
 func places(some, all []*Row) string {
 	covered := func(same func(*Row) bool) bool {
 		return !slices.ContainsFunc(all, func(r *Row) bool { return same(r) && !slices.Contains(some, r) })
 	}
+	alone := !slices.ContainsFunc(all, func(r *Row) bool { return r.Scenario != all[0].Scenario })
 	var names []string
 	for _, row := range some {
-		name := row.Scenario
+		var name string
 		switch {
 		case covered(func(r *Row) bool { return r.Scenario == row.Scenario }):
 		case covered(func(r *Row) bool { return r.Scenario == row.Scenario && r.Step == row.Step }):
-			name += " at " + row.Step
+			name = " at " + row.Step
 		case covered(func(r *Row) bool { return r.Scenario == row.Scenario && r.Engine == row.Engine }):
-			name += " on " + row.Engine
+			name = " on " + row.Engine
 		default:
-			name += " at " + row.Step + " on " + row.Engine
+			name = " at " + row.Step + " on " + row.Engine
 		}
-		names = AppendNew(names, name)
+		if !alone {
+			name = row.Scenario + name
+		}
+		names = AppendNew(names, strings.TrimSpace(name))
 	}
 	if len(names) > 4 {
 		return fmt.Sprintf("%d of %d rows, such as %s", len(some), len(all), strings.Join(names[:2], " and "))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ type diffFlags struct {
 	rules      int
 	seed       uint64
 	out        string
+	page       string // the HTML report's path
 	shrinkTime time.Duration
 	asJSON     bool
 }
@@ -42,6 +44,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Short: "Find where engines disagree, and shrink it to a few events",
 		Long: `Runs rules on engines and on the oracle, and compares the results. Each disagreement
 is shrunk to a few events, shown as a timeline, and saved as files that apply replays.
+The same report goes to cepbench-diff.html.
 
 Without EVENTS it generates streams that stress each rule. Without RULES it generates
 the rules too. Rules that exist only as .epl, .drl or .sql files need --reference.
@@ -56,6 +59,10 @@ taken in order of arrival, and generated ones come out of order.`,
 			if err := f.check(cmd, args); err != nil {
 				return errkind.BadInput(err)
 			}
+			f.page = "cepbench-diff.html"
+			if cmd.Flags().Changed("out") {
+				f.page = filepath.Join(f.out, f.page)
+			}
 			return a.diff(cmd.Context(), &f, args)
 		},
 	}
@@ -67,7 +74,7 @@ taken in order of arrival, and generated ones come out of order.`,
 	flags.StringSliceVar(&f.fields, "fields", nil, "compare only the result fields with these `NAMES`")
 	flags.IntVar(&f.rules, "rules", 25, "`N` rules to generate, when RULES is not given")
 	flags.Uint64Var(&f.seed, "seed", 1, "`SEED` of generated rules and events")
-	flags.StringVar(&f.out, "out", "cepbench-diff", "`DIR` for the shrunk rules and events")
+	flags.StringVar(&f.out, "out", "cepbench-diff", "`DIR` for the shrunk rules and events and, if given, the HTML report")
 	flags.DurationVar(&f.shrinkTime, "shrink-time", time.Minute, "longest `TIME` spent on shrinking one disagreement")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	return cmd
@@ -122,6 +129,11 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 		err = a.printJSON(report)
 	} else {
 		report.Print(a.stdout)
+	}
+	if pageErr := report.WritePage(f.page, a.commandLine()); pageErr != nil {
+		fmt.Fprintf(a.stderr, "the HTML report was not written: %v\n", pageErr) // the exit code stays that of the comparison
+	} else {
+		fmt.Fprintf(a.stderr, "wrote %s\n", f.page)
 	}
 	if unsaved != nil {
 		unsaved = fmt.Errorf("--out: %w", unsaved)

@@ -125,7 +125,7 @@ func TestARunThatIsGoing(t *testing.T) {
 	must(t, db.Begin(run))
 	b := browsertest.Start(t)
 	b.Open(serve(t, db)).Want(t, "running|load|good|1 running, 2 to come, 1 ok").WantNone(t, "interrupted", "skipped")
-	b.Follow("#runs td a").Want(t, "b|good|running", "c|good|to come", "the run is running").WantNone(t, "interrupted", "skipped")
+	b.Follow("#runs td a").Want(t, "b|good|running", "c|good|to come", "The run is running").WantNone(t, "interrupted", "skipped")
 }
 
 func get(t testing.TB, h http.Handler, target string, status int) string {

@@ -4,13 +4,14 @@ import (
 	"io"
 
 	"cepbench/evaluator/decision"
+	"cepbench/evaluator/record"
 	"cepbench/evaluator/summary"
 )
 
 // A Diff is the page of `cepbench diff`.
 type Diff struct {
 	Command   []string
-	Outcome   string // passed, not passed or undecided
+	Outcome   record.Outcome
 	Reference string
 	Engines   []string
 

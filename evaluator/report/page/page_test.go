@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,9 +81,9 @@ func TestTheFirstScreenIsTheDecision(t *testing.T) {
 		"old is the reference. new agrees with old on all 10 rules. tied agrees with old on all 10 rules, apart from 1 accepted difference. cheat agrees with old on 9 of 10 rules.",
 		"new had the lowest median latency: beyond noise.", "at 5000 events/s, the highest load that 3 of the 4 engines held",
 		"new|10 of 10|5000 overloaded at 20000 events/s|0.650|1.30|0.125|48.0|6.00\nold|reference|≥ 20000|0.950|",
-		"tied|9 of 10 accepted: rule3 (ties are ordered by key)|≥ 20000|1.55|", "cheat not ranked: wrong|9 of 10 differs: rule1|- wrong at every step|",
-		"not steady", "the results of old were taken as right, and were not checked themselves, for 10 rules",
-		"only some parts of the results could be compared: key and fields for 10 rules", "atency against rate")
+		"tied|9 of 10 accepted: rule3 (ties are ordered by key)|≥ 20000|1.55|", "cheat not ranked: wrong|9 of 10 differs: rule1|-|",
+		"Not steady", "The results of old were taken as right, and were not checked themselves, for 10 rules",
+		"Only some parts of the results could be compared: key and fields for 10 rules", "Latency against rate")
 	v.Want(t, "rule3|reference", "3 missing, with 2000 expected; accepted: ties are ordered by key", "#41 e4", "match e1, e2, e3, e4", "cepbench run load", "Test CPU")
 	same(t, "mentions of the reference's caveat", strings.Count(v.Text, "taken as right"), "1")
 
@@ -162,26 +163,26 @@ func TestPrinting(t *testing.T) {
 	wide.Rules[0].WholeStep = &record.Counts{Expected: 12345678, Correct: 12345678}
 	run.Steps = append(run.Steps, wide)
 	b := browsertest.Start(t)
-	charts := len(b.Open(saved(t, page.Run{Run: run}.Write)).Charts)
+	const margin = 14 * 72 / 25.4 // in points
+	overTime := len(slices.DeleteFunc(b.Open(saved(t, page.Run{Run: run}.Write)).Charts, func(c browsertest.Chart) bool {
+		return !strings.HasSuffix(c.Title, "over time")
+	}))
 	for _, paper := range []chromedp.PaperSize{chromedp.PaperA4, chromedp.PaperLetter} {
 		pdf := b.Print(paper)
 		browsertest.Contains(t, "the printed text", strings.Join(strings.Fields(b.Poppler("pdftotext", "-layout", pdf, "-")), " "),
 			"1000000 999999 12345678/12345678 123 247 494 30.9 12.5 1.5 48.0 7.96", // every column of the widest table
 			"match e1, e2, e3, e4", "name: load") // from closed sections
 
-		// Each chart is an image. Its width on paper is its width in pixels over its resolution.
-		printed := 0
-		for line := range strings.Lines(b.Poppler("pdfimages", "-list", pdf)) {
-			if columns := strings.Fields(line); len(columns) > 13 && columns[2] == "image" {
-				printed++
-				pixels, _ := strconv.ParseFloat(columns[3], 64)
-				perInch, _ := strconv.ParseFloat(columns[12], 64)
-				if inches := pixels / perInch; !(inches > 2.5 && inches < 7.5) {
-					t.Errorf("a chart is %.1f inches wide", inches)
-				}
+		// Charts are printed as text and lines, so one that ran off the page would lose the end of its axis.
+		words := b.Poppler("pdftotext", "-bbox", pdf, "-")
+		same(t, "the printed ends of the percentile axes", strings.Count(words, ">99.9<"), "3")
+		same(t, "the printed charts over time", strings.Count(words, ">shaded<"), fmt.Sprint(overTime))
+		width, _ := strconv.ParseFloat(regexp.MustCompile(`<page width="(.*?)"`).FindStringSubmatch(words)[1], 64)
+		for _, word := range regexp.MustCompile(`xMax="(.*?)".*>(.*)</word>`).FindAllStringSubmatch(words, -1) {
+			if right, _ := strconv.ParseFloat(word[1], 64); right > width-margin {
+				t.Errorf("%q reaches into the margin", word[2])
 			}
 		}
-		same(t, "the printed charts", printed, fmt.Sprint(charts))
 	}
 	same(t, "sections closed again", browsertest.Eval[bool](b, `document.querySelector("#rules details").open`), "false")
 }

@@ -85,7 +85,7 @@ func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Targe
 			}
 			job.Record = new(*job.Record)
 			job.Record.Engine, job.Record.Repeat = job.Target.Name, repeat
-			job.Record.Conditions = maps.Clone(job.Record.Conditions)
+			job.Record.Accept, job.Record.Conditions = job.Accepted(job.Target.Name), maps.Clone(job.Record.Conditions)
 			jobs = append(jobs, &job)
 		}
 	}
@@ -115,7 +115,7 @@ func (b *Bench) NewJob(scenarioName string, step scenario.Step, target *catalog.
 		job.Record.Allow = append(job.Record.Allow, record.Verdict(verdict))
 	}
 	if target != nil {
-		job.Record.Engine = target.Name
+		job.Record.Engine, job.Record.Accept = target.Name, step.Accepted(target.Name)
 	}
 	if step.Plan.Source == plan.Recorded {
 		job.recording = &recording{spec: step.Plan}

@@ -73,7 +73,7 @@ func TestTheOperatorsPages(t *testing.T) {
 	v.send("b", "<script>")
 	in.want(name + "/<script>")
 
-	if _, page := v.get("/"); strings.Contains(page, "<b>") || strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;b&gt;") ||
+	if _, page := v.get("/"); strings.Contains(page, "<b>") || strings.Count(page, "<script>") != 1 || !strings.Contains(page, "&lt;b&gt;") ||
 		strings.Contains(page, in.subscription.ID) || !strings.Contains(page, "</html>") {
 		t.Errorf("the page:\n%s", page)
 	}

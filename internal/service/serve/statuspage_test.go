@@ -22,7 +22,7 @@ func TestTheStatusPageInABrowser(t *testing.T) {
 	defer subscribers.Close()
 	var ids []string
 	for _, path := range []string{"/hooks/audit", "/hooks/billing/s3cret", "/hooks/fraud"} {
-		ids = append(ids, must[contract.Subscribed](t)(v.Subscribe(t.Context(), contract.Subscribe{Callback: subscribers.URL + path})).SubscriptionID)
+		ids = append(ids, must[contract.Subscribed](t)(v.Subscribe(t.Context(), contract.Subscribe{Callback: subscribers.URL + path})).Subscription)
 	}
 	v.send("b", strings.Repeat("long ", 600))
 	v.until("failing", func(s serve.Status) bool { return s.Subscribers[1].Failure != "" })

@@ -39,7 +39,7 @@
       const chart = Chart.getChart(canvas);
       const ink = inks(canvas, chart.chartArea);
       return {
-        Title: canvas.ariaLabel, Inked: ink.some(([r, , b]) => Math.abs(r - b) > 25),
+        Title: canvas.ariaLabel, Inked: ink.some(([r, , b]) => Math.abs(r - b) > 25 || (canvas.closest(".stages") && r < 210)),
         Ticks: chart.scales.x.ticks.map((t) => String(t.label)), TicksCollide: collide(chart.scales.x),
         Series: chart.data.datasets.map((d, i) => ({
           Name: d.label, Colour: String(d.borderColor), Visible: ink.some((c) => near(c, String(d.borderColor))),

@@ -22,7 +22,7 @@ type View struct {
 // A Chart is one chart as it was drawn.
 type Chart struct {
 	Title        string
-	Inked        bool     // it has pixels in the colour of an engine or a result
+	Inked        bool     // it has pixels in the colour of an engine, a result or a stage
 	Ticks        []string // of the horizontal axis
 	TicksCollide bool
 	Series       []struct {

@@ -16,7 +16,10 @@ import (
 // Print writes the report for a terminal: the evidence first, then the table, which
 // so stays on the screen. Generated rules are in the table only if they need a look.
 func (r *Report) Print(w io.Writer) {
-	r.printEvidence(w)
+	for _, p := range r.problems() {
+		fmt.Fprintln(w, p.heading())
+		r.printDetails(w, p.Outcome, p.generated)
+	}
 	r.printTable(w)
 	for i, name := range r.Engines {
 		r.printTotals(w, i, name)
@@ -31,34 +34,36 @@ func (r *Report) Print(w io.Writer) {
 	}
 }
 
-// printEvidence gives a reason that several rules share, such as an engine that did
-// not start, only once.
-func (r *Report) printEvidence(w io.Writer) {
-	type entry struct {
-		*Outcome
-		rules     []string
-		generated bool
-	}
-	var entries []*entry
-	byReason := map[[2]string]*entry{}
+// A problem is an outcome that needs a look, with the rules that share it.
+type problem struct {
+	*Outcome
+	rules     []string
+	generated bool
+}
+
+func (p *problem) heading() string {
+	return fmt.Sprintf("%s on %s: %s", some(p.rules), p.Engine, p.cell())
+}
+
+// problems gives a reason that several rules share, such as an engine that did not start, only once.
+func (r *Report) problems() []*problem {
+	var problems []*problem
+	byReason := map[[2]string]*problem{}
 	for _, row := range r.Rules {
 		for _, o := range row.Ran() {
 			if o.Status != Differs && o.Status != Failed && (o.Status != Unsupported || row.Generated) {
 				continue
 			}
 			key := [2]string{o.Engine, o.Reason}
-			if e := byReason[key]; e != nil && e.Example == nil && o.Example == nil {
-				e.rules = append(e.rules, row.Rule)
+			if p := byReason[key]; p != nil && p.Example == nil && o.Example == nil {
+				p.rules = append(p.rules, row.Rule)
 				continue
 			}
-			byReason[key] = &entry{&o, []string{row.Rule}, row.Generated}
-			entries = append(entries, byReason[key])
+			byReason[key] = &problem{&o, []string{row.Rule}, row.Generated}
+			problems = append(problems, byReason[key])
 		}
 	}
-	for _, e := range entries {
-		fmt.Fprintf(w, "%s on %s: %s\n", some(e.rules), e.Engine, e.cell())
-		r.printDetails(w, e.Outcome, e.generated)
-	}
+	return problems
 }
 
 // some names the first of many rules.

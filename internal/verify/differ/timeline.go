@@ -23,54 +23,96 @@ const timeLayout = "2006-01-02T15:04:05.000Z"
 
 func byTime(a, b cepws.Result) int { return cmp.Compare(a.Time, b.Time) }
 
+// A rowKind says what a row of a timeline holds. From missingRow on, it is a wrong result.
+type rowKind int
+
+const (
+	eventRow rowKind = iota
+	agreedRow
+	missingRow
+	spuriousRow
+	duplicateRow
+)
+
 // A moment is one row of a timeline: an event or a result.
 type moment struct {
 	time  int64 // math.MaxInt64 for a result without one, which comes last
 	after int64 // the event's seq, or the last seq behind the result
-	what  string
+	kind  rowKind
 	text  func() string
-	wrong bool
 }
 
-// timeline lists the events and both sides' results, with times from the first
-// row's. A long one is cut to the rows around the first wrong result.
-func (f *finding) timeline(reference, engine string) string {
+func (m moment) wrong() bool { return m.kind >= missingRow }
+
+// A timeline lists the events and both sides' results.
+type timeline struct {
+	rows           []moment
+	origin         int64 // the time of the first row, even if that is left out
+	earlier, later int   // the numbers of rows left out
+}
+
+// layOut returns the timeline. A long one is cut to the rows around the first wrong result.
+func (f *finding) layOut(reference, engine string) timeline {
 	var rows []moment
 	var notes []string // on the events, once the origin is known
 	for i, e := range f.events {
-		rows = append(rows, moment{e.Time, e.Seq, fmt.Sprintf("event %d", e.Seq), func() string { return f.eventText(&e) + notes[i] }, false})
+		rows = append(rows, moment{e.Time, e.Seq, eventRow, func() string { return f.eventText(&e) + notes[i] }})
 	}
-	add := func(what string, wrong bool, results []cepws.Result) {
+	add := func(kind rowKind, results []cepws.Result) {
 		for _, r := range results {
-			rows = append(rows, f.moment(&r, what, wrong))
+			rows = append(rows, f.moment(&r, kind))
 		}
 	}
-	add("both gave", false, f.agreed())
-	add("only "+reference+" gave", true, f.Missing)
-	add("only "+engine+" gave", true, f.Spurious)
-	add(engine+" repeated", true, f.Duplicate)
+	add(agreedRow, f.agreed())
+	add(missingRow, f.Missing)
+	add(spuriousRow, f.Spurious)
+	add(duplicateRow, f.Duplicate)
 	slices.SortStableFunc(rows, func(a, b moment) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.after, b.after)) })
 
-	firstWrong := slices.IndexFunc(rows, func(m moment) bool { return m.wrong })
-	start := max(min(firstWrong-timelineRows*3/4, len(rows)-timelineRows), 0)
+	start := max(min(slices.IndexFunc(rows, moment.wrong)-timelineRows*3/4, len(rows)-timelineRows), 0)
 	end := min(start+timelineRows, len(rows))
+	notes = f.arrivalNotes([2]string{reference, engine}, rows[0].time)
+	return timeline{rows[start:end], rows[0].time, start, len(rows) - end}
+}
+
+// start is "" if no row has a time, since timers can give results without any event.
+func (t timeline) start() string {
+	if t.origin == math.MaxInt64 {
+		return ""
+	}
+	return time.UnixMilli(t.origin).UTC().Format(timeLayout)
+}
+
+// leftOut is "" if the timeline is whole.
+func (t timeline) leftOut() string {
+	if t.earlier+t.later == 0 {
+		return ""
+	}
+	return fmt.Sprintf("(%d earlier and %d later rows are left out)", t.earlier, t.later)
+}
+
+// timeline writes the timeline for a terminal.
+func (f *finding) timeline(reference, engine string) string {
+	t := f.layOut(reference, engine)
 	var b strings.Builder
-	origin := rows[0].time
-	notes = f.arrivalNotes([2]string{reference, engine}, origin)
-	if origin != math.MaxInt64 { // timers can give results without any event
-		fmt.Fprintf(&b, "from %s\n", time.UnixMilli(origin).UTC().Format(timeLayout))
+	if t.start() != "" {
+		fmt.Fprintf(&b, "from %s\n", t.start())
 	}
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, m := range rows[start:end] {
+	for _, m := range t.rows {
 		mark := " "
-		if m.wrong {
+		if m.wrong() {
 			mark = "!"
 		}
-		fmt.Fprintf(table, "%s %s\t%s\t%s\n", mark, offset(m.time, origin), m.what, m.text())
+		what := map[rowKind]string{
+			eventRow: fmt.Sprint("event ", m.after), agreedRow: "both gave",
+			missingRow: "only " + reference + " gave", spuriousRow: "only " + engine + " gave", duplicateRow: engine + " repeated",
+		}[m.kind]
+		fmt.Fprintf(table, "%s %s\t%s\t%s\n", mark, offset(m.time, t.origin), what, m.text())
 	}
 	table.Flush()
-	if end-start < len(rows) {
-		fmt.Fprintf(&b, "(%d earlier and %d later rows are left out)\n", start, len(rows)-end)
+	if t.leftOut() != "" {
+		fmt.Fprintln(&b, t.leftOut())
 	}
 	return b.String()
 }
@@ -80,8 +122,8 @@ func (f *finding) agreed() []cepws.Result {
 	return match.Diff(f.Comparison, f.expected, f.Missing).Missing
 }
 
-func (f *finding) moment(r *cepws.Result, what string, wrong bool) moment {
-	m := moment{time: r.Time, what: what, text: func() string { return f.resultText(r) }, wrong: wrong}
+func (f *finding) moment(r *cepws.Result, kind rowKind) moment {
+	m := moment{time: r.Time, kind: kind, text: func() string { return f.resultText(r) }}
 	if r.Time == cepws.NoTime {
 		m.time = math.MaxInt64
 	}

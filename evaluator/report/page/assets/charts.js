@@ -45,27 +45,22 @@ const redrawCharts = (() => {
     for (let n = Math.round(Math.log10(axis.min)); 10 ** n <= axis.max * 1.001; n++) axis.ticks.push({ value: 10 ** n });
   }
 
-  // Ticks at multiples of 1, 2 or 5 times a power of ten, as many as the chart has room for.
-  // They include zero, and reach past the data on both sides.
-  function roundAxis(values, format) {
-    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-    const stepFor = (axis) => {
-      const least = (high - low || 1) / Math.max(2, Math.floor(axis.chart.width / 130));
-      const power = 10 ** Math.floor(Math.log10(least));
-      return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
-    };
+  // Ticks at multiples of 1, 2 or 5 times a power of ten, including zero. The axis has about
+  // the given share of the chart's width, which limits their number.
+  function roundAxis(values, share, format) {
+    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values) || 1];
     return {
       type: "linear", ticks: { autoSkip: false, maxRotation: 0, callback: format },
       grid: { color: (c) => css(c.tick?.value === 0 ? "text" : "rule") },
-      afterDataLimits(axis) {
-        const step = stepFor(axis);
-        [axis.min, axis.max] = [Math.floor(low / step) * step, Math.max(1, Math.ceil(high / step)) * step];
-      },
       afterBuildTicks(axis) {
-        const step = stepFor(axis);
-        const [first, last] = [Math.floor(low / step), Math.max(1, Math.ceil(high / step))];
-        [axis.min, axis.max] = [first * step, last * step];
-        axis.ticks = Array.from({ length: last - first + 1 }, (_, i) => ({ value: (first + i) * step }));
+        const least = (high - low) / Math.max(2, Math.floor((share * axis.chart.width) / 85));
+        const power = 10 ** Math.floor(Math.log10(least));
+        const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+        // An end goes out to the next tick, unless it is so near zero that this would waste room.
+        const end = (size) => (size < step / 4 ? 1.5 * size : Math.ceil(size / step) * step);
+        [axis.min, axis.max] = [-end(-low), end(high)];
+        axis.ticks = [];
+        for (let n = Math.ceil(axis.min / step - 1e-9); n <= axis.max / step + 1e-9; n++) axis.ticks.push({ value: n * step + 0 });
       },
     };
   }
@@ -73,7 +68,7 @@ const redrawCharts = (() => {
   function rateAxis(spec) {
     const rates = spec.series.flatMap((s) => s.points.map((p) => p.x));
     const [low, high] = [Math.min(...rates), Math.max(...rates)];
-    if (low <= 0 || high / low < 20) return roundAxis(rates, (v) => ticks.format(v));
+    if (low <= 0 || high / low < 20) return roundAxis(rates, 0.8, (v) => ticks.format(v));
     const [min, max] = [low / 1.2, high * 1.2];
     return {
       type: "logarithmic", min, max, title: title(spec.x + ", log scale"), ticks: { maxRotation: 0, callback: (v) => ticks.format(v) },
@@ -159,7 +154,7 @@ const redrawCharts = (() => {
     })).filter((_, i) => !spec.series[i].dotted && spec.series[i].points.some((p) => p.y !== null));
     const flags = new Set(spec.series.flatMap((s) => s.points).filter((p) => p.flag && p.y !== null).map((p) => p.flag));
     if (flags.size > 0) {
-      items.push({ text: [...flags].join(" or "), pointStyle: "crossRot", strokeStyle: css("text"), lineWidth: 2, fontColor: css("text") });
+      items.push({ text: [...flags].join(", "), pointStyle: "crossRot", strokeStyle: css("text"), lineWidth: 2, fontColor: css("text") });
     }
     return {
       labels: { generateLabels: (chart) => items.map((item) => ({ ...item, hidden: "datasetIndex" in item && !chart.isDatasetVisible(item.datasetIndex) })) },
@@ -246,13 +241,13 @@ const redrawCharts = (() => {
         pointStyle: points.map((p) => (p.flag ? "crossRot" : "circle")), pointRadius: points.map((p) => (p.flag ? 7 : 4)), pointBorderWidth: 2,
       },
       { label: rangeName, data: points.map((p) => p.range ?? null), barThickness: 8, borderRadius: 4, borderSkipped: false, backgroundColor: colours.map(faded) },
-    ], roundAxis(values, format), { display: false });
+    ], roundAxis(values, 0.55, format), { display: false });
   }
 
   const builders = {
     stages,
     ranges: (spec) => dots(spec, "median to p99", (v) => ticks.format(v)),
-    changes: (spec) => dots(spec, "interval", (v) => (v > 0 ? "+" : "") + ticks.format(v + 0) + "%"),
+    changes: (spec) => dots(spec, "interval", (v) => (v > 0 ? "+" : "") + ticks.format(v) + "%"),
   };
 
   // The width in CSS pixels of the text on a sheet of A4 or Letter.
