@@ -57,7 +57,9 @@ func capacityEntry(c record.Capacity, trials []*summary.Row) entry {
 		rate: cell{text: summary.CapacityText(c), note: cmp.Or(limits[c.LimitedBy], c.Reason)},
 		row:  summary.RowOf(&record.Step{Verdict: record.OK, Latency: c.Latency, CPUPercent: c.CPUPercent, RSSBytes: c.RSSBytes}),
 	}
-	if c.Rate == nil {
+	if c.LimitedBy == record.LimitInterrupted {
+		e.rate.note = "not confirmed"
+	} else if c.Rate == nil {
 		e.rate.note = ""
 	}
 	if verdict := summary.CapacityVerdict(c); verdict != record.OK {
@@ -66,15 +68,15 @@ func capacityEntry(c record.Capacity, trials []*summary.Row) entry {
 	return e
 }
 
-// highest names the first of the sorted searches, unless the bench may have hidden a higher one.
+// highest names the first of the sorted searches, unless an undecided one may be higher.
 func highest(found []record.Capacity) string {
 	switch first := found[0]; {
 	case confirmed(first) == 0:
 		return "No rate was confirmed."
 	case len(found) == 1:
 		return ""
-	case slices.ContainsFunc(found, func(c record.Capacity) bool { return c.LimitedBy == record.LimitBench }):
-		return "The bench limited a search, so an engine may hold more than is shown."
+	case slices.ContainsFunc(found, func(c record.Capacity) bool { return c.Outcome() == record.Undecided }):
+		return "A search did not reach its engine's limit, so an engine may hold more than is shown."
 	default:
 		return first.Engine + " held the highest rate, in one search for each engine."
 	}

@@ -16,18 +16,15 @@ type entry struct {
 	mark                  string       // the verdict on them
 }
 
-// cores is the CPU as a number of cores.
-var cores = func() figure.Figure {
-	f := figure.CPU
-	f.Unit = figure.Cores
-	return f
-}()
-
 func tableOf(rateHeading string, entries []entry) summary.Table {
 	t := summary.Table{Columns: []summary.Column{{Name: "engine"}, {Name: "rules that agree"}, {Name: rateHeading, Unit: string(figure.Rate)}}}
+	cores, fullHeap := figure.CPU, figure.FullHeap
+	cores.Unit, fullHeap.Title = figure.Cores, fullHeap.Heading
 	figures := []figure.Figure{figure.P50, figure.P99, cores, figure.RSS}
-	if slices.ContainsFunc(entries, func(e entry) bool { return e.row != nil && e.row.Value(figure.Heap) != nil }) {
-		figures = append(figures, figure.Heap)
+	for _, f := range []figure.Figure{figure.Heap, fullHeap} {
+		if slices.ContainsFunc(entries, func(e entry) bool { return e.row != nil && e.row.Value(f) != nil }) {
+			figures = append(figures, f)
+		}
 	}
 	for _, f := range figures {
 		t.Columns = append(t.Columns, summary.Column{Name: f.Title, Unit: f.Unit.Label()})

@@ -108,6 +108,7 @@ var (
 	CPU      = mustFind("cpu")
 	RSS      = mustFind("rss")
 	Heap     = mustFind("heap")
+	FullHeap = mustFind("full_heap")
 )
 
 // All returns every figure.

@@ -23,6 +23,9 @@ func Trials(run *record.Run) []*record.Step {
 	return trials
 }
 
+// NotHeld marks a trial that was ok, but did not pass the search's own test.
+const NotHeld = "not held"
+
 // TrialsTable has a line for each trial.
 func TrialsTable(run *record.Run) Table {
 	t := Table{Title: "Trials", Columns: []Column{{"engine", ""}, {"trial", ""}, {"verdict", ""}, {"offered", "ev/s"}, {"achieved", "ev/s"}, {"correct/", "expected"}}}
@@ -33,6 +36,11 @@ func TrialsTable(run *record.Run) Table {
 			figure.Number(s.OfferedRate), figure.Rate.Bare(s.AchievedRate), CountsText(row.Results())))
 	}
 	t.addFigures(rows, figure.For(figure.Headline))
+	for i, row := range rows {
+		if s := row.Repeats[0]; s.Verdict == record.OK && s.NotHeld != "" {
+			t.Lines[i].Cells[2], t.Lines[i].Mark, t.Lines[i].Notes = NotHeld, NotHeld, map[int]string{2: s.NotHeld}
+		}
+	}
 	return t
 }
 
@@ -60,6 +68,8 @@ func CapacityVerdict(c record.Capacity) record.Verdict {
 		return record.Unsupported
 	case c.LimitedBy == record.LimitBench:
 		return record.BenchLimited
+	case c.LimitedBy == record.LimitInterrupted:
+		return record.Interrupted
 	case c.Rate != nil:
 		return record.OK
 	case c.LimitedBy == record.LimitFailed:
@@ -71,6 +81,12 @@ func CapacityVerdict(c record.Capacity) record.Verdict {
 // CapacityText is the rate in events/s, as far as it is known.
 func CapacityText(c record.Capacity) string {
 	switch {
+	case c.LimitedBy == record.LimitInterrupted && c.Held != nil && c.NotHeld != nil:
+		return figure.Number(*c.Held) + " to " + figure.Number(*c.NotHeld)
+	case c.LimitedBy == record.LimitInterrupted && c.Held != nil:
+		return "at least " + figure.Number(*c.Held)
+	case c.LimitedBy == record.LimitInterrupted && c.Rate == nil:
+		return "not known"
 	case c.Rate == nil:
 		return "none"
 	case c.LimitedBy == record.LimitBench:

@@ -97,6 +97,8 @@ func rowPoint(x int, row *summary.Row, f figure.Figure) point {
 		p.Flag = string(row.Verdict())
 	} else if row.Cold() {
 		p.Flag = "not warm"
+	} else if row.Repeats[0].NotHeld != "" {
+		p.Flag = summary.NotHeld
 	}
 	return p
 }

@@ -80,7 +80,7 @@ func tone(word any) string {
 		return "good"
 	case "wrong", "failed", "missed", "worse", "not passed", "differs":
 		return "bad"
-	case "overloaded", "bench-limited", "unsupported", "inconclusive", "undecided", "interrupted", summary.Accepted, summary.NotRanked:
+	case "overloaded", "bench-limited", "unsupported", "inconclusive", "undecided", "interrupted", summary.Accepted, summary.NotRanked, summary.NotHeld:
 		return "warn"
 	}
 	return "plain"
