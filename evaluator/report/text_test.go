@@ -78,6 +78,12 @@ func TestCaveatsAreSaidOnce(t *testing.T) {
 	want(t, text(t, steps...), 1, "not steady", "raise the rate (at low)", "the machine was busy (on b)")
 }
 
+func TestNotesThatDifferInTheirNumbersAreOneCaveat(t *testing.T) {
+	a, b := recordtest.Step("low", "x", 100), recordtest.Step("high", "x", 100)
+	a.Notes, b.Notes = []string{"the windows hold 45s, in 1.5 MB"}, []string{"the windows hold 1m2.5s, in 2,000 MB"}
+	want(t, text(t, a, b), 1, "the windows hold", "45s, in 1.5 MB (at low; the numbers differ among the 2 rows with such a note)")
+}
+
 func TestRepeatsArePooledForAP99(t *testing.T) {
 	// Three repeats have 400 results each, of which the last has all the slow ones.
 	repeats := recordtest.Repeats("a", "x", 100, 100, 100)

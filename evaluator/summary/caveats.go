@@ -40,7 +40,7 @@ func Caveats(run *record.Run) []string {
 			rows = append(rows, RowOf(trial))
 		}
 	}
-	found := caveats{rows: map[caveat][]*Row{}, rules: map[caveat][]string{}}
+	found := caveats{rows: map[caveat][]*Row{}, rules: map[caveat][]string{}, firstNotes: map[string]caveat{}, varied: map[caveat]bool{}}
 	var counted []*Row // Rows without figures are left out, so that a caveat on all others counts as general.
 	for _, row := range rows {
 		if row.Results() != nil || slices.ContainsFunc(row.Judged(), func(s *record.Step) bool { return s.Notes != nil }) {
@@ -65,6 +65,9 @@ func Caveats(run *record.Run) []string {
 		switch {
 		case c.kind == partlyCompared:
 			text = "only some parts of the results could be compared: " + strings.Join(partly, "; ")
+		case found.varied[c]:
+			text = fmt.Sprintf("%s (%s; the numbers differ among %s)", strings.TrimSuffix(text, "."),
+				places(found.rows[c][:1], counted), likeRows(found.rows[c]))
 		case c.kind != reference && c.kind != unneededAccept && len(found.rows[c]) < len(counted):
 			text = fmt.Sprintf("%s (%s)", strings.TrimSuffix(text, "."), places(found.rows[c], counted))
 		}
@@ -89,6 +92,13 @@ func (c caveat) text(rules []string) string {
 	return c.detail
 }
 
+func likeRows(rows []*Row) string {
+	if len(rows) == 1 {
+		return "its repeats"
+	}
+	return fmt.Sprintf("the %d rows with such a note", len(rows))
+}
+
 // rulesText names a few rules, and counts many.
 func rulesText(rules []string) string {
 	switch {
@@ -105,6 +115,9 @@ type caveats struct {
 	order []caveat
 	rows  map[caveat][]*Row
 	rules map[caveat][]string
+
+	firstNotes map[string]caveat // by their text without its numbers
+	varied     map[caveat]bool   // some note of its kind had other numbers
 }
 
 func (cs *caveats) add(c caveat, row *Row, rule string) {
@@ -118,6 +131,20 @@ func (cs *caveats) add(c caveat, row *Row, rule string) {
 	if rule != "" {
 		cs.rules[c] = AppendNew(cs.rules[c], rule)
 	}
+}
+
+var numbers = regexp.MustCompile(`\d[\d.,hms]*`)
+
+// addNote takes notes that differ only in their numbers for one caveat, and keeps the first.
+func (cs *caveats) addNote(note string, row *Row) {
+	kind := numbers.ReplaceAllString(note, "0")
+	first, seen := cs.firstNotes[kind]
+	if !seen {
+		first = caveat{noted, note}
+		cs.firstNotes[kind] = first
+	}
+	cs.varied[first] = cs.varied[first] || note != first.detail
+	cs.add(first, row, "")
 }
 
 // perRuleNote matches the notes that a step has for each rule. Reports take those facts from
@@ -137,7 +164,7 @@ func (cs *caveats) look(row *Row) {
 		}
 		for _, note := range s.Notes {
 			if !perRuleNote.MatchString(note) {
-				cs.add(caveat{noted, note}, row, "")
+				cs.addNote(note, row)
 			}
 		}
 		for _, rule := range s.Rules {
@@ -193,7 +220,7 @@ func places(some, all []*Row) string {
 		if !alone {
 			name = row.Scenario + name
 		}
-		names = AppendNew(names, strings.TrimSpace(name))
+		names = AppendNew(names, cmp.Or(strings.TrimSpace(name), row.Scenario))
 	}
 	if len(names) > 4 {
 		return fmt.Sprintf("%d of %d rows, such as %s", len(some), len(all), strings.Join(names[:2], " and "))

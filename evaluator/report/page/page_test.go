@@ -170,7 +170,7 @@ func TestPrinting(t *testing.T) {
 	for _, paper := range []chromedp.PaperSize{chromedp.PaperA4, chromedp.PaperLetter} {
 		pdf := b.Print(paper)
 		browsertest.Contains(t, "the printed text", strings.Join(strings.Fields(b.Poppler("pdftotext", "-layout", pdf, "-")), " "),
-			"1000000 999999 12345678/12345678 123 247 494 30.9 12.5 1.5 48.0 7.96", // every column of the widest table
+			"1000000 999999 12345678/12345678 123 247 494 30.9 12.5 1.5 48.0 7.96 7000", // every column of the widest table
 			"match e1, e2, e3, e4", "name: load") // from closed sections
 
 		// Charts are printed as text and lines, so one that ran off the page would lose the end of its axis.

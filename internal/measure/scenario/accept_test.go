@@ -21,7 +21,7 @@ steps: [{name: a, copies: 2}, {name: b, accept: []}]`), Overrides{}).Steps
 		"accept: {rule: exchnge, engine: a, reason: b}\npairs: [1, 2]": `no rule "exchnge"`,
 		"accept: [&a {rule: exchange, engine: a, reason: b}, *a]":      "twice",
 	} {
-		if _, err := Load(write(t, text), Overrides{}); err == nil || strings.Count(err.Error(), want) == 0 || strings.Contains(err.Error(), "\n") {
+		if _, err := Load(t.Context(), write(t, text), Overrides{}); err == nil || strings.Count(err.Error(), want) == 0 || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want one error with %q", text, err, want)
 		}
 	}
