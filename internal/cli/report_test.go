@@ -117,7 +117,7 @@ func TestRunHoldsToThresholdsAndABaseline(t *testing.T) {
 		}
 		return clitest.Run(t, append([]string{"run", "mine.yaml"}, args...)...)
 	}
-	run("[{name: a, thresholds: [p99 < 5, p95 < 1ms]}]").Want(t, 2, "mine.yaml:7", "the unit of p99", `no figure "p95"`)
+	run("[{name: a, thresholds: [p99 < 5, p95 < 1ms]}]").Want(t, 2, "mine.yaml:8", "the unit of p99", `no figure "p95"`)
 	run("[{name: a}]", "--baseline", "latest").Want(t, 2, "--baseline")
 
 	first := run("[{name: a, thresholds: p50 < 60s}]", "--json").Want(t, 0, `"met": true`)

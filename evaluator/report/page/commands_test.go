@@ -85,7 +85,7 @@ func TestAnAcceptedDifferenceIsShownAndRanked(t *testing.T) {
 
 func TestWrongOutweighsUnsupported(t *testing.T) {
 	// The pass-through engine has no windows, and gives the result that the reference lacks.
-	b := inFolder(t, "shop.yaml", strings.Replace(twoRules, "from: reply,", "from: reply, window: {last: 2},", 1)+"allow: unsupported",
+	b := inFolder(t, "shop.yaml", strings.Replace(twoRules, "from: reply,", "from: reply, window: {last: 2}, emit: {n: count()},", 1)+"allow: unsupported",
 		"engines.yaml", fmt.Sprintf("lossy: {url: %q}", enginetest.Serve(t, enginetest.Flawed{Result: losesOne}.Factory)))
 	page, _ := written(t, "run shop.yaml --engines engines.yaml --engine passthrough --reference lossy", 1)
 	b.Open(page).WantFirst(t, "0 of 2 differs: asked unsupported: replied").Want(t, "shop|passthrough|wrong|", "passthrough: wrong at shop").WantNone(t, "(allowed)")
