@@ -17,7 +17,7 @@ func translate(r *rule.Rule) (string, error) {
 	case r.All != nil:
 		return q.all(), nil
 	case r.Sequence != nil:
-		return q.sequence()
+		return q.sequence(), nil
 	case r.Window == nil:
 		return q.filter(), nil
 	case r.Window.Every > 0:

@@ -49,7 +49,6 @@ func TestUnsupported(t *testing.T) {
 	for text, reason := range map[string]string{
 		"from: a\nemit: {x: _rowtime}": "time attribute",
 		"from: a\nemit: {x: '`*`'}":    `column cannot be called "*"`,
-		"sequence: [{as: a, type: a}, {as: b, type: b, where: s == a.s}]\nwithin: 1000d": "1,000 days",
 	} {
 		var refusal *dialect.Unsupported
 		if _, err := translate(parse(t, text)); !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, reason) {

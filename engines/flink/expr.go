@@ -120,27 +120,3 @@ func (s scope) conjuncts(e *rule.Expr) []string {
 	}
 	return []string{s.value(e)}
 }
-
-// aggregate writes a call on the value arg. over is " OVER w" or "". Integers are
-// summed as decimals, which do not wrap round.
-func aggregate(call *rule.Expr, arg, over string) string {
-	intSum := "SUM(CAST(" + arg + " AS DECIMAL(38, 0)))" + over
-	switch {
-	case call.Op == rule.Count:
-		return "COUNT(*)" + over
-	case call.Op == rule.CountDistinct:
-		return "COUNT(DISTINCT " + arg + ")" + over
-	case call.Op == rule.Min || call.Op == rule.Max:
-		return strings.ToUpper(string(call.Op)) + "(" + arg + ")" + over
-	case call.Type == cepws.Int:
-		return "TRY_BIGINT(" + intSum + ")"
-	}
-	sum := "EXACT_SUM(" + arg + ")" + over
-	if call.Args[0].Type == cepws.Int {
-		sum = "CAST(" + intSum + " AS DOUBLE)"
-	}
-	if call.Op == rule.Sum {
-		return sum
-	}
-	return "FINITE(" + sum + " / COUNT(" + arg + ")" + over + ")"
-}

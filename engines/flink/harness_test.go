@@ -187,5 +187,5 @@ func (s *session) play(rules []*rule.Rule, events []cepws.Event, perMessage int)
 
 // mayBeLate is the difference that TestAMatchWaitsForOlderAttempts shows.
 func mayBeLate(r *rule.Rule) bool {
-	return r.Sequence != nil && !r.Sequence[len(r.Sequence)-1].Absent && newPattern(newQuery(r)).correlated()
+	return r.Sequence != nil && !r.Sequence[len(r.Sequence)-1].Absent && correlated(r)
 }

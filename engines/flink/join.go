@@ -78,3 +78,40 @@ func (q *query) absenceJoin() string {
 		clause("LEFT JOIN "+as(quote(q.Sequence[1].Type), absent)+" ON", on),
 		clause("WHERE", where)) + ";\n"
 }
+
+// firstOfJoin translates two steps with no key, of which the second reads the first. Attempts
+// then stay open side by side, and MATCH_RECOGNIZE would store each event once for each of
+// them. The join finds every event that fits an attempt. It holds the watermark back by its
+// interval, so the attempt's one-millisecond window closes at its deadline, and keeps the first.
+func (q *query) firstOfJoin() string {
+	first, second := q.aliases[0], q.aliases[1]
+	pairs, ranked, place := q.fresh("pairs"), q.fresh("ranked"), q.fresh("place")
+	carried := []string{first + "._rowtime", second + "._time", as(first+"._seq", "_seq1"), as(second+"._seq", "_seq2")}
+	names := map[string]string{} // the window sees none of the user's names, since it adds columns of its own
+	columns := q.results("", "_time", []string{"_seq1", "_seq2"}, func(e *rule.Expr) string {
+		value := q.joined(e)
+		if names[value] == "" {
+			names[value] = q.fresh(fmt.Sprintf("value_%d", len(names)+1))
+			carried = append(carried, as(value, names[value]))
+		}
+		return names[value]
+	})
+	on := append([]string{
+		between(second, first, 1, q.Within),
+		second + "._seq > " + first + "._seq",
+		fmt.Sprintf("%s._time - %s._time < %d", second, first, q.Within),
+	}, scope(q.joined).conjuncts(q.Sequence[1].Where)...)
+	return lines(
+		resultDelay(q.Within),
+		with(table(pairs, lines(
+			selectList(carried),
+			"FROM "+as(quote(q.Sequence[0].Type), first),
+			clause("JOIN "+as(quote(q.Sequence[1].Type), second)+" ON", on),
+			clause("WHERE", scope(q.joined).conjuncts(q.Sequence[0].Where)))),
+			table(ranked, lines(
+				"SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, _seq1 ORDER BY _seq2) AS "+place,
+				"FROM TABLE(TUMBLE(TABLE "+pairs+", DESCRIPTOR(_rowtime), "+interval(1)+"))"))),
+		selectList(columns),
+		"FROM "+ranked,
+		"WHERE "+place+" = 1") + ";\n"
+}

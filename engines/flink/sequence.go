@@ -10,27 +10,37 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-func (q *query) sequence() (string, error) {
+func (q *query) sequence() string {
+	absence, pair := q.Sequence[len(q.Sequence)-1].Absent, len(q.Sequence) == 2
 	switch {
-	case !q.Sequence[len(q.Sequence)-1].Absent:
-		return newPattern(q).withoutAbsence()
-	case len(q.Sequence) == 2 && q.Within > 1:
-		return q.absenceJoin(), nil
+	case absence && pair && q.Within > 1:
+		return q.absenceJoin()
+	case absence:
+		return newPattern(q).withAbsence()
+	case pair && q.By == "" && correlated(q.Rule):
+		return q.firstOfJoin()
 	}
-	return newPattern(q).withAbsence(), nil
+	return newPattern(q).withoutAbsence()
 }
 
-// lateness is the rule's whole span where a step refers to another: MATCH_RECOGNIZE holds a
-// match back until the key's older attempts have ended.
-func lateness(r *rule.Rule) (late int64) {
-	for _, step := range r.Sequence {
-		step.Where.Walk(func(e *rule.Expr) {
-			if e.Op == rule.Ref && e.Step != step.As {
-				late = r.Within
-			}
-		})
+// readsEarlier reports whether a part of a step's condition reads an earlier step.
+func readsEarlier(step rule.Step, part *rule.Expr) (found bool) {
+	part.Walk(func(e *rule.Expr) { found = found || e.Op == rule.Ref && e.Step != step.As })
+	return found
+}
+
+// correlated reports whether the condition of any step of a sequence reads an earlier step.
+func correlated(r *rule.Rule) bool {
+	return slices.ContainsFunc(r.Sequence, func(s rule.Step) bool { return readsEarlier(s, s.Where) })
+}
+
+// lateness is the rule's whole span where a step refers to another. MATCH_RECOGNIZE holds a match
+// back until the key's older attempts have ended, and firstOfJoin until its own has.
+func lateness(r *rule.Rule) int64 {
+	if correlated(r) {
+		return r.Within
 	}
-	return late
+	return 0
 }
 
 // A pattern writes a sequence as MATCH_RECOGNIZE, which reads one table. So the
@@ -95,9 +105,37 @@ func (p *pattern) merged() string {
 			}
 			columns = append(columns, as(value, f.column))
 		}
-		branches = append(branches, lines(selectList(columns), "FROM "+quote(t.Name), clause("WHERE", p.admits(nil))))
+		branches = append(branches, lines(selectList(columns), "FROM "+quote(t.Name), clause("WHERE", p.wanted(t.Name))))
 	}
 	return table(p.events, strings.Join(branches, "\nUNION ALL\n"))
+}
+
+// wanted lists what an event of a type must meet to be of use to any step. Every open
+// attempt would examine and store the other events too.
+func (p *pattern) wanted(eventType string) []string {
+	var alternatives []string
+	for _, step := range p.Sequence {
+		if step.Type != eventType {
+			continue
+		}
+		own := ownConditions(step, step.Where)
+		if len(own) == 0 {
+			return p.admits(nil)
+		}
+		alternatives = append(alternatives, strings.Join(own, " AND "))
+	}
+	return append(p.admits(nil), "("+strings.Join(alternatives, " OR ")+")")
+}
+
+// ownConditions writes the conjuncts of a step's condition that read only its own event.
+func ownConditions(step rule.Step, e *rule.Expr) []string {
+	switch {
+	case e != nil && e.Op == rule.And:
+		return append(ownConditions(step, e.Args[0]), ownConditions(step, e.Args[1])...)
+	case readsEarlier(step, e):
+		return nil
+	}
+	return scope(ownField).conjuncts(e)
 }
 
 func null(t cepws.FieldType) string { return "CAST(NULL AS " + sqlTypes[t] + ")" }
@@ -164,27 +202,12 @@ func (p *pattern) recognize(input, partition, time string, n int, rest ...string
 	return lines(selectList(columns), "FROM "+input+" MATCH_RECOGNIZE (", indent(body), ")") + ";\n"
 }
 
-// correlated reports whether a step's condition reads an earlier step.
-func (p *pattern) correlated() (found bool) {
-	for _, s := range p.Sequence {
-		if s.Where != nil {
-			s.Where.Walk(func(e *rule.Expr) { found = found || e.Op == rule.Ref && e.Step != s.As })
-		}
-	}
-	return found
-}
-
 // withoutAbsence translates a sequence without an absent step.
-func (p *pattern) withoutAbsence() (string, error) {
-	preamble, within := "", p.Within
-	// Here a match can overtake an older attempt. Flink holds it back until that
-	// has ended, and sets no timer to end an attempt that starts at rowtime 0.
-	if p.correlated() {
-		if p.Within >= 1000*day {
-			return "", unsupported("WITHIN cannot hold 1,000 days or more in a sequence whose steps refer to earlier ones")
-		}
-		preamble = lines("-- This stretches each millisecond to 1,000 seconds, and keeps events off rowtime 0.", distinctRowtimes)
-		within = stretchedSeconds(p.Within) * second
+func (p *pattern) withoutAbsence() string {
+	preamble := ""
+	// Here a match can overtake an older attempt, and waits for the timer that ends that.
+	if correlated(p.Rule) {
+		preamble = lines(positiveRowtimes, resultDelay(p.Within))
 	}
 	partition, first, n := "", p.aliases[0], len(p.Sequence)
 	if p.By != "" {
@@ -192,8 +215,8 @@ func (p *pattern) withoutAbsence() (string, error) {
 	}
 	variables, definitions := p.steps(func(string) string { return "" })
 	return lines(preamble, with(p.merged()), p.recognize(p.events, partition, p.aliases[n-1]+"._time", n,
-		"PATTERN ("+first+" "+strings.Join(variables, " ")+") WITHIN "+interval(within),
-		list("DEFINE", slices.Insert(definitions, 0, first+" AS "+p.fits(0, first))))), nil
+		"PATTERN ("+first+" "+strings.Join(variables, " ")+") WITHIN "+interval(p.Within),
+		list("DEFINE", slices.Insert(definitions, 0, first+" AS "+p.fits(0, first)))))
 }
 
 // withAbsence translates a sequence that ends in an absent step, which MATCH_RECOGNIZE

@@ -94,10 +94,10 @@ func between(alias, anchor string, before, after int64) string {
 	return fmt.Sprintf("%s._rowtime BETWEEN %s._rowtime - %s AND %[2]s._rowtime + %[4]s", alias, anchor, bound(before), bound(after))
 }
 
-// distinctRowtimes makes the wrapper give each event a rowtime of its own: a
-// millisecond becomes 1,000 seconds, and its events lie in the first half of them.
-const distinctRowtimes = "SET 'cepbench.rowtime' = 'distinct';"
+// positiveRowtimes makes the wrapper add a millisecond to each rowtime. OVER drops a row
+// at rowtime 0, and MATCH_RECOGNIZE sets no timer to end an attempt that starts there.
+const positiveRowtimes = "SET 'cepbench.rowtime' = 'positive';"
 
-// stretchedSeconds is the distance between distinct rowtimes that separates events
-// less than ms apart from all others.
-func stretchedSeconds(ms int64) int64 { return ms*1000 - 500 }
+// resultDelay tells the wrapper that a complete match may still be inside the job for this
+// long, so that it is not lost when the rule is replaced or removed.
+func resultDelay(ms int64) string { return fmt.Sprintf("SET 'cepbench.result-delay' = '%d ms';", ms) }

@@ -54,12 +54,21 @@ func (q *query) overWindow() string {
 		return q.filter()
 	}
 	window, windowed := q.fresh("w"), q.fresh("windowed")
-	columns, result := q.named(calls, func(i int) string {
-		return aggregate(calls[i], argument(calls[i]), " OVER "+window)
+	write, lookup := aggregate, ""
+	if q.Window.Kind == rule.Sliding {
+		write, lookup = running, "[_seq]"
+	}
+	columns, named := q.named(calls, func(i int) string {
+		return write(calls[i], argument(calls[i]), " OVER "+window)
 	}, ownField)
+	result := scope(func(e *rule.Expr) string {
+		if e.Op == rule.Ref {
+			return named(e)
+		}
+		return named(e) + lookup
+	})
 	return lines(
-		"-- OVER cannot tell events of one rowtime apart. This stretches each millisecond to 1,000 seconds.",
-		distinctRowtimes,
+		positiveRowtimes,
 		with(table(windowed, lines(
 			selectList(slices.Insert(columns, 0, "*")),
 			"FROM "+quote(q.From),
@@ -73,8 +82,7 @@ func (q *query) overWindow() string {
 func (q *query) frame() string {
 	frame := fmt.Sprintf("ORDER BY _rowtime ROWS BETWEEN %d PRECEDING AND CURRENT ROW", q.Window.Size-1)
 	if q.Window.Kind == rule.Sliding {
-		frame = fmt.Sprintf("ORDER BY _rowtime RANGE BETWEEN %s * %d PRECEDING AND CURRENT ROW",
-			interval(second), stretchedSeconds(q.Window.Size))
+		frame = "ORDER BY _rowtime RANGE BETWEEN " + bound(q.Window.Size-1) + " PRECEDING AND CURRENT ROW"
 	}
 	if q.By == "" {
 		return frame

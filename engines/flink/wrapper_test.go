@@ -110,6 +110,9 @@ func TestOwnSQL(t *testing.T) {
 		"never true":        {own("r", "SELECT n FROM a WHERE 1 > 2"), nil},
 		"a constant table": {own("r", "SELECT word FROM a JOIN (VALUES (1, 'one'), (4, 'four')) AS t(n, word) ON a.n = t.n"),
 			[]string{"word=four", "word=one"}},
+		"distinct rowtimes": {own("r", "SET 'cepbench.rowtime' = 'distinct'; SELECT SUM(n) OVER (ORDER BY _rowtime "+
+			"RANGE BETWEEN INTERVAL '1' SECOND PRECEDING AND CURRENT ROW) AS total, TRY_BIGINT(n) AS n FROM a WHERE n < 3"),
+			[]string{"total=1 n=1", "total=3 n=2"}},
 		"a union": {own("r", "SELECT n FROM b UNION ALL SELECT n FROM a WHERE n = 4"), []string{"n=4", "n=9"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -131,7 +134,7 @@ func TestABadRuleChangesNothing(t *testing.T) {
 		"This is none of them: DROP VIEW a":          own("r", "DROP VIEW a"),
 		"`missing` was not found":                    own("r", "SELECT n FROM a", "missing"),
 		"_time must be a whole number":               own("r", "SELECT _id AS _time FROM a"),
-		"can only be set to 'distinct'":              own("r", "SET 'cepbench.rowtime' = 'x'; SELECT n FROM a"),
+		"can only be set to 'positive'":              own("r", "SET 'cepbench.rowtime' = 'x'; SELECT n FROM a"),
 	} {
 		if _, err := s.Deploy(t.Context(), bad); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%s: got %v, want %q", bad.Text, err, message)
@@ -156,6 +159,17 @@ func TestReplacingKeepsResultsAndDiscardsOpenMatches(t *testing.T) {
 	must(t, err)
 	s.publish(5000, event("b", 9, 0), event("a", 20, 0), event("b", 21, 0))
 	s.expectResults("@21", "@9")
+}
+
+func TestRemovingARuleBringsOutTheMatchesThatFlinkHolds(t *testing.T) {
+	for _, by := range []string{"", "by: id"} {
+		s := newSession(t)
+		s.deploy(parse(t, "fields: {n: int}\nsequence: [{as: a, type: a}, {as: b, type: b, where: n > a.n}]\nwithin: 1h\n"+by))
+		s.publish(3, event("a", 0, 9), event("a", 0, 1), event("b", 2, 5))
+		_, err := s.Undeploy(t.Context(), "r")
+		must(t, err)
+		s.expectResults("@2")
+	}
 }
 
 func TestFortyRules(t *testing.T) {

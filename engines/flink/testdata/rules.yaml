@@ -23,6 +23,13 @@ sequence: [{as: first, type: a}, {as: higher, type: b, where: x > first.x}]
 within: 10ms
 emit: {rise: higher.x - first.x}
 ---
+name: correlated-by-key
+fields: {x: float}
+sequence: [{as: first, type: a}, {as: higher, type: b, where: x > first.x and x < 100}]
+by: id
+within: 10ms
+emit: {rise: higher.x - first.x}
+---
 name: unanswered
 fields: {n: int}
 sequence: [{as: ask, type: a}, {as: reply, type: b, where: n > ask.n, absent: true}]
@@ -87,6 +94,12 @@ emit:
   high: max(s)
   own: n
 having: events > 1 or own > 2
+---
+name: sliding-for-a-millisecond
+fields: {n: int, big: int, x: float, ok: bool}
+from: a
+window: {sliding: 1ms}
+emit: {ones: sum(1), mean: avg(big), total: sum(x), low: min(s), high: max(n + 1), kinds: count_distinct(ok)}
 ---
 name: sliding-for-years
 from: a

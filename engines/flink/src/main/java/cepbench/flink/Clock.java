@@ -24,8 +24,24 @@ interface Clock {
     }
 
     /**
+     * Rowtime is a millisecond after the event's time, and so never 0. OVER drops a row at rowtime 0 as late, and
+     * MATCH_RECOGNIZE sets no timer to end an attempt that starts there.
+     */
+    final class Positive implements Clock {
+        @Override
+        public long stamp(long time) {
+            return time + 1;
+        }
+
+        @Override
+        public long watermark(long complete) {
+            return complete == Event.NO_TIME || complete == Long.MAX_VALUE ? complete : complete + 1;
+        }
+    }
+
+    /**
      * Rowtime runs a million times as fast as event time, and the events of one millisecond take successive values.
-     * OVER windows need that to be exact: they cannot tell events of one rowtime apart, and drop those at rowtime 0.
+     * So Flink's own aggregates in OVER RANGE tell them apart, at the price of a scan of the window for each event.
      * Ties use only the first half of their millisecond, so a window's edge can lie safely in the second.
      */
     final class Distinct implements Clock {

@@ -15,15 +15,56 @@ public final class ExactSum extends AggregateFunction<Double, ExactSum.Total> {
     /** Every double is a whole multiple of two to this power. */
     private static final int UNIT = Double.MIN_EXPONENT - FRACTION_BITS;
 
-    /** The accumulator, in types that Flink stores natively. */
-    public static final class Total {
+    /**
+     * The accumulator, in types that Flink stores natively. The exact sum is high + low + rest. The two doubles hold
+     * about 106 bits, so rest stays null unless the values differ vastly in size.
+     */
+    public static class Total extends Running.State {
         public long count;
-        public byte[] units = {0};
+        public double high;
+        public double low;
+        public byte[] rest;
 
-        private void add(long values, BigInteger sum) {
+        final void add(long values, double value) {
             count += values;
-            units = new BigInteger(units).add(sum).toByteArray();
+            double newHigh = high + value;
+            double carry = roundingError(high, value, newHigh);
+            double newLow = low + carry;
+            double lost = roundingError(low, carry, newLow);
+            if (!Double.isFinite(lost)) { // one of the additions overflowed
+                addToRest(units(value));
+                return;
+            }
+            high = newHigh;
+            low = newLow;
+            if (lost != 0) {
+                addToRest(units(lost));
+            }
         }
+
+        private void addToRest(BigInteger units) {
+            BigInteger sum = rest == null ? units : units.add(new BigInteger(rest));
+            rest = sum.signum() == 0 ? null : sum.toByteArray();
+        }
+
+        final Double sum() {
+            double sum = high + low;
+            if (rest != null) {
+                BigInteger units = new BigInteger(rest).add(units(high)).add(units(low));
+                int shift = Math.max(0, units.bitLength() - Double.MAX_EXPONENT);
+                BigInteger top = units.shiftRight(shift);
+                // A set last bit keeps a sum just above a tie from being rounded as the tie.
+                top = units.getLowestSetBit() < shift && shift > 0 ? top.setBit(0) : top;
+                sum = Math.scalb(top.doubleValue(), shift + UNIT);
+            }
+            return count == 0 || !Double.isFinite(sum) ? null : sum;
+        }
+    }
+
+    /** What rounding took from a + b to give sum, exactly. This is Knuth's TwoSum. */
+    private static double roundingError(double a, double b, double sum) {
+        double partOfB = sum - a;
+        return (a - (sum - partOfB)) + (b - partOfB);
     }
 
     private static BigInteger units(double value) {
@@ -38,25 +79,28 @@ public final class ExactSum extends AggregateFunction<Double, ExactSum.Total> {
 
     public void accumulate(Total total, Double value) {
         if (value != null) {
-            total.add(1, units(value));
+            total.add(1, value);
         }
     }
 
     public void retract(Total total, Double value) {
         if (value != null) {
-            total.add(-1, units(-value));
+            total.add(-1, -value);
         }
     }
 
     public void merge(Total total, Iterable<Total> others) {
-        others.forEach(other -> total.add(other.count, new BigInteger(other.units)));
+        for (Total other : others) {
+            total.add(other.count, other.high);
+            total.add(0, other.low);
+            if (other.rest != null) {
+                total.addToRest(new BigInteger(other.rest));
+            }
+        }
     }
 
     @Override
     public Double getValue(Total total) {
-        BigInteger units = new BigInteger(total.units);
-        int shift = Math.max(0, units.bitLength() - Double.MAX_EXPONENT);
-        double sum = Math.scalb(units.shiftRight(shift).doubleValue(), shift + UNIT);
-        return total.count == 0 || !Double.isFinite(sum) ? null : sum;
+        return total.sum();
     }
 }

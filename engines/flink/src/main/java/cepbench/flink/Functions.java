@@ -18,6 +18,16 @@ public final class Functions {
         tables.createTemporarySystemFunction("TRY_BIGINT", TryBigint.class);
         tables.createTemporarySystemFunction("FINITE", Finite.class);
         tables.createTemporarySystemFunction("EXACT_SUM", ExactSum.class);
+        tables.createTemporarySystemFunction("WIDE_SUM", WideSum.AsBigint.class);
+        tables.createTemporarySystemFunction("WIDE_SUM_DOUBLE", WideSum.AsDouble.class);
+        tables.createTemporarySystemFunction("RUNNING_COUNT", RunningSums.Count.class);
+        tables.createTemporarySystemFunction("RUNNING_INT_SUM", RunningSums.IntSum.class);
+        tables.createTemporarySystemFunction("RUNNING_INT_AVG", RunningSums.IntAvg.class);
+        tables.createTemporarySystemFunction("RUNNING_FLOAT_SUM", RunningSums.FloatSum.class);
+        tables.createTemporarySystemFunction("RUNNING_FLOAT_AVG", RunningSums.FloatAvg.class);
+        tables.createTemporarySystemFunction("RUNNING_COUNT_DISTINCT", RunningValues.CountDistinct.class);
+        tables.createTemporarySystemFunction("RUNNING_MIN", RunningValues.Min.class);
+        tables.createTemporarySystemFunction("RUNNING_MAX", RunningValues.Max.class);
     }
 
     private static Long exact(Long a, Long b, LongBinaryOperator operator) {

@@ -170,7 +170,9 @@ final class Job {
         cutoffTime = now;
         long marker = progress.nextMarker();
         try {
-            send(List.of(), now, marker);
+            // The later watermark brings out matches that are complete but held back. The cutoff drops all others.
+            long delay = now < 0 ? 0 : Math.min(plan.resultDelay(), Long.MAX_VALUE - now);
+            send(List.of(), now + delay, marker);
             progress.await(this, marker);
         } finally {
             cancel();

@@ -26,10 +26,12 @@ import org.apache.flink.table.operations.ddl.CreateCatalogFunctionOperation;
 import org.apache.flink.table.operations.ddl.CreateTempSystemFunctionOperation;
 import org.apache.flink.table.operations.ddl.CreateViewOperation;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.util.TimeUtils;
 
 /** Turns a rule's statements into a job, with Flink's planner. */
 final class Plan {
     private static final String ROWTIME_OPTION = "cepbench.rowtime";
+    private static final String DELAY_OPTION = "cepbench.result-delay";
     private static final Set<LogicalTypeFamily> TIMES =
             Set.of(LogicalTypeFamily.INTEGER_NUMERIC, LogicalTypeFamily.TIMESTAMP);
 
@@ -43,6 +45,7 @@ final class Plan {
     private final List<Sink> sinks = new ArrayList<>();
     private final JobGraph graph;
     private Clock clock = new Clock.EventTime();
+    private long resultDelay;
 
     private Plan(Rule rule, Configuration options, Link link) {
         streams = new StreamExecutionEnvironment(new Configuration(options));
@@ -108,12 +111,16 @@ final class Plan {
     }
 
     private void set(String key, String value) {
-        if (!ROWTIME_OPTION.equals(key)) {
+        if (DELAY_OPTION.equals(key)) {
+            resultDelay = TimeUtils.parseDuration(value).toMillis();
+        } else if (!ROWTIME_OPTION.equals(key)) {
             tables.getConfig().set(key, value);
+        } else if ("positive".equals(value)) {
+            clock = new Clock.Positive();
         } else if ("distinct".equals(value)) {
             clock = new Clock.Distinct();
         } else {
-            throw new IllegalArgumentException("'" + ROWTIME_OPTION + "' can only be set to 'distinct'");
+            throw new IllegalArgumentException("'" + ROWTIME_OPTION + "' can only be set to 'positive' or 'distinct'");
         }
     }
 
@@ -140,6 +147,11 @@ final class Plan {
 
     Clock clock() {
         return clock;
+    }
+
+    /** How far the watermark may have to move past a result's time before Flink gives it, in milliseconds. */
+    long resultDelay() {
+        return resultDelay;
     }
 
     /** Indexed by the sinks' roles. */

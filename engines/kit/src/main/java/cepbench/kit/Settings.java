@@ -19,7 +19,8 @@ public final class Settings {
     private static final String SECRET_WORD = "(password|passwd|secret|token|credential|jaas.config|http-headers"
             + "|auth-params|basic-auth|(api|access|account|service|private|encryption).?key)";
     private static final Pattern SECRET_KEY = Pattern.compile("(?i)" + SECRET_WORD);
-    private static final Pattern SECRET_INSIDE = Pattern.compile("(?i)" + SECRET_WORD + "[\\w.-]*\\s*[=:]|://[^/\\s]*@");
+    private static final Pattern SECRET_INSIDE =
+            Pattern.compile("(?i)" + SECRET_WORD + "[\\w.-]*\\s*[=:]|://[^/\\s]*@");
 
     private final Map<String, String> values;
     private final Map<String, Map<String, String>> maps = new TreeMap<>();
