@@ -29,7 +29,7 @@ func (Local) Start(ctx context.Context, command Command, token string) (Process,
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = command.Dir
-	cmd.Env = slices.Concat(os.Environ(), environment("127.0.0.1:"+port, token), command.Env)
+	cmd.Env = slices.Concat(os.Environ(), environment("127.0.0.1:"+port, token, nil), command.Env)
 	p, err := startChild(cmd)
 	if err != nil {
 		return nil, err
@@ -44,9 +44,11 @@ func (Local) Start(ctx context.Context, command Command, token string) (Process,
 	return p, nil
 }
 
-func environment(address, token string) []string {
+// environment allows every client if clients is empty.
+func environment(address, token string, clients []string) []string {
 	return []string{
 		contract.EnvListen + "=" + address, contract.EnvToken + "=" + token,
+		contract.EnvAllowClients + "=" + strings.Join(clients, ","),
 		// Override the settings that the user may have exported for a service of their own.
 		contract.EnvAllowReset + "=true", contract.EnvTLSCert + "=", contract.EnvTLSKey + "=",
 	}

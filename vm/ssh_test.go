@@ -123,6 +123,9 @@ func TestAKilledBenchLeavesNothing(t *testing.T) {
 	for folder, line := range running {
 		if line == "sleep 1000 " {
 			token = regexp.MustCompile(`CEPBENCH_TOKEN=(\w{20,})`).FindStringSubmatch(n.Read(folder + "/environ"))[1]
+			if !regexp.MustCompile(`CEPBENCH_ALLOW_CLIENTS=[\d.]+\x00`).MatchString(n.Read(folder + "/environ")) {
+				t.Error("the engine is not limited to the bench's address")
+			}
 		}
 	}
 	maps.Copy(running, n.Processes(n.Near))

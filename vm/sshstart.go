@@ -35,7 +35,11 @@ func (s *SSH) Start(ctx context.Context, command Command, token string) (Process
 		}
 	}
 	address := net.JoinHostPort(s.facts.address, port)
-	command.Env = slices.Concat(environment(address, token), command.Env)
+	own, err := sourceAddresses(ctx, s.facts.address)
+	if err != nil {
+		return nil, fmt.Errorf("on %s, %w", s, err)
+	}
+	command.Env = slices.Concat(environment(address, token, own), command.Env)
 	p, err := s.supervise(command, nil)
 	if err != nil {
 		return nil, err
@@ -52,6 +56,30 @@ func (s *SSH) Start(ctx context.Context, command Command, token string) (Process
 	return struct{ Process }{p}, nil // hides Signaller, whose signals would reach only the local ssh
 }
 
+// sourceAddresses returns the addresses from which this machine reaches a host. They may differ
+// from that of the SSH connection, which can use another network.
+func sourceAddresses(ctx context.Context, host string) ([]string, error) {
+	targets, err := net.DefaultResolver.LookupHost(ctx, host)
+	var sources []string
+	for _, target := range targets {
+		// Connecting a UDP socket chooses the route, and sends nothing.
+		var conn net.Conn
+		if conn, err = new(net.Dialer).DialContext(ctx, "udp", net.JoinHostPort(target, "9")); err == nil {
+			sources = append(sources, conn.LocalAddr().(*net.UDPAddr).IP.String())
+			conn.Close()
+		}
+	}
+	if sources == nil {
+		return nil, unreachable(err)
+	}
+	return sources, nil
+}
+
+func unreachable(err error) error {
+	return fmt.Errorf("it listens at an address that this machine cannot reach; events do not go through SSH, "+
+		"so open the way, or name another address of the host: %w", err)
+}
+
 // checkReachable dials the engine, so that a firewall or a jump host gives a clear error instead of
 // a later timeout.
 func (s *SSH) checkReachable(ctx context.Context, address string) error {
@@ -61,8 +89,7 @@ func (s *SSH) checkReachable(ctx context.Context, address string) error {
 	}
 	conn, err := (&net.Dialer{Timeout: 15 * time.Second}).DialContext(ctx, "tcp", u.Host)
 	if err != nil {
-		return fmt.Errorf("it listens at an address that this machine cannot reach; events do not go through SSH, "+
-			"so open the way, or name another address of the host: %w", err)
+		return unreachable(err)
 	}
 	return conn.Close()
 }

@@ -39,6 +39,9 @@ type Options struct {
 	// subscriber's own address.
 	AllowCallbacks []string
 
+	// AllowClients are the only IP addresses that may call the service, unless the list is empty.
+	AllowClients []string
+
 	// RefuseReset makes the service answer Reset with a Client fault.
 	RefuseReset bool
 
@@ -53,10 +56,15 @@ func FromEnv() Options {
 		Token:          os.Getenv(contract.EnvToken),
 		CertFile:       os.Getenv(contract.EnvTLSCert),
 		KeyFile:        os.Getenv(contract.EnvTLSKey),
-		AllowCallbacks: strings.Fields(strings.ReplaceAll(os.Getenv(contract.EnvAllowCallbacks), ",", " ")),
+		AllowCallbacks: listFromEnv(contract.EnvAllowCallbacks),
+		AllowClients:   listFromEnv(contract.EnvAllowClients),
 		RefuseReset:    strings.EqualFold(os.Getenv(contract.EnvAllowReset), "false"),
 		Stdout:         os.Stdout,
 	}
+}
+
+func listFromEnv(name string) []string {
+	return strings.Fields(strings.ReplaceAll(os.Getenv(name), ",", " "))
 }
 
 // Serve runs the service until ctx ends or the process is told to stop.
@@ -68,7 +76,7 @@ func Serve(ctx context.Context, factory cepws.Factory, options Options) error {
 		return err
 	}
 	server, err := listen.Start(listen.Options{
-		Address: options.Listen, Token: options.Token, CertFile: options.CertFile, KeyFile: options.KeyFile,
+		Address: options.Listen, Token: options.Token, Clients: options.AllowClients, CertFile: options.CertFile, KeyFile: options.KeyFile,
 	}, service)
 	if err != nil {
 		_ = service.Close(ctx) // the reason that it cannot listen matters more

@@ -110,6 +110,7 @@ func (s *Server) deploy(_ *http.Request, in *contract.Deploy) (*contract.Deploye
 		return nil, err
 	}
 	current.deployed[rule.Name] = true
+	current.ruleCount.Store(int64(len(current.deployed)))
 	return &contract.Deployed{Version: current.raiseVersion(rule.Name), FirstSeq: current.order.lastSeq + 1}, nil
 }
 
@@ -124,6 +125,7 @@ func (s *Server) undeploy(_ *http.Request, in *contract.Undeploy) (*contract.Und
 		return nil, err
 	}
 	delete(current.deployed, in.Name)
+	current.ruleCount.Store(int64(len(current.deployed)))
 	return &contract.Undeployed{FirstSeq: current.order.lastSeq + 1}, nil
 }
 

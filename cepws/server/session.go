@@ -27,6 +27,7 @@ type session struct {
 	versions                         sync.Map // rule name to int64
 	broken                           atomic.Pointer[error]
 	eventsIn, eventsLate, resultsOut atomic.Int64
+	ruleCount                        atomic.Int64 // the size of deployed
 }
 
 func (s *Server) startSession() error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
 	"cepbench/cepws"
@@ -13,7 +14,8 @@ func (s *Server) getStats(_ *http.Request, in *contract.GetStats) (*contract.Sta
 	current := s.current.Load()
 	out := &contract.Stats{
 		EventsIn: current.eventsIn.Load(), EventsLate: current.eventsLate.Load(), ResultsOut: current.resultsOut.Load(),
-		Clock: s.clock(time.Now()),
+		Clock:   s.clock(time.Now()),
+		Details: []cepws.Field{{Name: contract.DetailRules, Value: strconv.FormatInt(current.ruleCount.Load(), 10)}},
 	}
 	out.ResultsUndelivered, out.ResultsLost = s.hub.Counts()
 	if shedder, ok := current.engine.(cepws.Shedder); ok {

@@ -17,7 +17,6 @@ import (
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/dialect"
 	"cepbench/internal/lang/sequencer"
-	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/listen"
 	"cepbench/vm"
 )
@@ -43,7 +42,11 @@ type Target struct {
 	// Host is where it is started; nil means this machine.
 	Host vm.Host
 
+	// MayReset lets Start reset an engine behind a URL although it is in use.
+	MayReset bool
+
 	address, token string
+	tokenWithheld  error // why CEPBENCH_TOKEN is not the token, or nil
 	dialects       dialect.Dialects
 }
 
@@ -66,10 +69,10 @@ func (c *Catalog) Targets() []*Target { return c.targets }
 func (c *Catalog) Dialects() dialect.Dialects { return c.dialects }
 
 // Find returns a target of the caller's own for a name, in any letter case, or a URL.
-// A URL's token is its password, or else CEPBENCH_TOKEN.
+// A URL's token is its password, or else that of client.TokenFromEnv.
 func (c *Catalog) Find(nameOrURL string) (*Target, error) {
 	if strings.Contains(nameOrURL, "://") {
-		return c.attached(nameOrURL, os.Getenv(contract.EnvToken))
+		return c.attached(nameOrURL, "")
 	}
 	names := make([]string, len(c.targets))
 	for i, t := range c.targets {
@@ -99,7 +102,12 @@ func (c *Catalog) FindAll(names []string) ([]*Target, error) {
 	return targets, errors.Join(faults...)
 }
 
-func (c *Catalog) attached(address, token string) (*Target, error) {
+// attached reads the token from the named variable, or for "" from the default one.
+func (c *Catalog) attached(address, tokenVariable string) (*Target, error) {
+	token, withheld := client.TokenFromEnv(address)
+	if tokenVariable != "" {
+		token, withheld = os.Getenv(tokenVariable), nil
+	}
 	if _, err := client.New(address, token); err != nil {
 		return nil, err
 	}
@@ -107,7 +115,7 @@ func (c *Catalog) attached(address, token string) (*Target, error) {
 	public.User = nil
 	return &Target{
 		Name: public.String(), Kind: Kind{Summary: "running at " + public.String()},
-		address: address, token: token, dialects: c.dialects,
+		address: address, token: token, tokenWithheld: withheld, dialects: c.dialects,
 	}, nil
 }
 

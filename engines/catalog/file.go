@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"cepbench/internal/base/shell"
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/sequencer"
-	"cepbench/internal/wire/contract"
 	"cepbench/vm"
 )
 
@@ -68,7 +66,7 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 	case "base":
 		t, err = c.Find(value.Text())
 	case "url":
-		t, err = c.attached(value.Text(), readToken(m.Get("token_env")))
+		t, err = c.attached(value.Text(), m.Get("token_env").Text())
 	default:
 		t = c.program(value, way == "exec")
 	}
@@ -79,13 +77,6 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 	vary(t, m)
 	t.Order = sequencer.Read(t.Order, m.Get("lateness"), m.Get("late"))
 	return t
-}
-
-func readToken(variable *yamlfile.Node) string {
-	if variable == nil {
-		return os.Getenv(contract.EnvToken)
-	}
-	return os.Getenv(variable.Text())
 }
 
 // words reads a list, or one line of words between spaces.

@@ -34,8 +34,8 @@ type Instance struct {
 }
 
 // Start starts the engine with a fresh token and waits until it answers; build
-// progress goes to log. An attached engine is reset instead. The caller must Stop
-// the instance.
+// progress goes to log. An attached engine is reset instead, unless it is in use.
+// The caller must Stop the instance.
 func (t *Target) Start(ctx context.Context, log io.Writer) (*Instance, error) {
 	if t.Attached() {
 		return t.attach(ctx)
@@ -63,26 +63,6 @@ func (t *Target) Start(ctx context.Context, log io.Writer) (*Instance, error) {
 	if err != nil {
 		defer in.Process.Stop()
 		return nil, fmt.Errorf("engine %s did not start: %w\n%s", t.Name, err, in.Log())
-	}
-	return in, nil
-}
-
-func (t *Target) attach(ctx context.Context) (in *Instance, err error) {
-	const timeout = 30 * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
-	defer cancel()
-	in = &Instance{dialects: t.dialects}
-	if in.Client, err = client.New(t.address, t.token); err != nil {
-		return nil, err
-	}
-	if in.Info, err = in.GetInfo(ctx); err == nil && in.Has(contract.FeatureStamps) {
-		err = errors.New("it is a service that stamps events with its own clock; `cepbench host` runs an engine that can be judged")
-	} else if err == nil {
-		err = in.Reset(ctx)
-	}
-	if err != nil {
-		in.Stop()
-		return nil, fmt.Errorf("engine %s: %w", t.Name, err)
 	}
 	return in, nil
 }
@@ -134,8 +114,11 @@ func (in *Instance) Log() string {
 	return in.Process.Log()
 }
 
-// Stop ends the engine's process. An attached engine goes on running.
+// Stop ends the engine's process. An attached engine is reset, and goes on running.
 func (in *Instance) Stop() {
+	if in.Process == nil {
+		in.leave()
+	}
 	in.Close()
 	if in.Process != nil {
 		in.Process.Stop()

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -34,7 +35,7 @@ func (t *Target) languages(ctx context.Context, log io.Writer) ([]string, error)
 		defer cancel()
 		info, err := client.GetInfo(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("engine %s: %w", t.Name, err)
+			return nil, fmt.Errorf("engine %s: %w", t.Name, errors.Join(err, t.tokenWithheld))
 		}
 		return info.Languages, nil
 	}

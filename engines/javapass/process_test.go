@@ -102,6 +102,11 @@ func TestWithoutAToken(t *testing.T) {
 	post(t, http.DefaultClient, url, "GetInfo", func(r *http.Request) { r.Host = "engine.example" }, 403, "loopback")
 }
 
+func TestOnlyAllowedClientsGetAnAnswer(t *testing.T) {
+	post(t, http.DefaultClient, serve(t, contract.EnvAllowClients+"=127.0.0.2"), "GetStats", func(*http.Request) {}, 403, "your address")
+	post(t, http.DefaultClient, serve(t, contract.EnvAllowClients+"=::1, 127.0.0.1"), "GetStats", func(*http.Request) {}, 200, "rules")
+}
+
 func TestTLSWithAToken(t *testing.T) {
 	ec, rsaKey := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(rsa.GenerateKey(rand.Reader, 2048))
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}

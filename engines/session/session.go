@@ -107,7 +107,7 @@ func (s *Session) Reset(ctx context.Context) error {
 	return s.call(ctx, "Reset", s.deployTimeout(), s.instance.Reset)
 }
 
-// Stop ends the engine's process. An engine behind a URL goes on running.
+// Stop ends the engine's process. An engine behind a URL is reset, and goes on running.
 func (s *Session) Stop() {
 	s.Unsubscribe()
 	s.instance.Stop()

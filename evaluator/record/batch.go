@@ -9,6 +9,9 @@ type Batch struct {
 	// Digest is of all that decides what is measured. Only a run with the same one is resumed.
 	Digest string `json:"digest,omitempty"`
 
+	// Builds identifies each engine's build, by its name. A run is resumed only with the same ones.
+	Builds map[string]string `json:"builds,omitempty"`
+
 	// Resumed holds the times at which the run went on after an interruption.
 	Resumed []time.Time `json:"resumed,omitempty"`
 

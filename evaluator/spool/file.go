@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"cepbench/cepws"
+	"cepbench/internal/base/scratch"
 )
 
 const bufferSize = 256 << 10
@@ -29,7 +30,7 @@ type file struct {
 }
 
 func create() (file, error) {
-	f, err := os.CreateTemp("", "cepbench-spool-")
+	f, err := scratch.Create("cepbench-spool-")
 	if err != nil {
 		return file{}, fmt.Errorf("creating a spool file (TMPDIR chooses where): %w", err)
 	}

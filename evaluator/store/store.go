@@ -124,6 +124,11 @@ func (s *Store) failed(err error) error {
 
 func (s *Store) write(f func(*sql.Tx) error) error { return s.failed(transact(s.writes, f)) }
 
+// checkpoint moves the write-ahead log into the database file, so that a plain copy of that file
+// is complete. SQLite does so itself only when the log is large or the last user closes it. A
+// failure loses nothing, because the log is still there. It waits for readers of older data.
+func (s *Store) checkpoint() { _, _ = s.writes.Exec("PRAGMA wal_checkpoint(FULL)") }
+
 // read gives f one consistent state of the database.
 func (s *Store) read(f func(*sql.Tx) error) error { return s.failed(transact(s.reads, f)) }
 

@@ -58,6 +58,7 @@ func (s *Store) SaveStep(runID string, index int, step *record.Step) error {
 // Finish stores the run's own fields again, and leaves its steps as they were saved.
 // With the status Running, the run stays this process's.
 func (s *Store) Finish(run *record.Run) error {
+	defer s.checkpoint()
 	return s.write(func(tx *sql.Tx) error {
 		if _, err := currentStatus(tx, run.ID); err != nil {
 			return err
@@ -119,6 +120,7 @@ func judged(run *record.Run) (n int) {
 // DeleteBefore deletes the runs of a batch that started before t, except those that are running
 // or listed in spared. It returns the IDs of the deleted runs. Later runs reuse the space.
 func (s *Store) DeleteBefore(batch string, t time.Time, spared ...string) ([]string, error) {
+	defer s.checkpoint()
 	var ids []string
 	err := s.write(func(tx *sql.Tx) error {
 		var id string

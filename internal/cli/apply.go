@@ -56,6 +56,7 @@ folder of these. An engine behind a URL is reset first.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), &f, args) },
 	}
 	f.addFile(cmd)
+	f.addReset(cmd)
 	cmd.Flags().StringSliceVar(&f.names, "engine", []string{oracle.Name}, "engine's `NAME` or URL")
 	cmd.Flags().BoolVar(&f.printRules, "print-rules", false, "print the rules as the engine gets them, and run nothing")
 	f.input.add(cmd)
@@ -75,7 +76,11 @@ func (f *applyFlags) target() (*catalog.Target, error) {
 		return nil, err
 	}
 	t, err := c.Find(f.names[0])
-	if err == nil && !f.printRules {
+	if err != nil {
+		return nil, errkind.BadInput(err)
+	}
+	t.MayReset = f.reset
+	if !f.printRules {
 		err = t.Check()
 	}
 	return t, errkind.BadInput(err)

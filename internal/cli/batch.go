@@ -82,6 +82,7 @@ func (a *app) batch(ctx context.Context, file string, f *batchFlags) error {
 
 func (a *app) batchRunner(o batch.Options, f *measureFlags) (*batch.Runner, error) {
 	evidence, err := f.evidence.options()
+	o.MayReset = f.reset
 	return &batch.Runner{
 		Runner: a.runner(f), Options: o, Passthrough: engines.Passthrough, Fields: f.fields, Cores: f.cores, Evidence: evidence,
 		ExitCode: func(ctx context.Context, outcome record.Outcome, err error) int {

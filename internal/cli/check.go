@@ -44,6 +44,7 @@ An engine behind a URL is reset, and so loses its rules and subscriptions.`,
 		},
 	}
 	f.addFile(cmd)
+	f.addReset(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.names, "engine", nil, "engine's `NAME` or URL, like an argument")
 	flags.StringSliceVar(&f.cases, "case", nil, "run only the cases or kinds of case that start with `NAME`; repeat for several")
@@ -111,6 +112,9 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 	}
 	targets, err := f.targets(names...)
 	if err != nil {
+		return err
+	}
+	if err := catalog.CheckUnused(ctx, targets...); err != nil {
 		return err
 	}
 	reports, err := a.checkEach(ctx, targets, cases, f)

@@ -111,6 +111,9 @@ func (a *app) diff(ctx context.Context, f *diffFlags, args []string) error {
 		return err
 	}
 	sides := append([]*catalog.Target{options.Reference}, options.Engines...)
+	if err := catalog.CheckUnused(ctx, sides...); err != nil {
+		return err
+	}
 	f.input.file.AsArrived = a.asArrived(options.Order, sides...)
 	cases, err := a.cases(ctx, f, args, sides)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 type engineFlags struct {
 	names []string
 	file  string
+	reset bool
 }
 
 // addFile adds --engines alone, for a command that names its engine otherwise.
@@ -25,8 +26,14 @@ func (f *engineFlags) addFile(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.file, "engines", "", "YAML `FILE` that defines more engines by name")
 }
 
+// addReset adds --reset, for a command that may use an engine behind a URL.
+func (f *engineFlags) addReset(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.reset, "reset", false, "use an engine behind a URL even if it is in use, which deletes its rules and state")
+}
+
 func (f *engineFlags) add(cmd *cobra.Command, byDefault string) {
 	f.addFile(cmd)
+	f.addReset(cmd)
 	cmd.Flags().StringSliceVar(&f.names, "engine", []string{byDefault}, "engine's `NAME` or URL; repeat for several")
 }
 
@@ -46,6 +53,7 @@ func (f *engineFlags) targets(names ...string) ([]*catalog.Target, error) {
 	}
 	targets, err := c.FindAll(names)
 	for _, t := range targets {
+		t.MayReset = f.reset
 		err = errors.Join(err, t.Check())
 	}
 	if len(names) == 0 {

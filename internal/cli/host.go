@@ -49,7 +49,7 @@ and stdout (docs/adding-an-engine.md).`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.RefuseReset, f.Stdout = !f.allowReset, a.stdout
-			if err := listen.Check(listen.Options{Address: f.Listen, Token: f.Token, CertFile: f.CertFile, KeyFile: f.KeyFile}); err != nil {
+			if err := listen.Check(listen.Options{Address: f.Listen, Token: f.Token, Clients: f.AllowClients, CertFile: f.CertFile, KeyFile: f.KeyFile}); err != nil {
 				return errkind.BadInput(err)
 			}
 			if f.exec != "" {

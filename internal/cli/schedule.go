@@ -17,7 +17,7 @@ import (
 const maxNext = 10_000
 
 type scheduleFlags struct {
-	measureFlags // only --json, --db and the evidence flags are registered
+	measureFlags // only --json, --db, --reset and the evidence flags are registered
 	next         int
 }
 
@@ -43,6 +43,7 @@ skipped, or missed while no scheduler ran. See docs/batches.md.
 	f.set.BoolVar(&f.asJSON, "json", false, "print JSON")
 	f.set.StringVar(&f.db, "db", "", "SQLite `FILE` that keeps the runs (default each batch's own)")
 	f.evidence.add(cmd)
+	f.addReset(cmd)
 	return cmd
 }
 

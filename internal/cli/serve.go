@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cepbench/cepws/client"
 	"cepbench/cepws/host"
 	"cepbench/engines"
 	"cepbench/engines/catalog"
 	"cepbench/evaluator/summary"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/service/serve"
-	"cepbench/internal/wire/contract"
 	"cepbench/internal/wire/listen"
 )
 
@@ -49,6 +49,7 @@ Any address but loopback needs a token, which is read from CEPBENCH_TOKEN. See d
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), f) },
 	}
 	f.addFile(cmd)
+	f.addReset(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Engine, "engine", "", "engine's `NAME` or URL (default the one last used, or "+engines.Default+")")
 	flags.StringVar(&f.Rules, "rules", "", "`DIR` of rules, which is followed while the service runs")
@@ -138,10 +139,11 @@ goes on and the exit code is 1. The service's token is read from CEPBENCH_TOKEN.
 		Example: "  cepbench swap http://127.0.0.1:8080 " + engines.ExampleFrom,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			out, err := serve.Swap(cmd.Context(), args[0], os.Getenv(contract.EnvToken), args[1])
+			token, withheld := client.TokenFromEnv(args[0])
+			out, err := serve.Swap(cmd.Context(), args[0], token, args[1])
 			switch {
 			case err != nil:
-				return err
+				return errors.Join(err, withheld)
 			case asJSON:
 				return a.printJSON(out)
 			case out.Warning != "":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cepbench/cepws/client"
 	"cepbench/emitter/tap"
 	"cepbench/internal/base/errkind"
 	"cepbench/internal/wire/contract"
@@ -22,7 +23,7 @@ const (
 )
 
 func (a *app) tapCommand() *cobra.Command {
-	options := tap.Options{PublishToken: os.Getenv(contract.EnvToken), UpstreamToken: os.Getenv("CEPBENCH_UPSTREAM_TOKEN")}
+	options := tap.Options{UpstreamToken: os.Getenv("CEPBENCH_UPSTREAM_TOKEN")}
 	listener := listen.Options{Proxy: true, Token: os.Getenv(listen.EnvProxyToken)}
 	var logFormat string
 	cmd := &cobra.Command{
@@ -43,6 +44,11 @@ upstream is such a tap sends CEPBENCH_UPSTREAM_TOKEN there (docs/tap.md).`,
 			options.Log, err = a.logger(logFormat)
 			if err = errors.Join(err, listen.Check(listener)); err != nil {
 				return errkind.BadInput(err)
+			}
+			var withheld error
+			options.PublishToken, withheld = client.TokenFromEnv(options.Publish)
+			if withheld != nil && options.Publish != "" {
+				options.Log.Warn(withheld.Error())
 			}
 			return a.tap(cmd.Context(), options, listener)
 		},

@@ -43,10 +43,11 @@ type Size struct {
 
 func (s Size) String() string { return fmt.Sprintf("%d CPUs, %d MB", s.CPUs, s.MemoryMB) }
 
-// Defaults returns the default configuration, whose VMs have room for a JVM heap of 2 GB.
+// Defaults returns the default configuration, whose VMs have room for a JVM heap of 2 GB. It has
+// no box: a name would depend on a public registry, whose end has been announced.
 func Defaults() Config {
 	size := Size{CPUs: 2, MemoryMB: 4096}
-	return Config{Program: "vagrant", Box: "debian/bookworm64", Network: netip.MustParsePrefix("192.168.56.0/24"), Bench: size, Engine: size}
+	return Config{Program: "vagrant", Network: netip.MustParsePrefix("192.168.56.0/24"), Bench: size, Engine: size}
 }
 
 // ParseNetwork reads a /24 that VirtualBox allows for a host-only network.

@@ -44,7 +44,7 @@ func newRig(t *testing.T) rig {
 	n.Write("short.yaml", sshtest.Scenario)
 	n.Write("night.yaml", `scenarios: short.yaml
 engines: [native, two: {base: native, settings: {workers: 2}}]
-hosts: {vms: {vagrant: {source: checkout, program: ./vagrant, cpus: 3, memory: 1GB, bench_cpus: 1}}}`)
+hosts: {vms: {vagrant: {source: checkout, box: debian12, program: ./vagrant, cpus: 3, memory: 1GB, bench_cpus: 1}}}`)
 	return rig{n, t}
 }
 
@@ -149,5 +149,5 @@ hosts:
 		t.Fatal(err)
 	}
 	clitest.Run(t, "batch", file, "--dry-run").Want(t, 2, "192.168.56.0/21", "like 4GB", "lost.box", "no program no-vagrant", "no checkout",
-		`missing key "source"`, "cpus: 0 is out of range", "goes with ssh", "no password", ":5: known_hosts", "either ssh or vagrant", "another name")
+		`missing key "source"`, "name a `box`", "cpus: 0 is out of range", "goes with ssh", "no password", ":5: known_hosts", "either ssh or vagrant", "another name")
 }

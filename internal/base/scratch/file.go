@@ -50,7 +50,7 @@ func (f *File) Write(p []byte) (int, error) {
 
 func (f *File) spill() (err error) {
 	if f.disk == nil {
-		if f.disk, err = os.CreateTemp("", "cepbench-scratch-"); err != nil {
+		if f.disk, err = Create("cepbench-scratch-"); err != nil {
 			return err
 		}
 		_ = os.Remove(f.disk.Name()) // where an open file can lose its name, even kill -9 leaves nothing behind
@@ -68,7 +68,7 @@ func explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("a temporary file in %s (TMPDIR chooses where): %w", os.TempDir(), err)
+	return fmt.Errorf("a temporary file (TMPDIR chooses where): %w", err)
 }
 
 // ReadAt implements io.ReaderAt.

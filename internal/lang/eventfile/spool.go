@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"cepbench/internal/base/errkind"
+	"cepbench/internal/base/scratch"
 )
 
 // sizes bound the memory that a file takes, in bytes. Tests make them small.
@@ -40,7 +41,7 @@ func (s *spool) put(data []byte) (block, error) {
 		return block{text: string(data)}, nil
 	}
 	if s.file == nil {
-		file, err := os.CreateTemp("", "cepbench-events-")
+		file, err := scratch.Create("cepbench-events-")
 		if err != nil {
 			return block{}, spoolError(err)
 		}

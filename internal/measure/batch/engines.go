@@ -40,9 +40,20 @@ func (r *reader) readEngines(top yamlfile.Map) {
 		}
 	}
 	r.readReference(known, top.Get("reference"))
+	for _, t := range r.allTargets() {
+		t.MayReset = r.options.MayReset
+	}
 	if len(r.Targets) == 0 && r.file.ErrorCount() == 0 && errors.Join(r.errs...) == nil {
 		r.file.Errorf(0, "the batch has no engine")
 	}
+}
+
+// allTargets returns the batch's engines, and its reference if it has one.
+func (b *Batch) allTargets() []*catalog.Target {
+	if b.Reference == nil {
+		return b.Targets
+	}
+	return append(slices.Clip(b.Targets), b.Reference)
 }
 
 func (r *reader) readReference(known *catalog.Catalog, n *yamlfile.Node) {

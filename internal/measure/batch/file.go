@@ -31,6 +31,7 @@ type Options struct {
 	Engines                                     []string // in place of the file's
 	EnginesFile, DB, Label, Baseline, Reference string
 	Overrides                                   scenario.Overrides
+	MayReset                                    bool // see catalog.Target
 
 	guestOf string // in the bench VM of a Vagrant pair, that host's name
 }

@@ -20,6 +20,9 @@ type Outline struct {
 	// Seconds is the least that the steps will take: their warm-up and measuring.
 	Seconds float64 `json:"duration_s"`
 
+	// Estimate adds the time to start and prime the engines, and to judge the steps.
+	Estimate float64 `json:"estimate_s"`
+
 	// Steps are those that are left, in their order.
 	Steps []outlineStep `json:"steps"`
 }
@@ -36,13 +39,14 @@ type outlineStep struct {
 
 // Outline says what Do would do.
 func (p *Plan) Outline() Outline {
-	_, sending := p.Left()
-	o := Outline{Batch: p.Name, DB: p.DB, Seconds: sending.Seconds(), Steps: []outlineStep{}}
+	_, estimate := p.Left()
+	o := Outline{Batch: p.Name, DB: p.DB, Estimate: estimate.Seconds(), Steps: []outlineStep{}}
 	if p.resumed {
 		o.Resumes = &p.Run.ID
 	}
 	for _, s := range p.Run.Steps {
 		if !s.Verdict.Judged() {
+			o.Seconds += s.WarmupSeconds + s.DurationSeconds
 			o.Steps = append(o.Steps, outlineStep{s.Scenario, s.Name, s.Engine, s.Repeat, s.OfferedRate, s.WarmupSeconds, s.DurationSeconds})
 		}
 	}
@@ -86,7 +90,7 @@ func (o Outline) Text(w io.Writer) error {
 	if o.Resumes != nil {
 		fmt.Fprintf(table, "\nThis is what is left of the interrupted run %s.", summary.ShortID(*o.Resumes))
 	}
-	fmt.Fprintf(table, "\n%s: %v, plus some seconds a step to start the engine and judge it. Results go to %s.\n",
-		summary.Plural(len(o.Steps), "step"), length(o.Seconds), o.DB)
+	fmt.Fprintf(table, "\n%s: %v of events, and about %v in all. Results go to %s.\n",
+		summary.Plural(len(o.Steps), "step"), length(o.Seconds), length(o.Estimate).Round(time.Second), o.DB)
 	return table.Flush()
 }

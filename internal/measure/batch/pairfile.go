@@ -39,11 +39,11 @@ func (r *reader) readPair(name string, n *yamlfile.Node) *pair {
 		c.Network, err = vagrant.ParseNetwork(n.Text())
 		r.report(n, err)
 	}
-	if n := m.Get("box"); n != nil {
-		c.Box = n.Text()
-		if !strings.Contains(c.Box, "://") && strings.EqualFold(filepath.Ext(c.Box), ".box") {
-			c.Box = r.ownFile(n)
-		}
+	c.Box = m.Get("box").Text()
+	if c.Box == "" {
+		n.Errorf("name a `box` with Debian 12: a file that ends in .box, its URL, or its name in a registry that you can reach")
+	} else if !strings.Contains(c.Box, "://") && strings.EqualFold(filepath.Ext(c.Box), ".box") {
+		c.Box = r.ownFile(m.Get("box"))
 	}
 	if r.options.guestOf != "" {
 		return &pair{c}

@@ -83,12 +83,12 @@ func (p *Plan) digest() string {
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
-// Left returns how many jobs have no verdict yet, and for how long they send.
-func (p *Plan) Left() (jobs int, sending time.Duration) {
+// Left returns how many jobs have no verdict yet, and about how long they take.
+func (p *Plan) Left() (jobs int, estimate time.Duration) {
 	for _, job := range p.Jobs {
 		if !job.Record.Verdict.Judged() {
-			jobs, sending = jobs+1, sending+job.Length()
+			jobs, estimate = jobs+1, estimate+job.Estimate()
 		}
 	}
-	return jobs, sending
+	return jobs, estimate
 }

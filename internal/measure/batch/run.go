@@ -14,7 +14,18 @@ import (
 )
 
 // ErrChanged is why an interrupted run is not resumed.
-var ErrChanged = errors.New("the batch, a file that it names, a flag or cepbench itself has changed since")
+var ErrChanged = errors.New("the batch, a file or engine that it names, a flag or cepbench itself has changed since")
+
+// identifyBuilds notes the engines' builds in the run. The engines of a Vagrant pair are left
+// out, because the bench VM builds them.
+func (p *Plan) identifyBuilds(ctx context.Context) {
+	p.Run.Batch.Builds = map[string]string{}
+	for _, t := range p.allTargets() {
+		if _, inPair := t.Host.(*pair); !inPair {
+			p.Run.Batch.Builds[t.Name] = t.Fingerprint(ctx)
+		}
+	}
+}
 
 // Interrupted returns the batch's latest run on this machine if that was interrupted, or else
 // nil. If that run cannot be resumed, it comes with ErrChanged.
@@ -25,6 +36,12 @@ func (p *Plan) Interrupted(db *store.Store) (*record.Run, error) {
 		return nil, err
 	case last.Batch.Digest != p.Run.Batch.Digest:
 		return last, ErrChanged
+	}
+	for _, t := range p.allTargets() {
+		before, now := last.Batch.Builds[t.Name], p.Run.Batch.Builds[t.Name]
+		if before != "" && now != "" && before != now {
+			return last, fmt.Errorf("%w: the engine %s is another build", ErrChanged, t.Name)
+		}
 	}
 	return last, nil
 }

@@ -48,14 +48,13 @@ func TestThresholdsAndTheBaselineAreApplied(t *testing.T) {
 func interrupted(t *testing.T, signal syscall.Signal) folder {
 	t.Helper()
 	self, _ := os.Executable()
-	f := newFolder(t, fmt.Sprintf(`scenarios: short.yaml
+	f := newFolder(t, `scenarios: short.yaml
+repeat: 1
 engines:
   - native
-  - gated:
-      command: |
-        test -e open || { echo yes >waiting; sleep 600; }
-        exec %s host native
-  - last: {base: native}`, shell.Line([]string{self})))
+  - gated: {command: sh gate.sh 2>>log}
+  - last: {base: native}`)
+	f.write("gate.sh", fmt.Sprintf("test -e open || { echo yes >waiting; sleep 600; }\nexec %s host native", shell.Line([]string{self})))
 	cmd := clitest.Command(t, "batch", f.file)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -107,5 +106,16 @@ func TestAChangedBatchStartsAfresh(t *testing.T) {
 	}
 	if !resumes() {
 		t.Error("it does not resume once the files are as they were")
+	}
+}
+
+func TestARebuiltEngineStartsAfresh(t *testing.T) {
+	t.Parallel()
+	f := interrupted(t, syscall.SIGTERM)
+	f.batch("--dry-run").Want(t, 0, "what is left")
+	f.write("gate.sh", f.read("gate.sh")+"\n# rebuilt")
+	before := f.stored("latest")
+	if after := decode[*record.Run](t, f.batch("--json").Want(t, 0, "gated is another build")); after.ID == before.ID {
+		t.Error("both builds are in one run")
 	}
 }

@@ -59,6 +59,7 @@ func (r *Runner) DryRun(ctx context.Context, file string) (Outline, error) {
 	db, err := store.OpenExisting(p.DB)
 	if err == nil {
 		defer db.Close()
+		p.identifyBuilds(ctx)
 		err = r.resume(p, db)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -131,12 +132,13 @@ func (r *Runner) resume(p *Plan, db *store.Store) error {
 func (r *Runner) carryOut(ctx context.Context, p *Plan, chooseRun func(*store.Store) error) (record.Outcome, error) {
 	began := false
 	db, err := r.Measure(ctx, runner.Setup{Bench: p.Bench, Targets: p.Targets, DB: p.DB}, len(p.Jobs), func(db *store.Store) error {
+		p.identifyBuilds(ctx)
 		if err := chooseRun(db); err != nil {
 			return err
 		}
 		began = true
-		left, sending := p.Left()
-		fmt.Fprintf(p.Bench.Progress, "%s: %s, at least %v, into %s\n", p.Name, summary.Plural(left, "step"), sending.Round(time.Millisecond), p.DB)
+		left, estimate := p.Left()
+		fmt.Fprintf(p.Bench.Progress, "%s: %s, about %v, into %s\n", p.Name, summary.Plural(left, "step"), estimate.Round(time.Second), p.DB)
 		return p.Do(ctx, db)
 	})
 	if db != nil {

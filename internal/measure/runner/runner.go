@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"cepbench/engines/catalog"
@@ -106,6 +107,10 @@ func (r *Runner) Measure(ctx context.Context, s Setup, steps int, work func(*sto
 		return nil, err
 	}
 	defer release()
+	if err := catalog.CheckUnused(ctx, append(slices.Clip(s.Targets), s.Bench.Reference)...); err != nil {
+		db.Close()
+		return nil, err
+	}
 	// Building now keeps a compiler from running between two measurements.
 	for _, t := range s.Targets {
 		if !t.Attached() && !t.Status().Ready {

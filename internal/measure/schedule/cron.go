@@ -79,11 +79,28 @@ func (e *Expression) parse(fields []string) (err error) {
 		return err
 	}
 	e.spec = parsed.(*cron.SpecSchedule)
-	// The library looks five years ahead, and these have a leap day.
-	if e.spec.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+	// In a crontab, a day must match both day fields if either starts with *, and otherwise only one
+	// of them. The library has that rule for a plain *, but not for */2.
+	const libraryStarBit = 1 << 63
+	if len(fields) == 5 && (fields[2][0] == '*' || fields[4][0] == '*') {
+		e.spec.Dom |= libraryStarBit
+	}
+	if e.next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
 		return errors.New("there is no such date, so it would never run")
 	}
 	return nil
+}
+
+// next asks the library, which looks five years ahead, as often as it takes. A leap day falls on
+// a given weekday at least once in 40 years.
+func (e Expression) next(t time.Time) time.Time {
+	for range 11 {
+		if tick := e.spec.Next(t); !tick.IsZero() {
+			return tick
+		}
+		t = t.AddDate(4, 0, 0)
+	}
+	return time.Time{}
 }
 
 var (
@@ -116,7 +133,7 @@ func withSundayAsZero(field string) string {
 
 func (e Expression) String() string { return fmt.Sprintf("%s (%s)", e.text, e.zone) }
 
-// Next returns the first tick after t, in the expression's zone, or zero if five years have none.
+// Next returns the first tick after t, in the expression's zone, or zero if there is none.
 func (e Expression) Next(t time.Time) time.Time {
 	const everyHour = 1<<24 - 1
 	t = t.In(e.zone)
@@ -125,11 +142,11 @@ func (e Expression) Next(t time.Time) time.Time {
 		seconds := int64(e.every / time.Second)
 		return time.Unix((t.Unix()/seconds+1)*seconds, 0).In(e.zone)
 	case e.spec.Hour&everyHour == everyHour:
-		return e.spec.Next(t)
+		return e.next(t)
 	}
 	// When the clocks change, the library skips a time of day or gives it twice. So it
 	// is given the wall-clock time as if it were UTC, where neither happens.
-	for wall := e.spec.Next(wallClock(t)); !wall.IsZero(); wall = e.spec.Next(wall) {
+	for wall := e.next(wallClock(t)); !wall.IsZero(); wall = e.next(wall) {
 		if tick := firstShowing(wall, e.zone); tick.After(t) {
 			return tick
 		}

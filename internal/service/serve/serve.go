@@ -124,6 +124,9 @@ func (s *Service) start(ctx context.Context) (err error) {
 	s.core, err = livestream.Start(ctx, s.first, livestream.Options{
 		RetainBytes: s.options.RetainBytes, Emit: s.emit, Log: s.options.Log, Progress: s.options.Progress,
 	})
+	if errkind.Of(err) == errkind.Input {
+		return err
+	}
 	if err != nil {
 		return errkind.EngineFailed(err)
 	}

@@ -38,7 +38,7 @@ func Run(ctx context.Context, target *catalog.Target, cases []Case, options Opti
 	if err := r.start(ctx); err != nil {
 		return nil, err
 	}
-	defer r.stop(ctx)
+	defer r.stop()
 	report := &Report{Engine: target.Name, Version: r.rig.engine.Info.Version}
 	for _, c := range cases {
 		outcome := withDifferences(r.run(ctx, c), target.Kind.Differences)
@@ -68,15 +68,9 @@ func (r *runner) start(ctx context.Context) error {
 	return err
 }
 
-// stop leaves an attached engine without our rules, and without a clock in our past.
-func (r *runner) stop(ctx context.Context) {
+func (r *runner) stop() {
 	if r.rig == nil {
 		return
-	}
-	if r.target.Attached() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		_ = r.rig.session.Reset(ctx) // if it cannot, a case has said so
 	}
 	r.rig.session.Stop()
 	r.rig = nil
@@ -104,7 +98,7 @@ func (r *runner) run(ctx context.Context, c Case) Outcome {
 	}
 	if t.broken {
 		outcome.Log = r.rig.engine.Log()
-		r.stop(ctx)
+		r.stop()
 	}
 	return outcome
 }

@@ -123,6 +123,9 @@ type Stats struct {
 	Details            []cepws.Field `xml:"detail"`
 }
 
+// DetailRules names the detail of Stats that holds the number of deployed rules.
+const DetailRules = "rules"
+
 // CompileTime reads the detail compileMicros, which an engine with a JIT compiler may give.
 func (s *Stats) CompileTime() (time.Duration, bool) {
 	micros, err := strconv.ParseInt(cepws.Lookup(s.Details, "compileMicros"), 10, 64)

@@ -29,6 +29,9 @@ type Options struct {
 	// Token is required of every request but a GET of a WSDL, unless it is "".
 	Token string
 
+	// Clients are the only IP addresses that may call, unless the list is empty.
+	Clients []string
+
 	// Open are the paths whose GET needs no token either.
 	Open []string
 
@@ -98,6 +101,11 @@ func Address(address string) string {
 
 // resolve returns a nil configuration for plain HTTP.
 func (o Options) resolve() (*net.TCPAddr, *tls.Config, error) {
+	for _, client := range o.Clients {
+		if _, err := netip.ParseAddr(client); err != nil {
+			return nil, nil, fmt.Errorf("the allowed client %q is not an IP address", client)
+		}
+	}
 	address, err := net.ResolveTCPAddr("tcp", Address(o.Address))
 	switch {
 	case err != nil:
@@ -134,6 +142,9 @@ func (s *Server) Close() { s.http.Close() }
 func guard(o Options, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
+		case !o.allowsClient(r.RemoteAddr):
+			http.Error(w, "this service does not accept requests from your address", http.StatusForbidden)
+			return
 		case !o.Proxy && asksForWSDL(r), r.Method == http.MethodGet && slices.Contains(o.Open, r.URL.Path):
 		case o.Token == "" && !IsLoopback(r.Host):
 			// This stops DNS rebinding, in which a web page points its own host name at 127.0.0.1.
@@ -150,6 +161,17 @@ func guard(o Options, next http.Handler) http.Handler {
 			return
 		}
 		next.ServeHTTP(w, r)
+	})
+}
+
+func (o Options) allowsClient(remote string) bool {
+	if len(o.Clients) == 0 {
+		return true
+	}
+	from, _ := netip.ParseAddrPort(remote) // the zero address equals no client
+	return slices.ContainsFunc(o.Clients, func(client string) bool {
+		allowed, err := netip.ParseAddr(client)
+		return err == nil && allowed.Unmap().WithZone("") == from.Addr().Unmap().WithZone("")
 	})
 }
 

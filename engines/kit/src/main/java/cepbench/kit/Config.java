@@ -4,14 +4,15 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The CEPBENCH_* variables of docs/contract.md. An absent text is "". */
-record Config(InetSocketAddress listen, String token, Set<String> allowedCallbacks, boolean allowReset,
-        String tlsCert, String tlsKey) {
+record Config(InetSocketAddress listen, String token, Set<String> allowedCallbacks, Set<InetAddress> allowedClients,
+        boolean allowReset, String tlsCert, String tlsKey) {
 
     static Config from(Map<String, String> env) throws UnknownHostException {
         String token = env.getOrDefault("CEPBENCH_TOKEN", "");
@@ -33,7 +34,17 @@ record Config(InetSocketAddress listen, String token, Set<String> allowedCallbac
         }
         Set<String> hosts = Arrays.stream(env.getOrDefault("CEPBENCH_ALLOW_CALLBACKS", "").split(","))
                 .map(host -> withoutBrackets(host.strip()).toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
-        return new Config(address, token, hosts, (Boolean) allowReset, cert, key);
+        Set<InetAddress> clients = new HashSet<>();
+        for (String client : env.getOrDefault("CEPBENCH_ALLOW_CLIENTS", "").split(",")) {
+            if (!client.isBlank()) {
+                clients.add(InetAddress.getByName(client.strip()));
+            }
+        }
+        return new Config(address, token, hosts, clients, (Boolean) allowReset, cert, key);
+    }
+
+    boolean allowsClient(InetAddress client) {
+        return allowedClients.isEmpty() || allowedClients.contains(client);
     }
 
     private static InetSocketAddress address(String text) throws UnknownHostException {

@@ -63,6 +63,9 @@ final class Connection {
     }
 
     private Response route(HttpStream.Head request) throws IOException, InterruptedException {
+        if (!config.allowsClient(socket.getInetAddress())) {
+            return Response.text(403, "", "this service does not accept requests from your address");
+        }
         String method = request.line()[0];
         String[] target = request.line()[1].split("\\?", 2);
         String path = target[0];

@@ -118,7 +118,8 @@ final class Service {
         if (!session.remote()) {
             process.write(collect, out);
         }
-        out.element("clock", Clock.now()).fields("detail", ProcessStats.compileTime());
+        out.element("clock", Clock.now()).fields("detail", ProcessStats.compileTime())
+                .fields("detail", List.of(new Field("rules", Integer.toString(session.ruleCount()))));
     }
 
     private synchronized void reset(Element request) throws Fault {

@@ -1,9 +1,9 @@
 package cepbench.kit;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -25,7 +25,7 @@ final class Session implements Output {
     // Guarded by this session's monitor, which is the engine's lock.
     private final Admission admission = new Admission();
     private final Map<String, Long> versions = new HashMap<>();
-    private final Set<String> deployed = new HashSet<>();
+    private final Set<String> deployed = ConcurrentHashMap.newKeySet(); // GetStats reads it without the lock
     private Engine engine;
 
     // Flush and an engine's own threads must not wait for the engine's lock.
@@ -51,6 +51,10 @@ final class Session implements Output {
     }
 
     /** The rule's own version is ignored. */
+    int ruleCount() {
+        return deployed.size();
+    }
+
     synchronized Deployed deploy(Rule draft) throws Fault {
         long version = versions.getOrDefault(draft.name(), 0L) + 1;
         Rule rule = new Rule(draft.name(), version, draft.language(), draft.text(), draft.types(), draft.outputs());
