@@ -24,37 +24,24 @@ type Lead struct {
 	// Result is Better only if the first beats every other beyond noise, and NoChange if
 	// it is as fast as the second. It is "" with fewer than two ranked.
 	Result        Result
-	RepeatsNeeded int
+	RepeatsNeeded int // zero unless there are too few
 }
 
-// Overall ranks the engines at each step of the scenario. It tests every pair of engines,
-// since which pair matters is picked from the data.
+// Overall ranks the engines at each step of the scenario, with the test and the design of a
+// comparison. That design allows for every pair of engines, because the data choose the leader.
 func Overall(s *summary.Scenario) *Answer {
-	type contest struct {
-		lead          *Lead
-		faster, other int
-	}
-	var contests []contest
-	var shifts []shift
-	answer := new(Answer)
+	answer, design := new(Answer), DesignOf(s.Run, Defaults)
 	for _, step := range s.Steps {
 		lead := &Lead{Step: step, Figure: figure.P50}
 		lead.Ranked, lead.Others = s.Ranking(step)
-		for i, faster := range lead.Ranked {
-			for j := i + 1; j < len(lead.Ranked); j++ {
-				contests = append(contests, contest{lead, i, j})
-				shifts = append(shifts, shiftOf(lead.Ranked[j].Values(lead.Figure), faster.Values(lead.Figure), Defaults.Alpha))
+		for i := 1; i < len(lead.Ranked) && (i == 1 || lead.Result == Better); i++ {
+			change := contest{a: lead.Ranked[i], b: lead.Ranked[0], oneRun: true, design: design, minChange: Defaults.MinChange}.change(lead.Figure)
+			lead.Result, lead.RepeatsNeeded = change.Result, change.RepeatsNeeded
+			if lead.Result == Worse { // it has the lower median, but lost within the pairs
+				lead.Result = Inconclusive
 			}
 		}
 		answer.Leads = append(answer.Leads, lead)
-	}
-	for i, significant := range holm(shifts, Defaults.Alpha) {
-		c := contests[i]
-		change := Change{figure: c.lead.Figure}
-		change.decide(shifts[i], significant, len(shifts), Defaults)
-		if c.faster == 0 && (c.other == 1 || c.lead.Result == Better) {
-			c.lead.Result, c.lead.RepeatsNeeded = change.Result, change.RepeatsNeeded
-		}
 	}
 	return answer
 }
@@ -79,8 +66,8 @@ func (l *Lead) Unranked() string {
 
 // Noise says whether the step's lead is beyond noise. It is "" without a contest.
 func (l *Lead) Noise() string {
-	if l.Result == Inconclusive {
-		return noise[l.Result] + "; it needs " + repeatsText(l.RepeatsNeeded)
+	if l.RepeatsNeeded > 0 {
+		return fmt.Sprintf("%s; it needs at least %d repeats", noise[l.Result], l.RepeatsNeeded)
 	}
 	return noise[l.Result]
 }

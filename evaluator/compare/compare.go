@@ -1,8 +1,7 @@
 // Package compare says whether one set of steps is better or worse than another.
 //
-// The repeat is the unit of evidence: the events of one repeat share a process and a
-// moment, so they say little about the next. Only steps that are ok on both sides have
-// their figures compared. docs/reports.md gives the method.
+// Each repeat is one sample. The events of one repeat share a process and the machine's state,
+// so they say little about the next repeat. docs/reports.md gives the method.
 package compare
 
 import (
@@ -30,7 +29,14 @@ type Options struct {
 // Defaults are the options unless the user gives others.
 var Defaults = Options{Alpha: 0.01, MinChange: 0.10}
 
-var usualFigures = figure.For(figure.Headline)
+var usualFigures = append(figure.For(figure.Headline), figure.Heap)
+
+func (o Options) figures() []figure.Figure {
+	if o.Figures == nil {
+		return usualFigures
+	}
+	return o.Figures
+}
 
 // Check reports options that make no sense.
 func (o Options) Check() error {
@@ -75,7 +81,17 @@ type Comparison struct {
 
 	Warnings []string `json:"warnings"`
 	Steps    []*Step  `json:"steps"`
+
+	a, b     Side
+	design   Design
+	outdated bool
 }
+
+// Outdated reports whether the comparison is inconclusive because A is no longer a usable
+// baseline: it had another input or machine, too few repeats, or was itself disturbed.
+func (c *Comparison) Outdated() bool { return c.Result == Inconclusive && c.outdated }
+
+func (c *Comparison) oneRun() bool { return c.a.Run == c.b.Run }
 
 // A Name identifies a side.
 type Name struct {
@@ -93,111 +109,67 @@ type Step struct {
 	B        record.Verdict `json:"b"`
 
 	Result  Result    `json:"result"`
-	Reason  string    `json:"reason,omitempty"` // when the verdicts decide
+	Reason  string    `json:"reason,omitempty"` // when the verdicts or the set-up decide
 	Figures []*Change `json:"figures"`
 
 	a, b *summary.Row // nil where absent
 }
 
-// Absent is the verdict of a step that one side does not have.
-const Absent record.Verdict = "absent"
-
-// A Change is one figure of a step, on both sides.
-type Change struct {
-	Figure string      `json:"figure"`
-	Unit   figure.Unit `json:"unit"`
-	A      Sample      `json:"a"`
-	B      Sample      `json:"b"`
-
-	// Change is B's median over A's, less 1.
-	Change   *float64  `json:"change"`
-	Interval *Interval `json:"interval"`
-	P        *float64  `json:"p"`
-
-	Result Result `json:"result"`
-
-	// NotWorse marks an inconclusive figure whose interval rules out a regression.
-	NotWorse bool `json:"not_worse,omitempty"`
-
-	// RepeatsNeeded estimates what would settle an inconclusive figure.
-	RepeatsNeeded int `json:"repeats_needed,omitempty"`
-
-	figure figure.Figure
-}
-
-// Sides compares b against a. Steps are paired by scenario, name and engine. Two sides
-// with one engine each are paired whatever those are called.
+// Sides compares b against a. Steps are matched by scenario, name and engine. Two sides
+// with one engine each are matched whatever those are called.
 func Sides(a, b Side, o Options) *Comparison {
 	if ea, eb := a.engines(), b.engines(); len(ea) == 1 && len(eb) == 1 && (ea[0] != eb[0] || a.Engine != b.Engine) {
 		a.Engine, b.Engine = ea[0], eb[0]
 	}
-	c := &Comparison{A: a.name(), B: b.name(), Options: o, Steps: pair(a, b)}
-	var tested []*Change
-	var shifts []shift
+	c := &Comparison{A: a.name(), B: b.name(), Options: o, Steps: pair(a, b), a: a, b: b, design: DesignOf(b.Run, o)}
+	c.RepeatsNeeded = c.design.RepeatsNeeded()
 	for _, step := range c.Steps {
-		if step.Result, step.Reason = step.byVerdicts(); step.Result != "" {
-			continue
-		}
-		for _, change := range c.changes(step) {
-			step.Figures = append(step.Figures, change)
-			if change.Result == "" {
-				tested = append(tested, change)
-				shifts = append(shifts, shiftOf(step.a.Values(change.figure), step.b.Values(change.figure), o.Alpha))
-			}
-		}
+		c.judge(step)
 	}
-	for i, significant := range holm(shifts, o.Alpha) {
-		tested[i].decide(shifts[i], significant, len(shifts), o)
-	}
-	c.RepeatsNeeded = fewestRepeats(len(shifts), o.Alpha)
 	c.Steps = append(c.Steps, pairCapacities(a, b)...)
 	c.conclude()
-	c.Warnings = warnings(a, b, c)
+	c.Warnings = c.warnings()
 	return c
 }
 
-// changes returns the step's figures. Those that one side lacks already have a result.
-func (c *Comparison) changes(step *Step) []*Change {
-	figures := c.Figures
-	if figures == nil {
-		figures = slices.DeleteFunc(slices.Clone(usualFigures), func(f figure.Figure) bool { return step.a.Value(f) == nil })
+// judge compares a step's verdicts and then its figures. It leaves the result empty where the
+// figures alone decide.
+func (c *Comparison) judge(s *Step) {
+	s.Result, s.Reason = s.byVerdicts()
+	// If A failed only now and then, a much slower B must not pass as better.
+	mostlyOK := s.Result == Better && c.design.CanShow(count(s.a, is(record.OK)), count(s.b, is(record.OK)))
+	if s.Result == "" || mostlyOK {
+		s.Figures = c.changes(s)
 	}
-	var changes []*Change
-	for _, f := range figures {
-		change := &Change{Figure: f.Name, Unit: f.Unit, figure: f, A: sampleOf(step.a.Values(f), c.Alpha), B: sampleOf(step.b.Values(f), c.Alpha)}
-		switch {
-		case change.A.Median != nil && change.B.Median == nil && c.A.Engine == c.B.Engine:
-			change.Result = Worse // a missing value must not pass for a good one
-		case change.A.Median == nil || change.B.Median == nil:
-			change.Result = Inconclusive
+	reason := c.unlike(s)
+	broken := s.Result == Worse && s.B != record.Overloaded // no other load or machine excuses that
+	if reason != "" && !broken {
+		s.Result, s.Reason, c.outdated = Inconclusive, reason, true
+		for _, change := range s.Figures {
+			change.withdraw("not comparable")
 		}
+	}
+}
+
+func (c *Comparison) changes(s *Step) []*Change {
+	rows := contest{a: s.a, b: s.b, oneRun: c.oneRun(), design: c.design, minChange: c.MinChange}
+	changes := []*Change{}
+	for _, f := range c.figures() {
+		if c.Figures == nil && readings(s.a, f) == nil && !lostToJIT(s.a, f) {
+			continue
+		}
+		change := rows.change(f)
+		if change.A.Repeats > 0 && change.B.Repeats == 0 && c.A.Engine == c.B.Engine {
+			change.Result = Worse // a missing value must not pass for a good one
+		}
+		c.discount(s, change)
+		c.outdated = c.outdated || change.open() && change.A.Repeats < c.RepeatsNeeded
 		changes = append(changes, change)
 	}
 	return changes
 }
 
-func (c *Change) decide(s shift, significant bool, tests int, o Options) {
-	c.Change, c.P = new(s.ratio-1), new(s.p)
-	var belowRise, aboveFall bool
-	if s.interval != nil {
-		c.Interval = &Interval{s.interval.Low - 1, s.interval.High - 1}
-		belowRise, aboveFall = c.Interval.High < o.MinChange, c.Interval.Low > -o.MinChange
-	}
-	higherIsBetter := c.figure.HigherIsBetter
-	switch changed := significant && math.Abs(*c.Change) >= o.MinChange; {
-	case changed && (*c.Change > 0) == higherIsBetter:
-		c.Result = Better
-	case changed:
-		c.Result = Worse
-	case belowRise && aboveFall:
-		c.Result = NoChange
-	default:
-		c.Result, c.RepeatsNeeded = Inconclusive, s.repeatsToDecide(tests, o)
-		c.NotWorse = higherIsBetter && aboveFall || !higherIsBetter && belowRise
-	}
-}
-
-// gravity orders results by what a reader must hear first.
+// gravity lists the results from the least to the most important.
 var gravity = []Result{NoChange, Better, Inconclusive, Worse}
 
 func graver(a, b Result) Result {

@@ -34,16 +34,16 @@ func TestResults(t *testing.T) {
 		want Result
 		says string
 	}{
-		"slower":             {spread("x", 10, 100, .05), spread("x", 10, 130, .05), Worse, "2 worse, 2 no change"},
+		"slower":             {spread("x", 10, 100, .05), spread("x", 10, 130, .05), Worse, "2 worse, 3 no change"},
 		"faster":             {spread("x", 10, 130, .05), spread("x", 10, 100, .05), Better, "B is better"},
-		"the same":           {spread("x", 10, 100, .05), spread("x", 10, 100, .05), NoChange, "4 no change"},
+		"the same":           {spread("x", 10, 100, .05), spread("x", 10, 100, .05), NoChange, "5 no change"},
 		"surely but little":  {spread("x", 10, 100, .01), spread("x", 10, 105, .01), NoChange, "No regression"},
-		"noisy":              {spread("x", 10, 100, .6), spread("x", 10, 100, .6), Inconclusive, "it needs about"},
+		"noisy":              {spread("x", 10, 100, .6), spread("x", 10, 100, .6), Inconclusive, "More repeats"},
 		"perhaps faster":     {spread("x", 10, 100, .15), spread("x", 10, 93, .15), NoChange, "2 inconclusive"},
-		"one repeat":         {spread("x", 1, 100, 0), spread("x", 1, 900, 0), Inconclusive, "at least 6 repeats"},
-		"one too few":        {spread("x", 5, 100, .05), spread("x", 5, 900, .05), Inconclusive, "--repeat 6"},
-		"just enough":        {spread("x", 6, 100, .05), spread("x", 6, 900, .05), Worse, "Regression"},
-		"one engine in each": {spread("x", 10, 100, .05), spread("y", 10, 100, .05), NoChange, "4 no change"},
+		"one repeat":         {spread("x", 1, 100, 0), spread("x", 1, 900, 0), Inconclusive, "at least 7 repeats"},
+		"one too few":        {spread("x", 6, 100, .05), spread("x", 6, 900, .05), Inconclusive, "--repeat 7"},
+		"just enough":        {spread("x", 7, 100, .05), spread("x", 7, 900, .05), Worse, "Regression"},
+		"one engine in each": {spread("x", 10, 100, .05), spread("y", 10, 100, .05), NoChange, "5 no change"},
 		"nothing":            {nil, nil, Inconclusive, "Undecided"},
 	} {
 		got := runs(c.a, c.b, Defaults)
@@ -59,7 +59,7 @@ func TestVerdictsNeedNoRepeats(t *testing.T) {
 		if v != Absent {
 			steps = append(steps, spread("x", 2, 100, 0)...)
 			steps[1].Verdict = v
-			if !v.Judged() || v == record.Unsupported {
+			if v != record.Wrong && v != record.Failed {
 				steps[2].Verdict = v
 			}
 		}
@@ -146,10 +146,10 @@ func TestOverall(t *testing.T) {
 	behind[0].Verdict, behind[0].Rules[0].Verdict = record.Overloaded, record.Overloaded
 	cold[4].CompilePercent = new(10.5)
 	for want, steps := range map[string][]*record.Step{
-		"1. x 0.100 ms, 2. y 0.200 ms|beyond noise|cheat (wrong)":            slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
-		"1. x 0.100 ms, 2. y 0.103 ms|a tie within 10%|":                     slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
-		"1. x 0.100 ms, 2. y 0.200 ms|unproven; it needs about 5 repeats|":   slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
-		"1. x 0.100 ms||behind (overloaded), cold (JIT compiler still busy)": slices.Concat(behind, cold, spread("x", 1, 100, 0)),
+		"1. x 0.100 ms, 2. y 0.200 ms|beyond noise|cheat (wrong)":             slices.Concat(spread("y", 10, 200, 0), spread("x", 10, 100, 0), cheat),
+		"1. x 0.100 ms, 2. y 0.103 ms|a tie within 10%|":                      slices.Concat(spread("y", 10, 103, 0), spread("x", 10, 100, 0)),
+		"1. x 0.100 ms, 2. y 0.200 ms|unproven; it needs at least 7 repeats|": slices.Concat(spread("y", 1, 200, 0), spread("x", 1, 100, 0)),
+		"1. x 0.100 ms||behind (overloaded), cold (JIT compiler still busy)":  slices.Concat(behind, cold, spread("x", 1, 100, 0)),
 		"none||cheat (wrong)": cheat,
 	} {
 		lead := Overall(summary.Of(recordtest.Run("r", steps...))[0]).Leads[0]

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -10,35 +9,34 @@ import (
 	"cepbench/evaluator/summary"
 )
 
-// An Interval is a confidence interval, with both ends in.
+// An Interval is a confidence interval. It includes both ends.
 type Interval struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 }
 
-// A Sample is one figure over the repeats of one side.
-type Sample struct {
-	Repeats  int       `json:"repeats"`
-	Median   *float64  `json:"median"`
-	Interval *Interval `json:"interval"` // of the median; nil with too few repeats
+// finite returns nil if an end is infinite, which JSON cannot hold.
+func (i Interval) finite() *Interval {
+	if math.IsInf(i.Low, 0) || math.IsInf(i.High, 0) {
+		return nil
+	}
+	return &i
 }
 
-// sampleOf takes the interval from order statistics, so it assumes no distribution.
-func sampleOf(values []float64, alpha float64) Sample {
-	n := len(values)
-	if n == 0 {
-		return Sample{}
-	}
-	s := Sample{Repeats: n, Median: new(summary.Median(values))}
+var unbounded = Interval{math.Inf(-1), math.Inf(1)}
+
+// medianInterval comes from order statistics, so it assumes no distribution.
+func medianInterval(values []float64, alpha float64) Interval {
 	sorted := slices.Sorted(slices.Values(values))
-	tail := 0.0
+	n, tail, interval := len(values), 0.0, unbounded
 	for k := 0; 2*k < n; k++ {
-		if tail += math.Exp(logChoose(n, k) - float64(n)*math.Ln2); 2*tail > alpha {
+		tail += math.Exp(logChoose(n, k) - float64(n)*math.Ln2)
+		if 2*tail > alpha {
 			break
 		}
-		s.Interval = &Interval{sorted[k], sorted[n-1-k]}
+		interval = Interval{sorted[k], sorted[n-1-k]}
 	}
-	return s
+	return interval
 }
 
 func logChoose(n, k int) float64 {
@@ -49,60 +47,117 @@ func logChoose(n, k int) float64 {
 	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
 }
 
-// A shift is the Mann-Whitney test of whether one sample is a multiple of another.
-type shift struct {
-	ratio    float64   // of the medians, b over a
-	interval *Interval // of the ratio; nil with too few repeats
-	p        float64   // two-sided
-	repeats  int       // of the smaller sample
+// A rankTest tests whether B's values are A's plus a constant. Its statistic is the number
+// of differences on one side of that constant. Values may be infinite.
+type rankTest struct {
+	differences []float64 // sorted
+
+	// undefined counts the differences between two infinite values. They count on both sides.
+	undefined int
+
+	// atMost is the statistic's cumulative distribution at the true constant.
+	atMost func(int) float64
 }
 
-// least stands in for a reading of 0, which has no ratio. It is below what the bench
-// can resolve in any unit.
-const least = 1e-3
+func newRankTest(differences []float64, atMost func(int) float64) rankTest {
+	all := len(differences)
+	differences = slices.DeleteFunc(differences, math.IsNaN)
+	slices.Sort(differences)
+	return rankTest{differences, all - len(differences), atMost}
+}
 
-// shiftOf needs a value on each side. Ties count against a difference, which keeps the
-// test valid for coarse readings.
-func shiftOf(a, b []float64, alpha float64) shift {
-	ratios := make([]float64, 0, len(a)*len(b))
-	var notAbove, notBelow int
+// mannWhitney compares every value of b with every value of a.
+func mannWhitney(a, b []float64) rankTest {
+	differences := make([]float64, 0, len(a)*len(b))
 	for _, x := range a {
 		for _, y := range b {
-			ratio := max(y, least) / max(x, least)
-			ratios = append(ratios, ratio)
-			if ratio <= 1 {
-				notAbove++
-			}
-			if ratio >= 1 {
-				notBelow++
-			}
+			differences = append(differences, y-x)
 		}
 	}
-	slices.Sort(ratios)
-	atMost := uDistribution(len(a), len(b))
-	s := shift{
-		ratio:   max(summary.Median(b), least) / max(summary.Median(a), least),
-		p:       min(1, 2*atMost(min(notAbove, notBelow))),
-		repeats: min(len(a), len(b)),
+	return newRankTest(differences, uDistribution(len(a), len(b)))
+}
+
+// signedRank is Wilcoxon's test of the differences within pairs. The sum of the positive
+// ranks equals the number of positive means of two differences (the Walsh averages).
+func signedRank(pairs []float64) rankTest {
+	var means []float64
+	for i, x := range pairs {
+		for _, y := range pairs[i:] {
+			means = append(means, (x+y)/2)
+		}
 	}
-	// The interval holds every factor that the test would not reject.
-	if k := sort.Search(len(ratios), func(u int) bool { return 2*atMost(u) > alpha }) - 1; k >= 0 {
-		s.interval = &Interval{min(ratios[k], s.ratio), max(ratios[len(ratios)-1-k], s.ratio)}
+	return newRankTest(means, wDistribution(len(pairs)))
+}
+
+// p is the two-sided p-value of no difference. Ties count against a difference, which keeps
+// the test valid for coarse readings.
+func (t rankTest) p() float64 {
+	var notAbove, notBelow int
+	for _, d := range t.differences {
+		if d <= 0 {
+			notAbove++
+		}
+		if d >= 0 {
+			notBelow++
+		}
+	}
+	return min(1, 2*t.atMost(min(notAbove, notBelow)+t.undefined))
+}
+
+// interval holds every constant that the test does not reject at the level alpha.
+func (t rankTest) interval(alpha float64) Interval {
+	n := len(t.differences)
+	k := sort.Search(n, func(count int) bool { return 2*t.atMost(count+t.undefined) > alpha }) - 1
+	if k < 0 {
+		return unbounded
+	}
+	return Interval{t.differences[k], t.differences[n-1-k]}
+}
+
+// A shift is an estimate of the logarithm of B over A, with its test.
+type shift struct {
+	estimate float64 // NaN if both medians are infinite
+	interval Interval
+	p        float64
+	paired   bool
+}
+
+// shiftOf takes logarithms: at least one of each side, and the differences of the repeats
+// that ran in turns. The Mann-Whitney test needs the fewest repeats, and the signed-rank test
+// sees through a drifting machine. So once there are enough pairs for the second to be
+// significant, both are used, each with half of the error rates.
+func shiftOf(a, b, pairs []float64, rates errorRates) shift {
+	apart := mannWhitney(a, b)
+	s := shift{estimate: summary.Median(b) - summary.Median(a), p: apart.p(), interval: apart.interval(rates.interval)}
+	s.paired = math.Exp2(float64(1-len(pairs))) <= rates.test/2
+	if s.paired {
+		together := signedRank(pairs)
+		x, y := apart.interval(rates.interval/2), together.interval(rates.interval/2)
+		s.estimate, s.p = summary.Median(pairs), min(1, 2*s.p, 2*together.p())
+		s.interval = Interval{max(x.Low, y.Low), min(x.High, y.High)}
+	}
+	if math.IsNaN(s.estimate) {
+		s.interval = unbounded
+	} else {
+		s.interval = Interval{min(s.interval.Low, s.estimate), max(s.interval.High, s.estimate)}
 	}
 	return s
 }
 
-// exactPairs is the most pairs of repeats for which U's distribution is worked out.
+// mostExactDifferences is the largest statistic whose distribution is computed exactly.
 // Beyond it the normal curve is close, and errs towards fewer alarms.
-const exactPairs = 2500
+const mostExactDifferences = 2500
+
+func normalAtMost(mean, variance float64) func(int) float64 {
+	return func(count int) float64 { return math.Erfc((mean-float64(count)-0.5)/math.Sqrt(2*variance)) / 2 }
+}
 
 var uTables sync.Map // [2]int to []float64
 
 // uDistribution returns P(U <= u) for samples of sizes n and m from one distribution.
 func uDistribution(n, m int) func(u int) float64 {
-	if n*m > exactPairs {
-		mean, deviation := float64(n*m)/2, math.Sqrt(float64(n*m)*float64(n+m+1)/12)
-		return func(u int) float64 { return math.Erfc((mean-float64(u)-0.5)/deviation/math.Sqrt2) / 2 }
+	if n*m > mostExactDifferences {
+		return normalAtMost(float64(n*m)/2, float64(n*m)*float64(n+m+1)/12)
 	}
 	table, ok := uTables.Load([2]int{n, m})
 	if !ok {
@@ -112,8 +167,8 @@ func uDistribution(n, m int) func(u int) float64 {
 	return func(u int) float64 { return table.([]float64)[u] }
 }
 
-// uTable rests on this: the largest of i+j values is among the i with probability
-// i/(i+j), and then beats all j of the others.
+// uTable uses a recurrence: the largest of i+j values is among the i with probability
+// i/(i+j), and is then above all j of the others.
 func uTable(n, m int) []float64 {
 	row := slices.Repeat([][]float64{{1}}, m+1) // row[j] is the distribution for sizes i and j
 	for i := 1; i <= n; i++ {
@@ -128,56 +183,33 @@ func uTable(n, m int) []float64 {
 			row[j] = next
 		}
 	}
-	table := row[m]
-	for u := 1; u < len(table); u++ {
-		table[u] += table[u-1]
+	return cumulative(row[m])
+}
+
+// wDistribution returns P(W <= w), where W is the sum of the ranks 1 to n that each win a coin toss.
+func wDistribution(n int) func(w int) float64 {
+	most := n * (n + 1) / 2
+	if most > mostExactDifferences {
+		return normalAtMost(float64(most)/2, float64(most)*float64(2*n+1)/12)
+	}
+	table := wTable(n)
+	return func(w int) float64 { return table[w] }
+}
+
+func wTable(n int) []float64 {
+	table := make([]float64, n*(n+1)/2+1)
+	table[0] = math.Exp2(float64(-n))
+	for rank := 1; rank <= n; rank++ {
+		for w := rank * (rank + 1) / 2; w >= rank; w-- {
+			table[w] += table[w-rank]
+		}
+	}
+	return cumulative(table)
+}
+
+func cumulative(table []float64) []float64 {
+	for i := 1; i < len(table); i++ {
+		table[i] += table[i-1]
 	}
 	return table
-}
-
-// holm tells which of the tests are significant, with a chance of at most alpha that
-// any of them is so by luck.
-func holm(shifts []shift, alpha float64) []bool {
-	order := make([]int, len(shifts))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(shifts[i].p, shifts[j].p) })
-	significant := make([]bool, len(shifts))
-	for rank, i := range order {
-		if shifts[i].p > alpha/float64(len(shifts)-rank) {
-			break
-		}
-		significant[i] = true
-	}
-	return significant
-}
-
-// fewestRepeats is how many each side needs before even a complete separation of the
-// two counts, in a family of that many tests.
-func fewestRepeats(tests int, alpha float64) int {
-	n := 1
-	for 2*math.Exp(-logChoose(2*n, n)) > alpha/float64(max(tests, 1)) {
-		n++
-	}
-	return n
-}
-
-// repeatsToDecide estimates how many repeats would settle an open test, given that an
-// interval narrows with the root of their number.
-func (s shift) repeatsToDecide(tests int, o Options) int {
-	fewest := fewestRepeats(tests, o.Alpha)
-	if s.interval == nil {
-		return max(fewest, s.repeats+1)
-	}
-	width, distance := math.Log(s.interval.High/s.interval.Low)/2, math.Log1p(o.MinChange)
-	if math.Abs(s.ratio-1) >= o.MinChange { // it must be told from no change, by the stricter test
-		distance = math.Abs(math.Log(s.ratio))
-		width *= math.Erfcinv(o.Alpha/float64(tests)) / math.Erfcinv(o.Alpha)
-	}
-	estimate := math.Ceil(float64(s.repeats) * width * width / (distance * distance))
-	if s.repeats < fewest && estimate <= float64(fewest) {
-		return fewest
-	}
-	return int(max(min(estimate, 1e6), math.Ceil(1.5*float64(s.repeats))))
 }

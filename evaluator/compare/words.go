@@ -29,16 +29,15 @@ func (s *Step) Title() string {
 // Conclusion is the comparison in a few sentences.
 func (c *Comparison) Conclusion() string {
 	counts := map[Result]int{}
-	needs, tooFew := 0, false
+	var open, tooFew bool
 	for _, step := range c.Steps {
 		if len(step.Figures) == 0 && step.A != Absent {
 			counts[step.Result]++
 		}
 		for _, f := range step.Figures {
 			counts[f.Result]++
-			if f.RepeatsNeeded > 0 && !f.NotWorse {
-				needs, tooFew = max(needs, f.RepeatsNeeded), tooFew || min(f.A.Repeats, f.B.Repeats) < c.RepeatsNeeded
-			}
+			open = open || f.open()
+			tooFew = tooFew || f.open() && f.RepeatsNeeded > 0
 		}
 	}
 	var tally []string
@@ -57,23 +56,16 @@ func (c *Comparison) Conclusion() string {
 	switch {
 	case tooFew:
 		return fmt.Sprintf("%s. It needs at least %d repeats on each side: run with --repeat %[2]d or more.", text, c.RepeatsNeeded)
-	case needs > 0:
-		return fmt.Sprintf("%s. To settle the open figures it needs %s; longer steps, --figures or a larger --min-change need fewer.", text, repeatsText(needs))
+	case open:
+		return text + ". More repeats or longer steps may decide the rest, and so may fewer --figures or a larger --min-change."
 	}
 	return text + "."
 }
 
 // Method says what the tables' numbers mean.
 func (c *Comparison) Method() string {
-	return fmt.Sprintf("Medians over repeats, with %.6g%% confidence intervals. A change counts from %.6g%%, at alpha = %g across all figures.",
+	return fmt.Sprintf("Medians over repeats, with confidence intervals of at least %.6g%%. A change counts from %.6g%%, at alpha = %g across all figures.",
 		100*(1-c.Alpha), 100*c.MinChange, c.Alpha)
-}
-
-func repeatsText(n int) string {
-	if n > 100 {
-		return "over 100 repeats"
-	}
-	return fmt.Sprintf("about %d repeats", n)
 }
 
 // Tables returns a table for each scenario.
@@ -114,7 +106,7 @@ func (s *Step) lines() []summary.Line {
 	return lines
 }
 
-// Reasons explains the steps that their verdicts decided.
+// Reasons explains the steps that their verdicts or their set-up decided.
 func (c *Comparison) Reasons() []string {
 	var reasons []string
 	for _, s := range c.Steps {
@@ -132,21 +124,24 @@ func (c *Change) String() string {
 
 func (c *Change) resultText() string {
 	switch {
-	case c.Change == nil:
-		return string(c.Result) + ": not measured"
+	case c.Reason != "":
+		return string(c.Result) + ": " + c.Reason
 	case c.NotWorse:
 		return string(c.Result) + ", not worse"
 	}
 	return string(c.Result)
 }
 
-// text gives the interval as its longer arm.
+// text writes the median, with the distance to the farther end of its interval.
 func (s Sample) text(unit figure.Unit) string {
+	if s.Median == nil && s.Overloaded > 0 {
+		return string(record.Overloaded)
+	}
 	if s.Interval == nil || *s.Median == 0 {
 		return unit.Format(s.Median)
 	}
-	arm := max(*s.Median-s.Interval.Low, s.Interval.High-*s.Median)
-	return fmt.Sprintf("%s ±%.0f%%", unit.Format(s.Median), math.Ceil(100*arm / *s.Median))
+	distance := max(*s.Median-s.Interval.Low, s.Interval.High-*s.Median)
+	return fmt.Sprintf("%s ±%.0f%%", unit.Format(s.Median), math.Ceil(100*distance / *s.Median))
 }
 
 func percent(share *float64) string {

@@ -12,6 +12,13 @@ type Batch struct {
 	// Builds identifies each engine's build, by its name. A run is resumed only with the same ones.
 	Builds map[string]string `json:"builds,omitempty"`
 
+	// Rejected marks a run that did not pass against its baseline, and so is none for later runs.
+	Rejected bool `json:"rejected,omitempty"`
+
+	// Anchor is the ID of the first run in the chain of baselines that led to this one, or "" if
+	// this one starts a chain. Later runs are compared with it too, to catch a slow creep.
+	Anchor string `json:"anchor,omitempty"`
+
 	// Resumed holds the times at which the run went on after an interruption.
 	Resumed []time.Time `json:"resumed,omitempty"`
 

@@ -14,6 +14,10 @@ type Step struct {
 	Engine   string `json:"engine"`
 	Repeat   int    `json:"repeat"` // from 1
 
+	// Sequential marks a repeat after which the run may have stopped because the step was decided.
+	// A comparison then allows for having been looked at several times.
+	Sequential bool `json:"sequential,omitempty"`
+
 	Verdict Verdict   `json:"verdict"`
 	Reason  string    `json:"reason,omitempty"` // why it is not ok
 	Allow   []Verdict `json:"allow,omitempty"`  // those that the scenario lets pass
@@ -105,6 +109,14 @@ type Priming struct {
 	// FilledSeconds is how much of the load before the step is in the windows.
 	FilledSeconds float64 `json:"filled_s"`
 }
+
+// The phrases by which a comparison recognises the notes that make a step's figures doubtful.
+// Stored runs hold them, so they must not change.
+const (
+	NoteCompiling = "the engine's JIT compiler"
+	NoteOtherLoad = "other programs used"
+	NoteSteal     = "the hypervisor took"
+)
 
 // Detail is the bulky part of a step, which the store reads only on request.
 type Detail struct {

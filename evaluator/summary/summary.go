@@ -14,6 +14,7 @@ import (
 // A Scenario is one scenario's part of a run. Names are in the order of first use.
 type Scenario struct {
 	record.Scenario
+	Run     *record.Run // the whole run
 	Steps   []string
 	Engines []string
 	Rows    []*Row // by step, then by engine
@@ -89,7 +90,7 @@ func AppendNew[T comparable](list []T, item T) []T {
 }
 
 func newScenario(run *record.Run, name string) *Scenario {
-	s := &Scenario{Scenario: record.Scenario{Name: name}, byStep: map[string][]*Row{}}
+	s := &Scenario{Scenario: record.Scenario{Name: name}, Run: run, byStep: map[string][]*Row{}}
 	if i := slices.IndexFunc(run.Scenarios, func(s record.Scenario) bool { return s.Name == name }); i >= 0 {
 		s.Scenario = run.Scenarios[i]
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +42,7 @@ one engine process through each test, and steps longer than the rule's window.`,
 	f.add(cmd, engines.Default)
 	f.addReference()
 	f.baselineFlags.add(cmd)
-	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
+	f.addRepeat()
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and how long it takes, and change nothing")
 	f.set.BoolVar(&f.fresh, "fresh", false, "start a new run, even if the last was interrupted")
 	return cmd
@@ -51,6 +52,7 @@ func (f *batchFlags) options() batch.Options {
 	o := batch.Options{
 		Kinds: engines.Kinds(), DefaultEngine: engines.Default,
 		EnginesFile: f.file, Label: f.label, Baseline: f.baseline, Reference: f.reference, Overrides: f.overrides(),
+		Budget: ifGiven(f.set, "budget", time.Duration(f.budget)),
 	}
 	if f.set.Changed("engine") {
 		o.Engines = f.names

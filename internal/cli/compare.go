@@ -27,7 +27,7 @@ func (f *evidenceFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Float64Var(&f.alpha, "alpha", compare.Defaults.Alpha, "the `CHANCE` of a false alarm, across all figures compared")
 	flags.StringVar(&f.minChange, "min-change", fmt.Sprint(100*compare.Defaults.MinChange, "%"), "the smallest change that counts, in `PERCENT`")
-	flags.StringSliceVar(&f.figures, "figures", nil, "`NAMES` of the figures to compare (default p50,p99,cpu,rss)")
+	flags.StringSliceVar(&f.figures, "figures", nil, "`NAMES` of the figures to compare (default p50,p99,cpu,rss,heap)")
 }
 
 func (f *evidenceFlags) options() (compare.Options, error) {

@@ -29,6 +29,7 @@ type measureFlags struct {
 	db, label        string
 	asJSON           bool
 	duration, warmup durationFlag
+	budget           durationFlag
 	repeat, batch    int
 	rate             float64
 	seed             uint64
@@ -70,6 +71,12 @@ func (f *measureFlags) add(cmd *cobra.Command, defaultEngine string) {
 	f.set.IntSliceVar(&f.cores.Engine, "pin-engine", nil, "`CORES` for the engine, such as 2,3 (Linux)")
 }
 
+func (f *measureFlags) addRepeat() {
+	f.budget = durationFlag(runner.DefaultBudget)
+	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs (default once or, with a baseline or several engines, until decided)")
+	f.set.Var(&f.budget, "budget", "how long a run may take while it repeats until decided")
+}
+
 func (f *measureFlags) addReference() {
 	f.set.StringVar(&f.reference, "reference", "", "take this `ENGINE`'s results as the truth, not the oracle's")
 	f.set.StringSliceVar(&f.fields, "fields", nil, "compare only these `FIELDS` of each result")
@@ -108,7 +115,7 @@ func (f *measureFlags) setup(ctx context.Context) (runner.Setup, error) {
 	if err := f.remote.place(ctx, b, targets); err != nil {
 		return runner.Setup{}, err
 	}
-	return runner.Setup{Bench: b, Targets: targets, DB: f.db, Label: f.label}, f.cores.Pin(b, targets)
+	return runner.Setup{Bench: b, Targets: targets, DB: f.db, Label: f.label, Budget: time.Duration(f.budget)}, f.cores.Pin(b, targets)
 }
 
 func (f *measureFlags) target(name string) (*catalog.Target, error) {

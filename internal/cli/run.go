@@ -34,7 +34,7 @@ Built-in scenarios:
 	f.remote.add(cmd)
 	f.addReference()
 	f.baselineFlags.add(cmd)
-	f.set.IntVar(&f.repeat, "repeat", 0, "how often every step runs")
+	f.addRepeat()
 	return cmd
 }
 

@@ -24,7 +24,7 @@ func shedding(s *session) {
 utility: {base: %s, settings: {cost: 500us, shed_bound: 100ms}}
 random: {base: utility, settings: {shed_policy: random}}`, engines.Default))
 	scenario := s.file("{name: shedding, rules: exchange, source: exchanges, noise: 4, noise_kind: incomplete, prime: 0s, warmup: 2s, duration: 8s, allow: overloaded}")
-	steps := s.run("run", scenario, "--rate", "4000", "--engines", variants, "--engine", "utility", "--engine", "random").Steps
+	steps := s.run("run", scenario, "--rate", "4000", "--engines", variants, "--engine", "utility", "--engine", "random", "--repeat", "1").Steps
 	row("Shedding at twice the capacity: latency p99, against its bound", "%.0f ms, %.0f ms", value(steps[0].Latency.P99)/1000, 100, atMost(1))
 	row("Its recall, against dropping at random", "%.2f, %.2f", value(steps[0].Quality.Recall), value(steps[1].Quality.Recall), atLeast(1))
 }

@@ -42,6 +42,7 @@ func TestAFullDiskUnderTheDatabaseLosesNoEarlierRun(t *testing.T) {
 	earlier := f.stored("earlier")
 	self, _ := os.Executable()
 	f.write("batch.yaml", `scenarios: short.yaml
+repeat: 1
 engines:
   - native
   - filler: {command: [sh, -c, 'test -e filled || cat /dev/zero >disk/junk; touch filled; exec "$0" host native', '`+self+`']}

@@ -13,6 +13,7 @@ import (
 
 	"cepbench/engines/catalog"
 	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/measure/runner"
 	"cepbench/internal/measure/scenario"
 	"cepbench/internal/measure/schedule"
 )
@@ -31,6 +32,7 @@ type Options struct {
 	Engines                                     []string // in place of the file's
 	EnginesFile, DB, Label, Baseline, Reference string
 	Overrides                                   scenario.Overrides
+	Budget                                      *time.Duration
 	MayReset                                    bool // see catalog.Target
 
 	guestOf string // in the bench VM of a Vagrant pair, that host's name
@@ -48,6 +50,8 @@ type Batch struct {
 
 	Reference *catalog.Target // nil for the oracle
 	Baseline  string          // the name of a run or of its JSON file, or ""
+
+	Budget time.Duration // for repeating until decided
 
 	Times  schedule.Times // nil if it has no schedule
 	Retain time.Duration  // zero keeps its runs for ever
@@ -71,7 +75,7 @@ type reader struct {
 }
 
 var topKeys = []string{
-	"name", "label", "db", "baseline", "reference", "scenarios", "engines", "engines_file", "hosts",
+	"name", "label", "db", "baseline", "budget", "reference", "scenarios", "engines", "engines_file", "hosts",
 	"schedule", "time_zone", "on_end", "retain",
 }
 
@@ -112,6 +116,11 @@ func (r *reader) read(top yamlfile.Map) {
 		r.Baseline = r.path(r.Baseline)
 	}
 	r.Baseline = cmp.Or(o.Baseline, r.Baseline)
+	r.Budget = runner.DefaultBudget
+	if n := top.Get("budget"); n != nil {
+		r.Budget = n.Duration()
+	}
+	r.Budget = *cmp.Or(o.Budget, &r.Budget)
 	r.readScenarios(top)
 	r.readEngines(top)
 	r.readUnattended(top)

@@ -22,7 +22,7 @@ repeat: 2
 duration: 10s
 warmup: 1s`)
 	f.write("engines.yaml", "mine: {command: touch started}")
-	f.batch("--dry-run").Want(t, 0, "9 steps: 4m9s", "native, slow, mine", f.path("cepbench.db"))
+	f.batch("--dry-run").Want(t, 0, "9 steps: 4m9s of events, and about 4m10s in all", "native, slow, mine", f.path("cepbench.db"))
 	o := decode[batch.Outline](t, f.batch("--dry-run", "--json", "--duration", "2s", "--engine", "slow"))
 	if o.Seconds != 9 || len(o.Steps) != 3 || o.Steps[2].Scenario != "long" || o.Steps[2].Engine != "slow" {
 		t.Errorf("flags must outweigh the file: %+v", o)

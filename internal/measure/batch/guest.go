@@ -12,6 +12,7 @@ import (
 	"cepbench/engines/catalog"
 	"cepbench/evaluator/record"
 	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/runner"
 	"cepbench/vm"
 )
 
@@ -88,7 +89,8 @@ func Guest(ctx context.Context, kinds []catalog.Kind, passthrough string, out io
 		t.Fail(err)
 	}
 	defer with.StopKept()
-	return p.doJobs(ctx)
+	p.repeater = new(runner.Repeater) // it only times the jobs
+	return p.doJobs(ctx, 0)
 }
 
 // An uplink is the store and the display of a bench in a VM.

@@ -20,8 +20,11 @@ type Outline struct {
 	// Seconds is the least that the steps will take: their warm-up and measuring.
 	Seconds float64 `json:"duration_s"`
 
-	// Estimate adds the time to start and prime the engines, and to judge the steps.
-	Estimate float64 `json:"estimate_s"`
+	// Estimate adds the time to start and prime the engines, and to judge the steps. If the batch
+	// repeats until decided, it ends at the first look, and LongestEstimate is for a run that stays undecided.
+	Estimate        float64 `json:"estimate_s"`
+	LongestEstimate float64 `json:"longest_estimate_s"`
+	UntilDecided    bool    `json:"until_decided"`
 
 	// Steps are those that are left, in their order.
 	Steps []outlineStep `json:"steps"`
@@ -40,7 +43,9 @@ type outlineStep struct {
 // Outline says what Do would do.
 func (p *Plan) Outline() Outline {
 	_, estimate := p.Left()
-	o := Outline{Batch: p.Name, DB: p.DB, Estimate: estimate.Seconds(), Steps: []outlineStep{}}
+	least, most := p.repeater.Estimate(estimate)
+	o := Outline{Batch: p.Name, DB: p.DB, Steps: []outlineStep{}}
+	o.Estimate, o.LongestEstimate, o.UntilDecided = least.Seconds(), most.Seconds(), p.repeater.Active()
 	if p.resumed {
 		o.Resumes = &p.Run.ID
 	}
@@ -76,6 +81,17 @@ func (o Outline) rows() (rows []*outlineRow) {
 	return rows
 }
 
+func (o Outline) timeText() string {
+	rounded := func(seconds float64) time.Duration { return time.Duration(seconds+0.5) * time.Second }
+	switch {
+	case o.LongestEstimate > o.Estimate:
+		return fmt.Sprintf("about %v to %v in all, repeating until decided", rounded(o.Estimate), rounded(o.LongestEstimate))
+	case o.UntilDecided:
+		return fmt.Sprintf("about %v in all, repeating as far as the budget allows", rounded(o.Estimate))
+	}
+	return fmt.Sprintf("about %v in all", rounded(o.Estimate))
+}
+
 // Text writes a table, and the sum.
 func (o Outline) Text(w io.Writer) error {
 	length := func(seconds float64) time.Duration {
@@ -90,7 +106,7 @@ func (o Outline) Text(w io.Writer) error {
 	if o.Resumes != nil {
 		fmt.Fprintf(table, "\nThis is what is left of the interrupted run %s.", summary.ShortID(*o.Resumes))
 	}
-	fmt.Fprintf(table, "\n%s: %v of events, and about %v in all. Results go to %s.\n",
-		summary.Plural(len(o.Steps), "step"), length(o.Seconds), length(o.Estimate).Round(time.Second), o.DB)
+	fmt.Fprintf(table, "\n%s: %v of events, and %s. Results go to %s.\n",
+		summary.Plural(len(o.Steps), "step"), length(o.Seconds), o.timeText(), o.DB)
 	return table.Flush()
 }

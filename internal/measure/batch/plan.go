@@ -4,16 +4,20 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"cepbench/engines/catalog"
 	"cepbench/evaluator/record"
 	"cepbench/evaluator/runs"
 	"cepbench/internal/lang/rule"
 	"cepbench/internal/measure/bench"
+	"cepbench/internal/measure/runner"
+	"cepbench/internal/measure/scenario"
 )
 
 // A Plan is a batch laid out as the jobs of one run. It is carried out once.
@@ -26,6 +30,7 @@ type Plan struct {
 	Run *record.Run
 
 	baseline runs.Baseline
+	repeater *runner.Repeater
 	resumed  bool
 }
 
@@ -51,6 +56,18 @@ func (b *Batch) Plan(with *bench.Bench, command []string) (*Plan, error) {
 	p := &Plan{Batch: b, Bench: with, Jobs: jobs, Run: bench.NewRun(b.Label, command, b.Scenarios, jobs)}
 	p.Run.Batch = &record.Batch{Name: b.Name, Digest: p.digest()}
 	return p, nil
+}
+
+// planRepeats sets the baseline, and lets the run repeat until it is decided. A batch with a Vagrant
+// pair keeps its counts, because the bench VM plans its steps by itself.
+func (p *Plan) planRepeats(baseline runs.Baseline, log io.Writer) error {
+	if slices.ContainsFunc(p.Targets, func(t *catalog.Target) bool { return p.hostOf[t].pair() != nil }) {
+		for _, s := range p.Scenarios {
+			s.Repeats = scenario.AsGiven
+		}
+	}
+	p.baseline, p.repeater = baseline, &runner.Repeater{Baseline: baseline, Budget: p.Budget}
+	return p.repeater.Plan(p.Run, p.Scenarios, p.Jobs, log)
 }
 
 // digest covers the program's version too: steps of two builds do not belong in one run.

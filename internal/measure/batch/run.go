@@ -52,6 +52,11 @@ func (p *Plan) Resume(db *store.Store, runID string) error {
 	if err != nil {
 		return err
 	}
+	for _, added := range run.Steps[min(len(p.Jobs), len(run.Steps)):] {
+		if job := p.repeater.JobFor(added); job != nil {
+			p.Jobs = append(p.Jobs, job)
+		}
+	}
 	if len(run.Steps) != len(p.Jobs) {
 		return fmt.Errorf("run %s has %d steps in %s, and should have %d; start afresh", runID, len(run.Steps), db.Path(), len(p.Jobs))
 	}
@@ -70,7 +75,7 @@ func (p *Plan) Resume(db *store.Store, runID string) error {
 // so that a resume runs that step again.
 func (p *Plan) Do(ctx context.Context, db *store.Store) error {
 	if !p.resumed {
-		return p.Bench.Within(p.Run, func() error { return p.doJobs(ctx) })
+		return p.Bench.Within(p.Run, func() error { return p.doRounds(ctx) })
 	}
 	if err := db.Resume(p.Run.ID); err != nil {
 		return err
@@ -80,13 +85,30 @@ func (p *Plan) Do(ctx context.Context, db *store.Store) error {
 	if err := db.Finish(p.Run); err != nil {
 		return err
 	}
-	return p.Bench.Conclude(p.Run, p.doJobs(ctx))
+	return p.Bench.Conclude(p.Run, p.doRounds(ctx))
 }
 
-func (p *Plan) doJobs(ctx context.Context) error {
+func (p *Plan) doRounds(ctx context.Context) error {
+	for first := 0; first < len(p.Jobs); {
+		if err := p.doJobs(ctx, first); err != nil {
+			return err
+		}
+		round, err := p.repeater.AddRound(p.Bench, p.Run)
+		if err != nil {
+			return err
+		}
+		first, p.Jobs = len(p.Jobs), append(p.Jobs, round...)
+	}
+	p.baseline.Settle(p.Run)
+	return nil
+}
+
+// doJobs carries out the jobs from the index first on.
+func (p *Plan) doJobs(ctx context.Context, first int) error {
 	var errs []error
 	lostEngine := false // the previous job would have kept its engine, but ran before the resume
-	for i, job := range p.Jobs {
+	for i := first; i < len(p.Jobs); i++ {
+		job := p.Jobs[i]
 		if job.Record.Verdict.Judged() {
 			p.Bench.StopKept()
 			p.Bench.Progress.Done(job.Record)
@@ -100,7 +122,7 @@ func (p *Plan) doJobs(ctx context.Context) error {
 			job.Record.Notes = append(job.Record.Notes, "the batch was resumed here, so this step had a new engine process")
 			lostEngine = false
 		}
-		jobErr := p.doJob(ctx, i, job)
+		jobErr := p.repeater.Timed(job, func() error { return p.doJob(ctx, i, job) })
 		if jobErr == nil {
 			continue
 		}

@@ -32,11 +32,11 @@ func TestAFailedStepDoesNotEndTheBatch(t *testing.T) {
 func TestThresholdsAndTheBaselineAreApplied(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, "scenarios: {scenario: short.yaml, thresholds: p50 < 1ns}\nthresholds: p50 < 60s\nbaseline: latest")
-	first := decode[*record.Run](t, f.batch("--json").Want(t, 1, "no baseline"))
+	first := decode[*record.Run](t, f.batch("--json", "--budget", "0s").Want(t, 1, "no baseline"))
 	if got := first.Steps[0].Thresholds; len(got) != 2 || !got[0].Met || got[1].Met {
 		t.Errorf("%+v", got)
 	}
-	second := decode[struct{ Baseline compare.Comparison }](t, f.batch("--json"))
+	second := decode[struct{ Baseline compare.Comparison }](t, f.batch("--json", "--budget", "0s"))
 	if second.Baseline.A.Run != first.ID {
 		t.Errorf("the baseline is %+v, not %s", second.Baseline.A, first.ID)
 	}

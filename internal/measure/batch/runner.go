@@ -91,23 +91,20 @@ func (r *Runner) plan(ctx context.Context, file string) (_ *Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.baseline = baseline
-	return p, nil
+	return p, p.planRepeats(baseline, r.Log)
 }
 
-// baseline takes "latest", or the batch's own label, to mean the last finished run with that
-// label. So a resumed run is not its own baseline, and the first run needs none.
-func (r *Runner) baseline(b *Batch) (_ runs.Baseline, err error) {
-	name := b.Baseline
-	if name == store.Latest || name == b.Label {
-		if name, err = runs.LastFinished(b.DB, b.Label); err != nil {
-			return runs.Baseline{}, err
-		}
-		if name == "" {
-			fmt.Fprintf(r.Log, "note: no run labelled %s has finished yet, so there is no baseline\n", b.Label)
-		}
+// baseline takes "latest", or the batch's own label, to mean the last run with that label that
+// passed. So a regression never becomes the baseline, and the first run needs none.
+func (r *Runner) baseline(b *Batch) (runs.Baseline, error) {
+	if b.Baseline != store.Latest && b.Baseline != b.Label {
+		return runs.LoadBaseline(b.DB, b.Baseline, r.Evidence)
 	}
-	return runs.LoadBaseline(b.DB, name, r.Evidence)
+	baseline, err := runs.LastPassed(b.DB, b.Label, r.Evidence)
+	if err == nil && baseline.Run == nil {
+		fmt.Fprintf(r.Log, "note: no run labelled %s has passed yet, so there is no baseline\n", b.Label)
+	}
+	return baseline, err
 }
 
 // resume makes p go on with the batch's last run, if that was interrupted and nothing has changed since.
@@ -131,14 +128,14 @@ func (r *Runner) resume(p *Plan, db *store.Store) error {
 // called under the machine's lock, so that no other process resumes the same run.
 func (r *Runner) carryOut(ctx context.Context, p *Plan, chooseRun func(*store.Store) error) (record.Outcome, error) {
 	began := false
-	db, err := r.Measure(ctx, runner.Setup{Bench: p.Bench, Targets: p.Targets, DB: p.DB}, len(p.Jobs), func(db *store.Store) error {
+	db, err := r.Measure(ctx, runner.Setup{Bench: p.Bench, Targets: p.Targets, DB: p.DB}, p.repeater.Steps(len(p.Jobs)), func(db *store.Store) error {
 		p.identifyBuilds(ctx)
 		if err := chooseRun(db); err != nil {
 			return err
 		}
 		began = true
-		left, estimate := p.Left()
-		fmt.Fprintf(p.Bench.Progress, "%s: %s, about %v, into %s\n", p.Name, summary.Plural(left, "step"), estimate.Round(time.Second), p.DB)
+		left, _ := p.Left()
+		fmt.Fprintf(p.Bench.Progress, "%s: %s, %s, into %s\n", p.Name, summary.Plural(left, "step"), p.Outline().timeText(), p.DB)
 		return p.Do(ctx, db)
 	})
 	if db != nil {
@@ -152,15 +149,20 @@ func (r *Runner) carryOut(ctx context.Context, p *Plan, chooseRun func(*store.St
 		r.prune(p, db)
 	}
 	outcome, reportErr := r.Report(db, p.Run, p.baseline)
+	if p.baseline.Rolling && p.Run.Batch.Rejected {
+		fmt.Fprintf(r.Log, "note: the baseline stays as it was; to accept this run's figures, run the batch once with --baseline %s\n", summary.ShortID(p.Run.ID))
+	}
 	return outcome, errors.Join(err, reportErr)
 }
 
 // prune deletes the batch's runs that are older than Retain, with their HTML pages. This run
-// and its baseline stay. A failure is only a warning.
+// and its baselines stay. A failure is only a warning.
 func (r *Runner) prune(p *Plan, db *store.Store) {
 	kept := []string{p.Run.ID}
-	if p.baseline.Run != nil {
-		kept = append(kept, p.baseline.Run.ID)
+	for _, run := range []*record.Run{p.baseline.Run, p.baseline.Anchor} {
+		if run != nil {
+			kept = append(kept, run.ID)
+		}
 	}
 	deleted, err := db.DeleteBefore(p.Name, time.Now().Add(-p.Retain), kept...)
 	for _, id := range deleted {

@@ -78,15 +78,14 @@ func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Targe
 			if s.KeepEngine { // one engine at a time, so that no other idles beside it
 				step, target = i%len(templates), i/len(templates)
 			}
-			job := *templates[step]
+			job := templates[step].Again(repeat)
 			job.Target, job.KeepEngine = targets[target], s.KeepEngine && step < len(templates)-1
 			if s.KeepEngine {
 				job.memory = memory
 			}
-			job.Record = new(*job.Record)
-			job.Record.Engine, job.Record.Repeat = job.Target.Name, repeat
-			job.Record.Accept, job.Record.Conditions = job.Accepted(job.Target.Name), maps.Clone(job.Record.Conditions)
-			jobs = append(jobs, &job)
+			job.Record.Engine = job.Target.Name
+			job.Record.Accept = job.Accepted(job.Target.Name)
+			jobs = append(jobs, job)
 		}
 	}
 	return jobs

@@ -133,7 +133,7 @@ func TestAnEngineThatHangsOrBreaksFails(t *testing.T) {
 func TestAnEngineThatDoesNotStartFailsWithItsLog(t *testing.T) {
 	t.Parallel()
 	engines := write(t, "stillborn: {command: 'echo no licence found >&2; exit 3'}")
-	steps := run(t, 1, short, "--engines", engines, "--engine", "stillborn", "--engine", "native").Steps
+	steps := run(t, 1, short, "--engines", engines, "--engine", "stillborn", "--engine", "native", "--repeat", "1").Steps
 	if steps[0].Verdict != record.Failed || !strings.Contains(steps[0].Reason, "no licence found") || steps[0].Events != nil || steps[1].Verdict != record.OK {
 		t.Errorf("%+v, then %s", steps[0], steps[1].Verdict)
 	}

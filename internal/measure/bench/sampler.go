@@ -150,7 +150,7 @@ func reportCompiler(step *record.Step, from, to reading) {
 	step.CompilePercent = percent(after-before, to.taken.Sub(from.taken))
 	if *step.CompilePercent > min(compileLimit, max(compileShare*cpu, compileFloor)) {
 		step.CPUPercent = nil
-		step.Notes = append(step.Notes, "the engine's JIT compiler was still at work, so there is no CPU figure and the latency is not a warm engine's; raise `prime` or --warmup")
+		step.Notes = append(step.Notes, record.NoteCompiling+" was still at work, so there is no CPU figure and the latency is not a warm engine's; raise `prime` or --warmup")
 	}
 }
 
@@ -162,7 +162,7 @@ func (s *sampler) reportMachine(step *record.Step, from, to reading) {
 	step.BenchCPUPercent = percent(to.load.Bench-from.load.Bench, elapsed)
 	step.StealPercent = percent(to.load.Stolen-from.load.Stolen, elapsed)
 	if *step.StealPercent > stealLimit {
-		step.Notes = append(step.Notes, fmt.Sprintf("the hypervisor took over %d%% of a core from this machine", stealLimit))
+		step.Notes = append(step.Notes, fmt.Sprintf(record.NoteSteal+" over %d%% of a core from this machine", stealLimit))
 	}
 	other := *percent(to.load.Busy-from.load.Busy, elapsed) - *step.BenchCPUPercent
 	if s.local {
@@ -174,6 +174,6 @@ func (s *sampler) reportMachine(step *record.Step, from, to reading) {
 	// The machine's total counts in ticks, and so can fall a little short of its parts.
 	step.OtherCPUPercent = stats.Round(max(other, 0))
 	if other > otherLoadLimit {
-		step.Notes = append(step.Notes, fmt.Sprintf("other programs used over %d%% of a core on this machine", otherLoadLimit))
+		step.Notes = append(step.Notes, fmt.Sprintf(record.NoteOtherLoad+" over %d%% of a core on this machine", otherLoadLimit))
 	}
 }

@@ -47,6 +47,7 @@ type Setup struct {
 	Targets   []*catalog.Target
 	DB, Label string
 	Baseline  runs.Baseline
+	Budget    time.Duration // for repeating until decided
 }
 
 // LoadScenarios loads files and built-in scenarios, or the tour if there are no names. The
@@ -71,7 +72,28 @@ func (r *Runner) Run(ctx context.Context, s Setup, scenarios []*scenario.Scenari
 	}
 	r.PrintNotes(scenarios)
 	run := bench.NewRun(s.Label, r.Command, scenarios, jobs)
-	return r.MeasureAndReport(ctx, s, run, func() error { return s.Bench.Run(ctx, run, jobs) })
+	repeater := &Repeater{Baseline: s.Baseline, Budget: s.Budget}
+	if err := repeater.Plan(run, scenarios, jobs, r.Log); err != nil {
+		return 0, err
+	}
+	return r.measureAndReport(ctx, s, run, repeater.Steps(len(jobs)), func() error {
+		return s.Bench.Within(run, func() error { return doRounds(ctx, s.Bench, run, jobs, repeater) })
+	})
+}
+
+// doRounds carries out the jobs and the rounds that follow. An engine's failure is a verdict. An
+// error is the bench's own or ctx's.
+func doRounds(ctx context.Context, b *bench.Bench, run *record.Run, jobs []*bench.Job, repeater *Repeater) (err error) {
+	for len(jobs) > 0 && err == nil {
+		first := len(run.Steps) - len(jobs)
+		for i, job := range jobs {
+			if err := repeater.Timed(job, func() error { return b.Do(ctx, run, first+i, job) }); err != nil {
+				return err
+			}
+		}
+		jobs, err = repeater.AddRound(b, run)
+	}
+	return err
 }
 
 // PrintNotes prints what the scenarios have to say about how they were read.
@@ -85,7 +107,11 @@ func (r *Runner) PrintNotes(scenarios []*scenario.Scenario) {
 
 // MeasureAndReport does the work of a run and reports it, also if the work failed half way.
 func (r *Runner) MeasureAndReport(ctx context.Context, s Setup, run *record.Run, work func() error) (record.Outcome, error) {
-	db, err := r.Measure(ctx, s, len(run.Steps), func(*store.Store) error { return work() })
+	return r.measureAndReport(ctx, s, run, len(run.Steps), work)
+}
+
+func (r *Runner) measureAndReport(ctx context.Context, s Setup, run *record.Run, steps int, work func() error) (record.Outcome, error) {
+	db, err := r.Measure(ctx, s, steps, func(*store.Store) error { return work() })
 	if db == nil {
 		return 0, err
 	}

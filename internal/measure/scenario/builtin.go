@@ -74,6 +74,9 @@ func Tour(o Overrides) ([]*Scenario, error) {
 		if err != nil {
 			return nil, err
 		}
+		if s.Repeats == UntilDecided {
+			s.Repeats = OnePass
+		}
 		tour = append(tour, s)
 	}
 	return tour, nil

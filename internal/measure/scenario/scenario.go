@@ -23,6 +23,7 @@ type Scenario struct {
 	Text              string // the YAML as read
 	Seed              uint64
 	Repeat            int
+	Repeats           Repeats
 	KeepEngine        bool // one engine process serves all steps
 	Steps             []Step
 
@@ -30,6 +31,16 @@ type Scenario struct {
 	// not errors: rows out of order, or a field that no event has.
 	Notes []string
 }
+
+// Repeats says whether a run may add to a scenario's Repeat.
+type Repeats int
+
+// The ways to repeat.
+const (
+	UntilDecided Repeats = iota // no count was given, so a run with something to compare goes on
+	AsGiven                     // the user gave the count
+	OnePass                     // no count was given, and the scenario is part of the tour
+)
 
 // A Step is one load, to be put on each engine.
 type Step struct {
@@ -125,12 +136,14 @@ func (l *loader) read() {
 		s.Seed = readSeed(n)
 	}
 	if n := top.Get("repeat"); n != nil {
-		s.Repeat = int(n.Int(1, maxRepeat))
+		s.Repeat, s.Repeats = int(n.Int(1, maxRepeat)), AsGiven
 	}
 	s.Description = strings.TrimSpace(top.Get("description").Text())
 	s.KeepEngine = top.Get("keep_engine").Bool()
 	override(&s.Seed, l.overrides.Seed)
-	override(&s.Repeat, l.overrides.Repeat)
+	if l.overrides.Repeat != nil {
+		s.Repeat, s.Repeats = *l.overrides.Repeat, AsGiven
+	}
 	l.readSteps(doc, top)
 	l.checkAccepted()
 }

@@ -2,5 +2,6 @@
 scenarios: [latency, pollution, load]
 warmup: 180s
 duration: 120s
+repeat: 1
 batch: 1          # one event a message
 keep_engine: true # one engine process through each test
