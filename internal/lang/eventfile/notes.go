@@ -39,6 +39,8 @@ func (b *builder) noteOrder() {
 		}
 	case d.NewestFirst && d.Rows > 0:
 		b.note("%d of %d rows are out of order, because the newest come first; they were sorted by time, and rows of the same time were reversed too", d.Rows, b.file.Len())
+	case d.Rows >= 100 && d.Share > 0.9: // sorted by something else, such as its IDs, so a lateness makes no sense
+		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time", d.Rows, b.file.Len(), span(d.Max))
 	case d.Rows > 0:
 		b.note("%d of %d rows are out of order, by up to %s; they were sorted by time. %s", d.Rows, b.file.Len(), span(d.Max), b.latenessHint())
 	}

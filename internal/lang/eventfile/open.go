@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
@@ -128,6 +129,9 @@ var (
 	bzip2Start = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
 )
 
+// buffers spares a stream of many small files a new buffer for each.
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxEventBytes) }}
+
 // read adds the rows of one file, in the format that its content shows.
 func (b *builder) read(name string, in io.Reader) {
 	b.startPart(name)
@@ -139,7 +143,9 @@ func (b *builder) read(name string, in io.Reader) {
 		return
 	}
 	defer plain.Close()
-	text := bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), maxEventBytes)
+	text := buffers.Get().(*bufio.Reader)
+	defer buffers.Put(text)
+	text.Reset(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
 	head, err := peek(text)
 	if lines := bytes.TrimSpace(head); err == nil && bytes.ContainsRune(lines, '\r') && !bytes.ContainsRune(lines, '\n') {
 		text = bufio.NewReaderSize(macLines{text}, maxEventBytes)
