@@ -2,6 +2,7 @@ package kittest
 
 import (
 	"crypto/rand"
+	"errors"
 	"flag"
 	"math"
 	"os"
@@ -174,10 +175,21 @@ func (s *stream) turn(t testing.TB, to *text) (sent []cepws.Event, results []cep
 	return sent, s.engine.Send(t, s.start-1)
 }
 
-// check takes a turn, and compares its results with the oracle's.
+// check takes a turn, and compares its results with the oracle's. If the whole turn passes the
+// oracle's limit on combinations, it checks the start of one.
 func (s *stream) check(t testing.TB, of *text) {
+	defer func(all []cepws.Event) { s.events = all }(s.events)
 	sent, results := s.turn(t, of)
-	d := match.Diff(match.Comparison{Parts: match.AllParts, Rule: of.rule}, Oracle(t, of.rule, sent), results)
+	expected, err := oracleResults(of.rule, sent)
+	if errors.Is(err, cepws.ErrLimit) {
+		s.events = s.events[:len(s.events)/5]
+		s.check(t, of)
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := match.Diff(match.Comparison{Parts: match.AllParts, Rule: of.rule}, expected, results)
 	switch {
 	case len(results) == 0:
 		t.Fatalf("the %s text gave no result", of.rule.Name)
@@ -188,16 +200,22 @@ func (s *stream) check(t testing.TB, of *text) {
 }
 
 // Oracle returns the right results of a rule, up to the end of time.
-func Oracle(t testing.TB, r *rule.Rule, events []cepws.Event) (results []cepws.Result) {
+func Oracle(t testing.TB, r *rule.Rule, events []cepws.Event) []cepws.Result {
 	t.Helper()
-	truth := oracle.New(r, func(result cepws.Result) { results = append(results, result) })
-	for i := range events {
-		if err := truth.Event(&events[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := truth.Advance(math.MaxInt64); err != nil {
+	results, err := oracleResults(r, events)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return results
+}
+
+func oracleResults(r *rule.Rule, events []cepws.Event) (results []cepws.Result, err error) {
+	truth := oracle.New(r, func(result cepws.Result) { results = append(results, result) })
+	for i := range events {
+		if err := truth.Event(&events[i]); err != nil {
+			return nil, err
+		}
+	}
+	err = truth.Advance(math.MaxInt64)
+	return results, err
 }
