@@ -10,7 +10,8 @@ import (
 	"cepbench/internal/lang/rule"
 )
 
-// A scope writes a reference to a field, as one place in a statement must name it.
+// A scope writes the nodes whose value comes from events, as one place in a statement must name
+// them: references to fields and, in a window's statement, aggregates.
 type scope func(ref *rule.Expr) string
 
 // bare is the scope of a stream's filter, which sees one event.
@@ -31,8 +32,6 @@ func (s scope) expr(e *rule.Expr) string {
 	switch e.Op {
 	case rule.Literal:
 		return literal(e)
-	case rule.Ref:
-		return s(e)
 	case rule.Add, rule.Sub, rule.Mul, rule.Div:
 		return call(arithmetic[e.Op], s.as(e.Type, e.Args[0]), s.as(e.Type, e.Args[1]))
 	case rule.Neg:
@@ -49,7 +48,7 @@ func (s scope) expr(e *rule.Expr) string {
 	case rule.Eq, rule.Ne, rule.Lt, rule.Le, rule.Gt, rule.Ge:
 		return s.comparison(e)
 	}
-	return s.aggregate(e)
+	return s(e)
 }
 
 // operand brackets whatever is written with an operator.
@@ -102,25 +101,46 @@ func ordersAlike(e *rule.Expr) bool {
 	return e.Op == rule.Literal && !strings.ContainsFunc(e.Value, func(c rune) bool { return c >= 0xD800 })
 }
 
-func (s scope) aggregate(e *rule.Expr) string {
-	if e.Op == rule.Count {
-		return "count(*)"
+// aggregating extends a scope of fields to the aggregates over them.
+func (s scope) aggregating() scope {
+	return func(e *rule.Expr) string {
+		if e.Op.IsAggregate() {
+			return fromAggregate(e, aggregateCall(e, s.argument(e)))
+		}
+		return s(e)
 	}
-	value := s.operand(e.Args[0])
-	sum := call("sum", call("toDecimal", value))
+}
+
+// argument writes the value that an aggregate takes from each event.
+func (s scope) argument(e *rule.Expr) string {
 	switch {
-	case e.Op == rule.CountDistinct:
-		return "count(distinct " + value + ")"
-	case e.Op == rule.Avg:
-		return call("safeDivide", call("toDouble", sum), call("cast", call("count", value), "double"))
-	case e.Op == rule.Sum && e.Type == cepws.Int:
-		return call("toLong", sum)
-	case e.Op == rule.Sum:
-		return call("toDouble", sum)
+	case e.Op == rule.Count:
+		return "*"
 	case e.Type == cepws.String:
-		return call("fromSortKey", call(string(e.Op), call("sortKey", value)))
+		return call("sortKey", s.operand(e.Args[0]))
 	}
-	return call(string(e.Op), value)
+	return s.operand(e.Args[0])
+}
+
+// aggregateCall writes the call of EPL's aggregate, on a value or, in a table's declaration, a type.
+func aggregateCall(e *rule.Expr, argument string) string {
+	switch e.Op {
+	case rule.CountDistinct:
+		return "count(distinct " + argument + ")"
+	case rule.Sum:
+		return call("exactSum", argument)
+	case rule.Avg:
+		return call("exactAvg", argument)
+	}
+	return call(string(e.Op), argument)
+}
+
+// fromAggregate turns the value of aggregateCall into that of the rule's aggregate.
+func fromAggregate(e *rule.Expr, value string) string {
+	if e.Type == cepws.String {
+		return call("fromSortKey", value)
+	}
+	return value
 }
 
 func call(function string, args ...string) string {

@@ -24,8 +24,8 @@ var keywords = strings.Fields(`after all and any as asc at avedev avg between by
 	snapshot some sql start stddev sum table terminated then true typeof unidirectional until update usec using values
 	variable week weekday weeks when where while window year years`)
 
-// functions are the wrapper's, in Functions.java. Esper takes such a name for a call.
-var functions = strings.Fields("safeAdd safeSubtract safeMultiply safeDivide toDecimal toLong toDouble sortKey fromSortKey")
+// functions are the wrapper's, in Functions.java and ExactAggregate.java. Esper takes such a name for a call.
+var functions = strings.Fields("safeAdd safeSubtract safeMultiply safeDivide sortKey fromSortKey exactSum exactAvg exactDistinct")
 
 // name writes the name of a user's type, field or output. Even between backquotes
 // Esper reads dots, brackets and more as syntax, so such a character becomes % and

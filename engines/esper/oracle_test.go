@@ -76,7 +76,7 @@ func agree(t *testing.T, esper *kittest.Engine, r *rule.Rule, events []cepws.Eve
 // each form. Esper compiles rules to Java source, so they must stay data there too.
 func testAwkwardText(t *testing.T, esper *kittest.Engine) {
 	for _, text := range []string{
-		"a`b", `'"\`, `\u000a*/`, "a.b[0]('k')?", "%2E", " x ", "case:concept:name", "a-b c", "Select", "9", "é😀\u2028\uFFFD", ";--//", "Held", "e", "toLong", "TOLONG", "transpose", "rate", "Math",
+		"a`b", `'"\`, `\u000a*/`, "a.b[0]('k')?", "%2E", " x ", "case:concept:name", "a-b c", "Select", "9", "é😀\u2028\uFFFD", ";--//", "Hop", "e", "sortKey", "EXACTSUM", "Totals", "transpose", "rate", "Math",
 	} {
 		t.Run(text, func(t *testing.T) {
 			ref := func(step string) *rule.Expr {

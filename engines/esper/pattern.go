@@ -105,6 +105,7 @@ func (w writer) join() string {
 func (w writer) pattern() string {
 	a := w.aliases()
 	first, last := w.Sequence[0], w.Sequence[len(w.Sequence)-1]
+	hint := ""
 	later := func(step rule.Step) string {
 		var conditions []string
 		if w.By != "" {
@@ -112,11 +113,17 @@ func (w writer) pattern() string {
 		}
 		var indexable []*rule.Expr
 		for _, part := range conjuncts(step.Where) {
-			// Esper's filter indexes throw on a null from an earlier step, except the index for =.
-			if part.Op != rule.Eq && correlated(part, step) {
-				conditions = append(conditions, a.inside(step).opaque(part))
-			} else {
+			if part.Op == rule.Eq || !correlated(part, step) {
 				indexable = append(indexable, part)
+				continue
+			}
+			// Esper's filter indexes throw on a null from an earlier step, except the index for =.
+			bound, exact := a.inside(step).bound(part, step)
+			if bound != "" {
+				conditions, hint = append(conditions, bound), indexExpressions
+			}
+			if !exact {
+				conditions = append(conditions, a.inside(step).opaque(part))
 			}
 		}
 		return stream(step.Type, append(conditions, a.inside(step).conditions(indexable)...))
@@ -137,5 +144,5 @@ func (w writer) pattern() string {
 	if last.Absent {
 		parts = append(parts, fmt.Sprintf("(timer:interval(%s) and not %s)", wait, later(last)))
 	}
-	return w.matchSelection(a) + "from pattern [\n  " + strings.Join(parts, "\n  -> ") + "\n]\n"
+	return hint + w.matchSelection(a) + "from pattern [\n  " + strings.Join(parts, "\n  -> ") + "\n]\n"
 }

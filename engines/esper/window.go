@@ -2,7 +2,6 @@ package esper
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"cepbench/internal/lang/rule"
@@ -44,7 +43,7 @@ func (w writer) grouped(source string) (alias string, s scope, clauses string) {
 	if w.By != "" {
 		clauses += "group by " + s(&rule.Expr{Field: w.By}) + "\n"
 	}
-	return alias, s, clauses
+	return alias, s.aggregating(), clauses
 }
 
 // perEvent writes a sliding or last window. Selecting the event's own seq makes
@@ -56,27 +55,13 @@ func (w writer) perEvent(source string) string {
 		return text
 	}
 	// With `group by`, EPL allows other fields in `having` only inside an aggregate.
-	plain := plainRefs(w.Having)
 	having := scope(func(ref *rule.Expr) string {
-		if w.By != "" && ref.Field != w.By && slices.Contains(plain, ref) {
+		if w.By != "" && ref.Op == rule.Ref && ref.Field != w.By {
 			return call("last", s(ref))
 		}
 		return s(ref)
 	})
 	return text + "having " + having.expr(w.Having) + "\n"
-}
-
-// plainRefs returns the references that are outside any aggregate.
-func plainRefs(e *rule.Expr) (refs []*rule.Expr) {
-	if e.Op == rule.Ref {
-		return []*rule.Expr{e}
-	}
-	for _, arg := range e.Args {
-		if !e.Op.IsAggregate() {
-			refs = append(refs, plainRefs(arg)...)
-		}
-	}
-	return refs
 }
 
 // perWindow writes a row for each group at a window's end. Esper also reports a
@@ -85,30 +70,4 @@ func (w writer) perWindow(source string) string {
 	_, s, clauses := w.grouped(source)
 	having := append([]string{"count(*) > 0"}, s.conditions(conjuncts(w.Having))...)
 	return w.selection(s, "", "current_timestamp") + clauses + "having " + strings.Join(having, " and ") + "\n"
-}
-
-// hopping reads a named window at each window's end. `output snapshot every` would
-// not be aligned to the epoch, and its timer would fire for ever; this timer runs only
-// while events are held. They are held 1 ms longer, since a window includes its start.
-func (w writer) hopping() string {
-	for _, t := range w.Types {
-		w.names[t.Name] = true
-	}
-	held, hop := w.names.fresh("Held", "Held"), w.names.fresh("Hop", "Hop")
-	size, every := w.Window.Size, w.Window.Every
-	sinceEnd := "current_timestamp"
-	if size%every != 0 {
-		sinceEnd = fmt.Sprintf("(current_timestamp + %d)", every-size%every)
-	}
-	return fmt.Sprintf(`create window %[1]s#time(%[3]d msec) as %[4]s;
-
-insert into %[1]s select * from %[5]s;
-
-create schema %[2]s();
-
-insert into %[2]s select null
-from pattern [every ((%[1]s or %[2]s(exists (select * from %[1]s))) -> timer:interval((%[6]d - %[7]s %% %[6]d) / 1000))];
-
-on %[2]s
-%[8]s`, held, hop, size+1, name(w.From), w.source(), every, sinceEnd, w.perWindow(held))
 }

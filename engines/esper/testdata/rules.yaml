@@ -74,3 +74,19 @@ from: e1
 window: {hopping: 10s, every: 3s}
 by: id
 emit: {n: count()}
+---
+name: bounds
+fields: {n: int, x: float}
+sequence:
+  - {as: a, type: A}
+  - {as: b, type: B, where: n >= a.n}
+  - {as: c, type: C, where: -b.x * a.n >= x}
+  - {as: d, type: D, where: n < b.n - c.n, absent: true}
+within: 1s
+---
+name: hopping-totals
+fields: {n: int, x: float, ok: bool}
+from: e1
+window: {hopping: 1s, every: 300ms}
+emit: {a: sum(n), b: avg(x), c: max(s), d: min(x), e: count_distinct(ok), f: count_distinct(s), g: sum(x / n)}
+having: count() > 1

@@ -2,19 +2,15 @@ package cepbench.esper;
 
 import com.espertech.esper.common.client.configuration.compiler.ConfigurationCompiler;
 import com.espertech.esper.common.client.configuration.compiler.ConfigurationCompilerPlugInSingleRowFunction;
-import java.math.BigDecimal;
 import java.util.List;
 
 /**
  * The functions that generated rules call where EPL's operators differ from docs/rules.md: its arithmetic wraps
- * round or gives infinity, its sums drift, and it orders text by UTF-16 unit. Null gives null in each.
+ * round or gives infinity, and it orders text by UTF-16 unit. Null gives null in each.
  */
 public final class Functions {
-    static final List<String> NAMES = List.of("safeAdd", "safeSubtract", "safeMultiply", "safeDivide", "toDecimal",
-            "toLong", "toDouble", "sortKey", "fromSortKey");
-
-    private static final BigDecimal MIN_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
-    private static final BigDecimal MAX_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
+    static final List<String> NAMES = List.of("safeAdd", "safeSubtract", "safeMultiply", "safeDivide",
+            "sortKey", "fromSortKey");
 
     private Functions() {
     }
@@ -26,6 +22,7 @@ public final class Functions {
                     ConfigurationCompilerPlugInSingleRowFunction.ValueCache.ENABLED,
                     ConfigurationCompilerPlugInSingleRowFunction.FilterOptimizable.DISABLED, true);
         }
+        ExactAggregate.register(compiler);
     }
 
     public static Long safeAdd(Long a, Long b) {
@@ -54,23 +51,6 @@ public final class Functions {
 
     public static Double safeDivide(Double a, Double b) {
         return a == null || b == null ? null : finite(a / b);
-    }
-
-    /** A number that Esper's sum adds and removes without rounding. */
-    public static BigDecimal toDecimal(Long number) {
-        return number == null ? null : BigDecimal.valueOf(number);
-    }
-
-    public static BigDecimal toDecimal(Double number) {
-        return number == null ? null : new BigDecimal(number);
-    }
-
-    public static Long toLong(BigDecimal sum) {
-        return sum == null || sum.compareTo(MIN_LONG) < 0 || sum.compareTo(MAX_LONG) > 0 ? null : sum.longValue();
-    }
-
-    public static Double toDouble(BigDecimal sum) {
-        return sum == null ? null : finite(sum.doubleValue());
     }
 
     private static Double finite(double number) {

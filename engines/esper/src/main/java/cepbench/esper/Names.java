@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 final class Names {
     // The last alternative is the first letter of a function's name, which Esper would take for a call.
     private static final Pattern UNSAFE = Pattern.compile(
-            "[\\p{ASCII}&&[^\\w :-]]|\\A | \\z|\\A(?=(?i:" + String.join("|", Functions.NAMES) + ")\\z).");
+            "[\\p{ASCII}&&[^\\w :-]]|\\A | \\z|\\A(?=(?i:" + String.join("|", Functions.NAMES) + "|"
+                    + String.join("|", ExactAggregate.NAMES) + ")\\z).");
     private static final Pattern ESCAPE = Pattern.compile("%([0-7][0-9A-F])");
 
     private Names() {

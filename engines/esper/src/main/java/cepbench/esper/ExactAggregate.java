@@ -1,0 +1,156 @@
+package cepbench.esper;
+
+import cepbench.kit.ExactSum;
+import com.espertech.esper.common.client.configuration.compiler.ConfigurationCompiler;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunction;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionFactory;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionFactoryContext;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionForge;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionMode;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionModeManaged;
+import com.espertech.esper.common.client.hook.aggfunc.AggregationFunctionValidationContext;
+import com.espertech.esper.common.client.hook.forgeinject.InjectionStrategyClassNewInstance;
+import com.espertech.esper.common.client.type.EPType;
+import com.espertech.esper.common.client.type.EPTypeClass;
+import com.espertech.esper.common.internal.epl.expression.core.ExprValidationException;
+import com.espertech.esper.common.internal.util.JavaClassHelper;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Plug-in aggregates, for where Esper's own differ from docs/rules.md. Its sums wrap round on overflow and keep the
+ * rounding of values that have left the window, and in a table its count(distinct) counts null.
+ *
+ * <p>Each class plays all three of Esper's parts: the forge that the compiler asks, the factory that the compiled code
+ * calls, and the state of one group.
+ */
+public abstract class ExactAggregate implements AggregationFunctionForge, AggregationFunctionFactory, AggregationFunction {
+    static final List<String> NAMES = List.of("exactSum", "exactAvg", "exactDistinct");
+
+    EPTypeClass argument;
+
+    static void register(ConfigurationCompiler compiler) {
+        compiler.addPlugInAggregationFunctionForge("exactSum", Sum.class.getName());
+        compiler.addPlugInAggregationFunctionForge("exactAvg", Average.class.getName());
+        compiler.addPlugInAggregationFunctionForge("exactDistinct", Distinct.class.getName());
+    }
+
+    /** Adds a value that is not null ({@code sign} is 1), or takes it out (-1). */
+    abstract void change(Object value, int sign);
+
+    @Override
+    public void enter(Object value) {
+        if (value != null) {
+            change(value, 1);
+        }
+    }
+
+    @Override
+    public void leave(Object value) {
+        if (value != null) {
+            change(value, -1);
+        }
+    }
+
+    @Override
+    public void validate(AggregationFunctionValidationContext context) throws ExprValidationException {
+        EPType[] types = context.getParameterTypes();
+        if (types.length != 1 || !(types[0] instanceof EPTypeClass type)) {
+            throw new ExprValidationException("it takes one value");
+        }
+        argument = JavaClassHelper.getBoxedType(type);
+    }
+
+    @Override
+    public AggregationFunctionMode getAggregationFunctionMode() {
+        return new AggregationFunctionModeManaged().setInjectionStrategyAggregationFunctionFactory(
+                new InjectionStrategyClassNewInstance(new EPTypeClass(getClass())));
+    }
+
+    /** {@code exactSum}. */
+    public static class Sum extends ExactAggregate {
+        ExactSum total = new ExactSum();
+
+        @Override
+        public void validate(AggregationFunctionValidationContext context) throws ExprValidationException {
+            super.validate(context);
+            if (argument.getType() != Long.class && argument.getType() != Double.class) {
+                throw new ExprValidationException("it takes a long or a double");
+            }
+        }
+
+        @Override
+        public EPTypeClass getValueType() {
+            return argument;
+        }
+
+        @Override
+        public AggregationFunction newAggregator(AggregationFunctionFactoryContext unused) {
+            return new Sum();
+        }
+
+        @Override
+        void change(Object value, int sign) {
+            total.change((Number) value, sign);
+        }
+
+        @Override
+        public Object getValue() {
+            return total.sum();
+        }
+
+        @Override
+        public void clear() {
+            total = new ExactSum();
+        }
+    }
+
+    /** {@code exactAvg}. */
+    public static final class Average extends Sum {
+        @Override
+        public EPTypeClass getValueType() {
+            return new EPTypeClass(Double.class);
+        }
+
+        @Override
+        public AggregationFunction newAggregator(AggregationFunctionFactoryContext unused) {
+            return new Average();
+        }
+
+        @Override
+        public Object getValue() {
+            return total.average();
+        }
+    }
+
+    /** {@code exactDistinct}. */
+    public static final class Distinct extends ExactAggregate {
+        private final Map<Object, Integer> counts = new HashMap<>();
+
+        @Override
+        public EPTypeClass getValueType() {
+            return new EPTypeClass(Long.class);
+        }
+
+        @Override
+        public AggregationFunction newAggregator(AggregationFunctionFactoryContext unused) {
+            return new Distinct();
+        }
+
+        @Override
+        void change(Object value, int sign) {
+            counts.merge(value, sign, (count, change) -> count + change == 0 ? null : count + change);
+        }
+
+        @Override
+        public Object getValue() {
+            return (long) counts.size();
+        }
+
+        @Override
+        public void clear() {
+            counts.clear();
+        }
+    }
+}
