@@ -53,6 +53,8 @@ func translate(r *rule.Rule) (string, error) {
 		p.sliding()
 	case r.Window.Kind == rule.Last:
 		p.last()
+	case r.Window.Every == r.Window.Size:
+		p.tumbling()
 	default:
 		p.hopping()
 	}

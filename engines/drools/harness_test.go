@@ -38,7 +38,10 @@ func TestEngine(t *testing.T) {
 	} {
 		s.run(test.name, test.run)
 	}
+	t.Run("experts", func(t *testing.T) { kittest.CheckExperts(t, s.drools, Kind()) })
 }
+
+func BenchmarkExperts(b *testing.B) { kittest.BenchmarkExperts(b, Kind()) }
 
 // A session is one test with the engine.
 type session struct {
@@ -131,7 +134,7 @@ func (s *session) agree(rules []*rule.Rule, events []cepws.Event) {
 	}
 	var want []string
 	for _, r := range rules {
-		drl, err := translate(r)
+		drl, err := translate(r.Simplified())
 		s.must(err)
 		if err := s.deploy(r.Name, drl, r.Types); err != nil {
 			s.Fatalf("%v\n%s", err, drl)

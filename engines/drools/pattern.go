@@ -92,39 +92,57 @@ func (p *program) all() {
 // only the first.
 func (p *program) sequence() {
 	steps := p.steps()
-	last := steps[len(steps)-1]
+	first, last := steps[0], steps[len(steps)-1]
+	// If no later step reads the first one's type, its event can be deleted, and so can be the attempt.
+	direct := !slices.ContainsFunc(steps[1:], func(s step) bool { return s.Type == first.Type })
 	p.expire(func(eventType string) int64 {
-		if last.Absent && last.Type == eventType {
+		switch {
+		case last.Absent && last.Type == eventType:
 			return p.Within + 1 // outlives every attempt that it blocks
+		case direct && first.Type == eventType:
+			return p.Within
 		}
 		return brief
 	})
-	for i, s := range steps {
-		when := []string{pattern(s.variable+" : "+s.name, append(s.keyed(), p.where(steps, s)...)...)}
-		var then []string
-		if i > 0 {
-			when = p.laterStep(steps, i)
-			then = []string{"delete($attempt);"}
-		}
+	firstEvent := pattern(first.variable+" : "+first.name, append(first.keyed(), p.where(steps, first)...)...)
+	open := attempt{firstEvent, first.variable, first.key}
+	if direct {
+		p.dropRejected(first.class, first.Where)
+	} else {
+		p.addRule("step 1: "+first.variable[1:], nil, []string{firstEvent}, []string{p.insertAttempt(steps[:1])})
+		open = attemptAfter(steps[:1])
+	}
+	for i := 1; i < len(steps); i++ {
+		s, then := steps[i], []string{"delete(" + open.variable + ");"}
 		switch {
 		case s.Absent:
-			deadline := fmt.Sprintf("$attempt.getStart() + %dL", p.Within)
+			deadline := fmt.Sprintf("%s + %dL", get(first.variable, "_time"), p.Within)
 			then = append(then, p.reportSteps(steps[:i], deadline)...)
 		case i == len(steps)-1:
 			then = append(then, p.reportSteps(steps, get(s.variable, "_time"))...)
 		default:
 			then = append(then, p.insertAttempt(steps[:i+1]))
 		}
-		p.addRule(fmt.Sprintf("step %d: %s", i+1, s.variable[1:]), nil, when, then)
+		p.addRule(fmt.Sprintf("step %d: %s", i+1, s.variable[1:]), nil, []string{open.pattern, p.laterStep(steps, i, open)}, then)
+		open = attemptAfter(steps[:i+1])
 	}
 }
 
-// laterStep joins the attempts that have matched i steps to the next step's event.
-func (p *program) laterStep(steps []step, i int) []string {
-	bindings := make([]string, i)
-	for j, s := range steps[:i] {
-		bindings[j] = fmt.Sprintf("%s : step%d", s.variable, j+1)
+// An attempt is the pattern of the facts that wait for a step, with their variable and key field.
+// Such a fact has the first step's time.
+type attempt struct{ pattern, variable, key string }
+
+// attemptAfter binds the events of an attempt that has matched the steps.
+func attemptAfter(steps []step) attempt {
+	bindings := make([]string, len(steps))
+	for i, s := range steps {
+		bindings[i] = fmt.Sprintf("%s : step%d", s.variable, i+1)
 	}
+	return attempt{pattern(fmt.Sprint("$attempt : Attempt", len(steps)), bindings...), "$attempt", "key"}
+}
+
+// laterStep is the pattern that joins the event of step i to the attempts that wait for it.
+func (p *program) laterStep(steps []step, i int, open attempt) string {
 	s := steps[i]
 	head, bound := s.variable+" : "+s.name, p.Within-1
 	if s.Absent {
@@ -134,14 +152,11 @@ func (p *program) laterStep(steps []step, i int) []string {
 	}
 	var constraints []string
 	if s.key != "" {
-		constraints = []string{s.key + " == $attempt.key"}
+		constraints = []string{s.key + " == " + open.variable + "." + open.key}
 	}
-	constraints = append(constraints,
-		"_seq > "+steps[i-1].variable+"._seq", "this after[0ms, "+duration(bound)+"] $attempt")
-	return []string{
-		pattern(fmt.Sprint("$attempt : Attempt", i), bindings...),
-		pattern(head, append(constraints, p.where(steps, s)...)...),
-	}
+	// The condition comes before the tests of order, which nearly every pair passes.
+	return pattern(head, slices.Concat(constraints, p.where(steps, s),
+		[]string{"_seq > " + steps[i-1].variable + "._seq", "this after[0ms, " + duration(bound) + "] " + open.variable})...)
 }
 
 // insertAttempt declares the class of the attempts that have matched the steps,

@@ -1,9 +1,9 @@
 package cepbench.drools;
 
+import cepbench.kit.ExactSum;
 import java.io.ObjectInput;
 import java.io.ObjectOutput;
 import java.io.Serializable;
-import java.math.BigDecimal;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
@@ -70,41 +70,43 @@ public final class Aggregates {
         }
     }
 
-    /** An exact sum, and how many values are in it. */
-    public static final class Total implements Serializable {
-        private static final long serialVersionUID = 1;
-        private BigDecimal sum = BigDecimal.ZERO;
-        private long count;
-        private boolean floats;
+    /** An aggregate outside any accumulate, to which a rule adds values itself. */
+    public static final class Running {
+        private final AccumulateFunction<Serializable> function;
+        private final Serializable state;
+
+        @SuppressWarnings("unchecked") // the state is the function's own
+        public Running(Reversible<?> function) {
+            this.function = (AccumulateFunction<Serializable>) function;
+            state = function.createContext();
+        }
+
+        public void add(Object value) {
+            function.accumulate(state, value);
+        }
+
+        public Object result() throws Exception {
+            return function.getResult(state);
+        }
     }
 
     /** {@code sum}. */
-    public static class Sum extends Reversible<Total> {
+    public static class Sum extends Reversible<ExactSum> {
         private static final long serialVersionUID = 1;
 
         @Override
-        public Total createContext() {
-            return new Total();
+        public ExactSum createContext() {
+            return new ExactSum();
         }
 
         @Override
-        void change(Total total, Object value, int sign) {
-            total.floats = value instanceof Double;
-            BigDecimal exact = value instanceof Double d ? new BigDecimal(d)
-                    : BigDecimal.valueOf(((Number) value).longValue());
-            total.sum = sign > 0 ? total.sum.add(exact) : total.sum.subtract(exact);
-            total.count += sign;
+        void change(ExactSum total, Object value, int sign) {
+            total.change((Number) value, sign);
         }
 
         @Override
-        public Object getResult(Total total) {
-            if (total.count == 0) {
-                return null;
-            }
-            if (total.floats) {
-                return Operators.finite(total.sum.doubleValue());
-            }
-            return total.sum.toBigInteger().bitLength() < Long.SIZE ? Long.valueOf(total.sum.longValue()) : null;
+        public Object getResult(ExactSum total) {
+            return total.sum();
         }
     }
 
@@ -113,8 +115,8 @@ public final class Aggregates {
         private static final long serialVersionUID = 1;
 
         @Override
-        public Object getResult(Total total) {
-            return total.count == 0 ? null : Operators.finite(total.sum.doubleValue() / total.count);
+        public Object getResult(ExactSum total) {
+            return total.average();
         }
     }
 
@@ -169,8 +171,8 @@ public final class Aggregates {
         }
     }
 
-    /** The value that was added first. */
-    public static final class Oldest extends Reversible<ArrayDeque<Object>> {
+    /** The values themselves, the oldest first. */
+    public static final class Members extends Reversible<ArrayDeque<Object>> {
         private static final long serialVersionUID = 1;
 
         @Override
@@ -189,7 +191,7 @@ public final class Aggregates {
 
         @Override
         public Object getResult(ArrayDeque<Object> values) {
-            return values.peek();
+            return values;
         }
     }
 

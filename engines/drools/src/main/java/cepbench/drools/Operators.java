@@ -1,8 +1,6 @@
 package cepbench.drools;
 
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntPredicate;
 import java.util.function.LongBinaryOperator;
@@ -115,14 +113,5 @@ public final class Operators {
 
     public static boolean isTrue(Object a) {
         return Boolean.TRUE.equals(a);
-    }
-
-    /** The ends of the windows that hold a time, where a window starts at each multiple of {@code every}. */
-    public static List<Long> windowEnds(long time, long size, long every) {
-        List<Long> ends = new ArrayList<>();
-        for (long end = time - Math.floorMod(time, every) + size; end > time; end -= every) {
-            ends.add(end);
-        }
-        return ends;
     }
 }
