@@ -25,7 +25,8 @@ import java.util.Map;
  * <p>Each class plays all three of Esper's parts: the forge that the compiler asks, the factory that the compiled code
  * calls, and the state of one group.
  */
-public abstract class ExactAggregate implements AggregationFunctionForge, AggregationFunctionFactory, AggregationFunction {
+public abstract class ExactAggregate
+        implements AggregationFunctionForge, AggregationFunctionFactory, AggregationFunction {
     static final List<String> NAMES = List.of("exactSum", "exactAvg", "exactDistinct");
 
     EPTypeClass argument;

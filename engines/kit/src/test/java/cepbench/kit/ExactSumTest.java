@@ -46,7 +46,8 @@ class ExactSumTest {
     }
 
     private static void check(ArrayDeque<Number> window, ExactSum actual) {
-        BigDecimal total = window.stream().map(v -> v instanceof Double d ? new BigDecimal(d) : new BigDecimal((Long) v))
+        BigDecimal total = window.stream()
+                .map(v -> v instanceof Double d ? new BigDecimal(d) : new BigDecimal((Long) v))
                 .reduce(BigDecimal.ZERO, BigDecimal::add);
         Number sum = null;
         Double average = null;
