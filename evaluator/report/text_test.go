@@ -124,6 +124,16 @@ func TestRulesThatShowNothingDoNotAgree(t *testing.T) {
 	want(t, got, 0, "(allowed)") // since overloaded is not
 }
 
+func TestACalibrationWithoutAFloor(t *testing.T) {
+	run := recordtest.Run("r")
+	run.Calibration = &record.Calibration{Engine: "idle", FloorRate: 1000, CeilingRate: new(700.0), Batch: 1}
+	var b strings.Builder
+	if err := Text(&b, run); err != nil {
+		t.Fatal(err)
+	}
+	want(t, b.String(), 2, "floor is not known, and its ceiling is 700 events/s")
+}
+
 func TestLossIsShown(t *testing.T) {
 	s := recordtest.Step("burst", "a", 100)
 	s.Verdict, s.Allow, s.Loss.Shed, s.ProcessedPercent = record.Overloaded, []record.Verdict{record.Overloaded}, 70, new(81.25)

@@ -108,8 +108,11 @@ func CapacityReasons(run *record.Run) []string {
 
 // CalibrationText gives the floor and the ceiling in a sentence.
 func CalibrationText(c *record.Calibration) string {
-	return fmt.Sprintf("Through %s, which does nothing, the bench's own floor is a median latency of %s at %s events/s, and its ceiling is %s.",
-		c.Engine, figure.Micros.Format(figure.P50.Of(&record.Step{Latency: c.FloorLatency})), figure.Number(c.FloorRate), ceilingText(c))
+	floor := "not known"
+	if p50 := figure.P50.Of(&record.Step{Latency: c.FloorLatency}); p50 != nil {
+		floor = fmt.Sprintf("a median latency of %s at %s", figure.Micros.Format(p50), figure.Rate.Format(&c.FloorRate))
+	}
+	return fmt.Sprintf("Through %s, which does nothing, the bench's own floor is %s, and its ceiling is %s.", c.Engine, floor, ceilingText(c))
 }
 
 func ceilingText(c *record.Calibration) string {

@@ -36,6 +36,7 @@ var markedColumns = []string{"verdict", "result", "outcome"}
 // Table lays out a table with the engines' colours.
 func (p *Palette) Table(t summary.Table) table {
 	out := table{Title: t.Title, Columns: t.Columns}
+	widths := make([]int, len(t.Columns))
 	for _, line := range t.Lines {
 		row := tableRow{Tone: tone(line.Mark)}
 		for i, text := range line.Cells {
@@ -52,36 +53,46 @@ func (p *Palette) Table(t summary.Table) table {
 			case column.Name == "engine":
 				cell.Engine = p.Class(text)
 			}
-			cell.Class = cell.classes(column)
+			widths[i] = max(widths[i], cell.width())
 			row.Cells = append(row.Cells, cell)
 		}
 		out.Rows = append(out.Rows, row)
 	}
+	for _, row := range out.Rows {
+		for i := range row.Cells {
+			row.Cells[i].Class = row.Cells[i].classes(t.Columns[i], widths[i])
+		}
+	}
 	return out
 }
 
-// classes says whether the cell may wrap, and how much of a narrow screen's width it needs:
-// a quarter unless it is a half or a whole.
-func (c tableCell) classes(column summary.Column) string {
-	var classes []string
-	length := utf8.RuneCountInString(c.Text)
-	if column.Unit != "" {
-		classes = append(classes, "number")
-	} else if length <= 16 {
-		classes = append(classes, "name")
-	}
+// width is about the number of characters that the cell needs side by side. Notes may wrap.
+func (c tableCell) width() int {
+	width := utf8.RuneCountInString(c.Text)
 	if c.Badge != "" || c.Engine != "" {
-		length += 2
+		width += 2
 	}
 	if c.Notes != nil {
-		length = max(length, 10, utf8.RuneCountInString(strings.Join(c.Notes, ""))/3)
+		width = max(width, 10, utf8.RuneCountInString(strings.Join(c.Notes, ""))/3)
+	}
+	return width
+}
+
+// classes says whether the cell may wrap, and how much of a narrow screen it takes: a quarter,
+// a half or the whole. That follows from its column's width, so that all rows look alike.
+func (c tableCell) classes(column summary.Column, width int) string {
+	var classes []string
+	if column.Unit != "" {
+		classes = append(classes, "number")
+	} else if utf8.RuneCountInString(c.Text) <= 16 {
+		classes = append(classes, "name")
 	}
 	switch {
-	case length == 0:
+	case c.Text == "" && c.Notes == nil:
 		classes = append(classes, "empty")
-	case length > 22:
+	case width > 22:
 		classes = append(classes, "whole")
-	case length > 9:
+	case width > 9, strings.HasSuffix(column.Name, "/"): // such a heading has no space to wrap at
 		classes = append(classes, "half")
 	}
 	return strings.Join(classes, " ")

@@ -66,7 +66,7 @@ const redrawCharts = (() => {
   }
 
   function rateAxis(spec) {
-    const rates = spec.series.flatMap((s) => s.points.map((p) => p.x));
+    const rates = spec.series.flatMap((s) => s.points.filter((p) => p.y !== null).map((p) => p.x));
     const [low, high] = [Math.min(...rates), Math.max(...rates)];
     if (low <= 0 || high / low < 20) return roundAxis(rates, 0.8, (v) => ticks.format(v));
     const [min, max] = [low / 1.2, high * 1.2];
