@@ -44,6 +44,7 @@ func Of(run *record.Run) *Decision {
 			d.Parts, rows = append(d.Parts, loadPart(s)), append(rows, s.Rows...)
 		}
 	}
+	explainAtLeast(d.Parts)
 	if c := run.Calibration; c != nil {
 		d.Headline, d.Parts = summary.CalibrationText(c), append(d.Parts, Part{Table: summary.CalibrationTable(c)})
 		return d

@@ -38,11 +38,17 @@ func loadPart(s *summary.Scenario) Part {
 		e.engine.note = strings.Join(notes, "\n")
 		entries = append(entries, e)
 	}
-	part := Part{Scenario: s.Name, Step: step, Finding: fastest(s, lead), Table: tableOf("rate held", entries), Basis: basis(s, step)}
-	if slices.ContainsFunc(entries, func(e entry) bool { return strings.HasPrefix(e.rate.text, atLeast) }) {
-		part.Basis += " " + atLeast + "means that the engine's limit was not reached."
+	return Part{Scenario: s.Name, Step: step, Finding: fastest(s, lead), Table: tableOf("rate held", entries), Basis: basis(s, step)}
+}
+
+// explainAtLeast explains the sign under the first table that has it.
+func explainAtLeast(parts []Part) {
+	for i, part := range parts {
+		if slices.ContainsFunc(part.Table.Lines, func(l summary.Line) bool { return strings.HasPrefix(l.Cells[rateColumn], atLeast) }) {
+			parts[i].Basis += " " + atLeast + "means that the engine's limit was not reached."
+			return
+		}
 	}
-	return part
 }
 
 // commonStep returns the step without a fault at which the most engines were ok. Of

@@ -16,6 +16,9 @@ type entry struct {
 	mark                  string       // the verdict on them
 }
 
+// rateColumn is the place of an entry's rate.
+const rateColumn = 2
+
 func tableOf(rateHeading string, entries []entry) summary.Table {
 	t := summary.Table{Columns: []summary.Column{{Name: "engine"}, {Name: "rules that agree"}, {Name: rateHeading, Unit: string(figure.Rate)}}}
 	cores, fullHeap := figure.CPU, figure.FullHeap

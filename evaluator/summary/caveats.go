@@ -87,7 +87,7 @@ func (c caveat) text(rules []string) string {
 	case unneededAccept:
 		return fmt.Sprintf("the difference that the scenario accepts for %s on %s did not appear", rulesText(rules), c.detail)
 	case noP99:
-		return "there is no p99 where under 1,000 results were measured in all repeats together; lengthen the step, add repeats or raise the rate"
+		return "there is no p99 where the measured intervals of all repeats together had under 1,000 results; lengthen the step, add repeats or raise the rate"
 	}
 	return c.detail
 }

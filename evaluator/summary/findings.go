@@ -187,7 +187,7 @@ func whenWrong(r record.RuleOutcome) string {
 	if r.Verdict != record.Wrong || r.WholeStep.Mismatched() == 0 {
 		return ""
 	}
-	const outside = "in the warm-up or after the last event, which count too"
+	const outside = "in priming, the warm-up or after the last event, which count too"
 	switch all, measured := r.WholeStep.Mismatched(), r.Results.Mismatched(); measured {
 	case all:
 		return "; in the measured interval"

@@ -214,7 +214,7 @@ func Median(values []float64) float64 {
 // Offered is the planned rate in events/s.
 func (r *Row) Offered() float64 { return r.Repeats[0].OfferedRate }
 
-// Results counts the results of all repeats, with their warm-ups, as the verdicts do. It is
+// Results counts the results of all repeats, with priming and warm-up, as the verdicts do. It is
 // nil if none was counted.
 func (r *Row) Results() *record.Counts {
 	var counts []*record.Counts

@@ -112,9 +112,14 @@ func (p *Palette) spreadChart(rows []*summary.Row) chart {
 		Title: "latency at " + figure.Rate.Format(new(rows[0].Offered())), Kind: "ranges", X: axis("latency", figure.Micros),
 		Series: []series{{Name: "median"}}, Note: "Dots are medians.",
 	}
+	var behind []string
 	for _, row := range rows {
 		pt := rowPoint(len(c.Labels), row, figure.P50)
 		if pt.Y == nil {
+			continue
+		}
+		if v := row.Verdict(); (v == record.Overloaded || v == record.BenchLimited) && slices.ContainsFunc(rows, (*summary.Row).OK) {
+			behind = append(behind, row.Engine) // a backlog would dwarf the others
 			continue
 		}
 		pt.Colour = new(p.Colour(row.Engine))
@@ -126,6 +131,9 @@ func (p *Palette) spreadChart(rows []*summary.Row) chart {
 			label = append(label, "("+pt.Flag+")")
 		}
 		c.Labels, c.Series[0].Points = append(c.Labels, label), append(c.Series[0].Points, pt)
+	}
+	if behind != nil {
+		c.Note += " Left out for falling behind: " + summary.Some(behind) + "."
 	}
 	return c
 }

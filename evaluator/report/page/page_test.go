@@ -121,7 +121,7 @@ func TestEachRepeatsProblemIsShown(t *testing.T) {
 	early.Rules[0].Verdict, early.Rules[0].Reason, early.Rules[0].WholeStep = record.Wrong, reason, &record.Counts{Expected: 2500, Correct: 2500, Spurious: 30}
 	browsertest.Start(t).Open(pageOf(t, repeats...)).Want(t, "a|x|wrong 2/3|4000|3999|6499/6500 +30",
 		"x: wrong at a, in repeat 2\n\n1 result was missing; in the measured interval",
-		"x: wrong at a, in repeat 3\n\n"+reason+"; in the warm-up or after the last event, which count too")
+		"x: wrong at a, in repeat 3\n\n"+reason+"; in priming, the warm-up or after the last event, which count too")
 }
 
 func TestEqualEnginesAndAPartialLastSecond(t *testing.T) {
