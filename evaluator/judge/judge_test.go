@@ -334,3 +334,15 @@ func TestRecoveryEndsWithTheLastWrongOrLateResult(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryWrongRuleKeepsASample(t *testing.T) {
+	h := newHistory(t, echoRule)
+	for i := range 40 {
+		silent := *h.Rules[0].Rule
+		silent.Name = fmt.Sprint("silent", i)
+		h.Rules = append(h.Rules, Subject{Rule: &silent})
+	}
+	if got := h.judge(t).Mismatches; len(got) != 40 || got[39].Result.Rule != "silent39" {
+		t.Errorf("%d samples: %+v", len(got), got)
+	}
+}

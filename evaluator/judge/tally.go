@@ -108,9 +108,16 @@ func earlier(a, b cepws.Result) int {
 func (j *judge) mismatches() []record.Mismatch {
 	var all []record.Mismatch
 	wanted := map[int64][]int{} // seq to indexes in all
-	for _, l := range append(slices.Clip(j.tallies), &j.strays) {
+	tallies := append(slices.Clip(j.tallies), &j.strays)
+	lists := 0
+	for _, l := range tallies {
+		lists += len(l.samples)
+	}
+	// Each rule and kind gets an equal share, so that the first rules cannot crowd out a later one.
+	share := max(samplesPerStep/max(lists, 1), 1)
+	for _, l := range tallies {
 		for _, kind := range []string{missing, duplicate, spurious} {
-			for _, r := range l.samples[kind][:min(len(l.samples[kind]), samplesPerStep-len(all))] {
+			for _, r := range l.samples[kind][:min(len(l.samples[kind]), share)] {
 				for _, seq := range r.Events {
 					wanted[seq] = append(wanted[seq], len(all))
 				}

@@ -92,7 +92,10 @@ func (r *Run) Outcome() Outcome {
 		return Undecided
 	}
 	outcome := Passed
-	if c := r.Calibration; c != nil && c.CeilingRate != nil && c.FloorLatency != nil {
+	if c := r.Calibration; c != nil && c.CeilingRate != nil {
+		if c.FloorLatency == nil {
+			return Undecided
+		}
 		return Passed // that the bench was the limit is the point
 	}
 	if len(r.Capacities) > 0 && r.Status == Finished {

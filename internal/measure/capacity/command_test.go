@@ -61,7 +61,7 @@ func TestCalibratePrintsFloorAndCeiling(t *testing.T) {
 			t.Errorf("%s is missing from %s", key, out.Stdout)
 		}
 	}
-	if ceiling, _ := got["ceiling_rate"].(float64); ceiling > 420 || got["floor_latency_us"] != nil {
+	if ceiling, _ := got["ceiling_rate"].(float64); ceiling > 420 || got["floor_latency_us"] != nil || out.Code == 0 {
 		t.Error(out.Stdout)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A cpuMeter is a JVM's folder in /proc. GetStats cannot serve here: it counts in ticks of 10 ms,
+// A cpuMeter is a JVM's folder in /proc. GetStats cannot serve here: its CPU time includes the compiler's,
 // and its compile time is elapsed time, which a busy machine stretches.
 type cpuMeter string
 
