@@ -23,7 +23,7 @@ func main() {
 // A filter has the members of the neutral language that this engine knows.
 type filter struct {
 	Name, From, By string
-	Types          json.RawMessage
+	Types          []cepws.EventType
 }
 
 type engine struct {

@@ -30,6 +30,10 @@ class AllRule:
         if rule.get("by") != "id" or "all" not in rule:
             raise ValueError("this engine takes only `all` with `by: id`")
         refuse_unknown(rule, "name", "types", "by", "all", "within_ms", "emit")
+        for event_type in rule.get("types", []):
+            refuse_unknown(event_type, "name", "fields")
+            for field in event_type.get("fields") or []:
+                refuse_unknown(field, "name", "type")
         for step in rule["all"]:
             refuse_unknown(step, "as", "type")
             if not isinstance(step["type"], str):

@@ -64,7 +64,7 @@ func TestPassThroughKeepsTheContract(t *testing.T) {
 		t.Fatal(err)
 	}
 	outcomes := check(t, 0, enginetest.Serve(t, factory))
-	wantPassed(t, outcomes, "security/token|deploy/(open-matches|own-types)|semantics/[^f]|first-fit|float-drift")
+	wantPassed(t, outcomes, "security/token|deploy/(open-matches|own-types|unknown-member)|semantics/[^f]|first-fit|float-drift")
 	if o := outcomes["semantics/hopping"]; o.Status != conformance.Unsupported || !strings.Contains(o.Reason, "takes only") {
 		t.Error(o)
 	}
@@ -120,10 +120,21 @@ func TestBrokenEnginesFail(t *testing.T) {
 			emit(r)
 		}}},
 		{"delivery/notify", "publish/counts", "k1 k1", enginetest.Flawed{Result: func(r cepws.Result, emit func(cepws.Result)) { emit(r); emit(r) }}},
+		{"publish/lateness", "publish/late-time", "[ahead within]", enginetest.Flawed{Lateness: func(asked int64) int64 { return asked - 1 }}},
+		{"publish/lateness", "publish/late-time", "[ahead edge late within]", enginetest.Flawed{Lateness: func(asked int64) int64 { return asked + 1 }}},
 		{"server/chunked", "state/info", "out of order", enginetest.Flawed{Event: func(*rule.Rule, *cepws.Event) error { return errors.New("out of order") }}},
 	} {
 		outcomes := check(t, 1, enginetest.Serve(t, c.engine.Factory), "--case", c.fails+","+c.passes)
 		wantFailure(t, outcomes, c.fails, c.passes, c.evidence)
+	}
+}
+
+func TestAnEngineThatIgnoresUnknownMembersFails(t *testing.T) {
+	t.Parallel()
+	for _, inside := range []string{"", `,(?:"|&quot;|&#34;)value`} {
+		lenient := tampered(t, `,(?:"|&quot;|&#34;)unknown_member(?:"|&quot;|&#34;):true(`+inside+")", "$1")
+		outcomes := check(t, 1, lenient, "--case", "unknown-member,bad-rule")
+		wantFailure(t, outcomes, "deploy/unknown-member", "deploy/bad-rule", "a success")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 var ruleCases = []Case{
 	{"deploy/bad-rule", "a bad rule is a Client fault, and leaves the rule of that name as it was", badRules},
+	{"deploy/unknown-member", "a rule in the neutral language with an unknown member, at any depth, is a Client fault", unknownMembers},
 	{"deploy/versions", "a rule sees exactly the events from firstSeq on, and its version rises, also after Undeploy", versions},
 	{"deploy/two-rules", "rules run side by side, and a subscription may name the ones that it wants", func(t *trial) {
 		first := t.useProbe().Name

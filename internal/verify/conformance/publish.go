@@ -47,6 +47,7 @@ var publishCases = []Case{
 		t.wantCounts(t.publish(append(broken, kept...)), len(kept), len(broken))
 		t.wantKeys(b, "kept")
 	}},
+	{"publish/lateness", "an engine with the feature lateness drops just the events before its watermark, and any other refuses a lateness", ownWatermark},
 	{"publish/repeat", "a repeated batch gets the first answer and is not applied, and a lower number is a Client fault", repeatedBatch},
 	{"publish/no-seq", "an event without seq gets the last plus one", func(t *trial) {
 		t.seq += 5
@@ -201,4 +202,27 @@ func resetForgets(t *trial) {
 	want(t, "the rule's version", t.deploy(probe).Version, 1)
 	t.publish(t.hits("old"))
 	t.wantKeys(b, "old")
+}
+
+func ownWatermark(t *trial) {
+	t.useProbe()
+	b, start := t.listen(), t.now
+	message := contract.Publish{CompleteThrough: start + 101, Lateness: new(int64(10))}
+	for _, hit := range []struct {
+		id   string
+		time int64
+	}{{"ahead", 100}, {"edge", 90}, {"late", 89}, {"within", 95}} {
+		t.now = start + hit.time
+		message.Events = append(message.Events, t.hits(hit.id)...)
+	}
+	t.dirty = true // a stream keeps its lateness until a Reset
+	t.note("The next Publish has the lateness 10")
+	answer, err := t.tryPublish(&message)
+	if !t.session.Has(cepws.FeatureLateness) {
+		t.refused(err)
+		return
+	}
+	t.must(err)
+	t.wantCounts(answer, len(message.Events), 0)
+	t.wantKeys(b, "ahead", "edge", "within")
 }

@@ -45,15 +45,16 @@ final class Admission {
         long earliest = Math.max(lastTime, watermark + 1);
         for (Event sent : message.events()) {
             Event event = sent.time() == Event.NO_TIME || sent.seq() == 0 ? withTimeAndSeq(sent, earliest) : sent;
-            if (event.time() >= earliest && event.seq() > lastSeq) {
+            boolean inTime = message.lateness() == Batch.IN_ORDER ? event.time() >= earliest : event.time() > watermark;
+            if (inTime && event.seq() > lastSeq) {
                 accepted.add(event);
-                earliest = event.time();
-                lastTime = event.time();
+                lastTime = Math.max(lastTime, event.time());
+                earliest = Math.max(earliest, lastTime);
                 lastSeq = event.seq();
             }
         }
         watermark = Math.max(watermark, message.completeThrough());
-        return new Batch(accepted, watermark);
+        return new Batch(accepted, watermark, message.lateness());
     }
 
     // Once time or seq has reached its maximum, no valid value is left, so the event counts as late.

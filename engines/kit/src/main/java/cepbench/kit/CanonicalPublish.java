@@ -23,6 +23,7 @@ final class CanonicalPublish {
     private static final Tag NAME = new Tag("name");
     private static final Tag VALUE = new Tag("value");
     private static final Tag COMPLETE_THROUGH = new Tag("completeThrough");
+    private static final Tag LATENESS = new Tag("lateness");
 
     private record Tag(byte[] open, byte[] close) {
         Tag(String name) {
@@ -56,11 +57,12 @@ final class CanonicalPublish {
             events.add(event());
         }
         long completeThrough = number(COMPLETE_THROUGH, 0, Publish.MAX_SEQ, Event.NO_TIME);
+        long lateness = number(LATENESS, 0, Publish.MAX_TIME, Batch.IN_ORDER);
         expect(END);
         if (failed || at != end || (publisher == null) != (batch == 0)) {
             return null;
         }
-        return new Publish(publisher, batch, events, completeThrough);
+        return new Publish(publisher, batch, events, completeThrough, lateness);
     }
 
     private Event event() {

@@ -10,7 +10,7 @@ import java.util.Properties;
  * Describes an engine.
  *
  * @param languages the rule languages that Deploy takes, the preferred first
- * @param features those of {@link #JIT} and {@link #WATERMARK} that hold
+ * @param features those of {@link #JIT}, {@link #WATERMARK} and {@link #LATENESS} that hold
  * @param settings the fixed choices that affect speed. The kit adds the {@link Settings} and the JVM's own.
  */
 public record Info(String name, String version, List<String> languages, List<String> features, List<Field> settings) {
@@ -19,6 +19,9 @@ public record Info(String name, String version, List<String> languages, List<Str
 
     /** The engine holds an event back until its time is complete. */
     public static final String WATERMARK = "watermark";
+
+    /** The engine can keep a watermark of its own, and so takes a {@link Batch} with a lateness. */
+    public static final String LATENESS = "lateness";
 
     /**
      * The version of a Maven artifact on the class path. A library's version constant would not do: javac copies it

@@ -8,14 +8,19 @@ import java.util.List;
  *
  * @param publisher null for none, and then batch is 0
  * @param events a missing time is {@link Event#NO_TIME}, and a missing seq 0
+ * @param lateness as in {@link Batch}
  */
-record Publish(String publisher, long batch, List<Event> events, long completeThrough) {
+record Publish(String publisher, long batch, List<Event> events, long completeThrough, long lateness) {
     static final int MAX_EVENTS = 10_000;
     static final long MAX_TIME = 253_402_300_799_999L;
     static final long MAX_SEQ = 1L << 53;
 
+    Publish(String publisher, long batch, List<Event> events, long completeThrough) {
+        this(publisher, batch, events, completeThrough, Batch.IN_ORDER);
+    }
+
     static Publish from(Element request) throws Fault {
-        request.only("publisher", "batch", "event", "completeThrough");
+        request.only("publisher", "batch", "event", "completeThrough", "lateness");
         String publisher = request.nonEmpty("publisher");
         long batch = request.number("batch", 1, Long.MAX_VALUE, 0);
         if ((publisher == null) != (batch == 0)) {
@@ -33,7 +38,8 @@ record Publish(String publisher, long batch, List<Event> events, long completeTh
                 throw Fault.client("event " + (events.size() + 1) + ": " + e.getMessage());
             }
         }
-        return new Publish(publisher, batch, events, request.number("completeThrough", 0, MAX_SEQ, Event.NO_TIME));
+        return new Publish(publisher, batch, events, request.number("completeThrough", 0, MAX_SEQ, Event.NO_TIME),
+                request.number("lateness", 0, MAX_TIME, Batch.IN_ORDER));
     }
 
     private static Event event(Element event) throws Fault {

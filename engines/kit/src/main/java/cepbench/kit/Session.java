@@ -27,6 +27,7 @@ final class Session implements Output {
     private final Map<String, Long> versions = new HashMap<>();
     private final Set<String> deployed = ConcurrentHashMap.newKeySet(); // GetStats reads it without the lock
     private Engine engine;
+    private boolean takesLateness;
 
     // Flush and an engine's own threads must not wait for the engine's lock.
     private final Object progress = new Object();
@@ -39,6 +40,7 @@ final class Session implements Output {
         engine = factory.create(settings, this);
         Info info = engine.info();
         remote = engine.remote();
+        takesLateness = info.features().contains(Info.LATENESS);
         return info;
     }
 
@@ -76,6 +78,9 @@ final class Session implements Output {
 
     synchronized Admission.Receipt publish(Publish message, long clock) throws Fault {
         checkHealth();
+        if (message.lateness() != Batch.IN_ORDER && !takesLateness) {
+            throw Fault.client("this engine takes no lateness; send it the events in time order");
+        }
         Admission.Receipt repeat = admission.repeat(message);
         if (repeat != null) {
             return repeat;
