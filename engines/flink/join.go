@@ -33,6 +33,12 @@ func (q *query) sameKey(a, b string) []string {
 	return []string{a + "." + column(q.By) + " = " + b + "." + column(q.By)}
 }
 
+// follows compares two events' places in time order. _seq alone would not do: with a lateness it is
+// their order of arrival. op is > or >=.
+func follows(a, op, b string) string {
+	return fmt.Sprintf("(%s._time > %[3]s._time OR %[1]s._time = %[3]s._time AND %[1]s._seq %[2]s %[3]s._seq)", a, op, b)
+}
+
 // all joins every step to the first. An inner interval join gives a row as soon as
 // both sides are in, without waiting for a watermark. The intervals only bound the
 // state; the last condition is the exact one.
@@ -64,7 +70,7 @@ func (q *query) all() string {
 // deadline. The interval starts early because the join misses one that ends at 0.
 func (q *query) absenceJoin() string {
 	first, absent := q.aliases[0], q.aliases[1]
-	on := append(q.sameKey(absent, first), between(absent, first, 1, q.Within-1), absent+"._seq > "+first+"._seq")
+	on := append(q.sameKey(absent, first), between(absent, first, 1, q.Within-1), follows(absent, ">", first))
 	on = append(on, scope(q.joined).conjuncts(q.Sequence[1].Where)...)
 	where := []string{absent + "._seq IS NULL"}
 	if q.By != "" {
@@ -98,7 +104,7 @@ func (q *query) firstOfJoin() string {
 	})
 	on := append([]string{
 		between(second, first, 1, q.Within),
-		second + "._seq > " + first + "._seq",
+		follows(second, ">", first),
 		fmt.Sprintf("%s._time - %s._time < %d", second, first, q.Within),
 	}, scope(q.joined).conjuncts(q.Sequence[1].Where)...)
 	return lines(
@@ -109,7 +115,7 @@ func (q *query) firstOfJoin() string {
 			clause("JOIN "+as(quote(q.Sequence[1].Type), second)+" ON", on),
 			clause("WHERE", scope(q.joined).conjuncts(q.Sequence[0].Where)))),
 			table(ranked, lines(
-				"SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, _seq1 ORDER BY _seq2) AS "+place,
+				"SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, _seq1 ORDER BY _time, _seq2) AS "+place,
 				"FROM TABLE(TUMBLE(TABLE "+pairs+", DESCRIPTOR(_rowtime), "+interval(1)+"))"))),
 		selectList(columns),
 		"FROM "+ranked,

@@ -198,7 +198,7 @@ func (p *pattern) recognize(input, partition, time string, n int, rest ...string
 	if partition != "" {
 		partition = "PARTITION BY " + partition
 	}
-	body := lines(partition, "ORDER BY _rowtime, _seq", list("MEASURES", measures), "AFTER MATCH SKIP TO NEXT ROW", lines(rest...))
+	body := lines(partition, "ORDER BY _rowtime, _time, _seq", list("MEASURES", measures), "AFTER MATCH SKIP TO NEXT ROW", lines(rest...))
 	return lines(selectList(columns), "FROM "+input+" MATCH_RECOGNIZE (", indent(body), ")") + ";\n"
 }
 
@@ -231,7 +231,7 @@ func (p *pattern) withAbsence() string {
 	ends := []string{"_seq", "_rowtime", "''", fmt.Sprint(int64(math.MaxInt64)), fmt.Sprintf("_time + %d", p.Within)}
 	on := []string{
 		between(later, first, 1, p.Within),
-		later + "._seq >= " + first + "._seq",
+		follows(later, ">=", first),
 		fmt.Sprintf("%s._time - %s._time < %d", later, first, p.Within),
 	}
 	if p.By != "" {

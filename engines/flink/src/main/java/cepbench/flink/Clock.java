@@ -1,11 +1,18 @@
 package cepbench.flink;
 
 import cepbench.kit.Event;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /** Gives a job's events their {@code _rowtime}, and the job its watermarks. */
 interface Clock {
     /** The rowtime of the next event. */
     long stamp(long time);
+
+    /** The same, where later events may be earlier than this one by up to the lateness. */
+    default long stamp(long time, long lateness) {
+        return stamp(time);
+    }
 
     /** The highest watermark that is safe when no later event has this time or less, or {@link Event#NO_TIME}. */
     long watermark(long complete);
@@ -52,14 +59,22 @@ interface Clock {
         private static final long MAX_SPAN = 36_525L * 24 * 60 * 60 * 1000;
 
         private long first = Event.NO_TIME;
-        private long last = Event.NO_TIME;
-        private long ties;
+
+        /** For each time that may still come, the ticks by which its last event lies after its first. */
+        private final NavigableMap<Long, Long> lastTicks = new TreeMap<>();
 
         @Override
         public long stamp(long time) {
-            first = first == Event.NO_TIME ? time : first;
-            ties = time == last ? ties + 1 : 0;
-            last = time;
+            return stamp(time, 0);
+        }
+
+        @Override
+        public long stamp(long time, long lateness) {
+            first = first == Event.NO_TIME ? Math.max(time - lateness, 0) : first;
+            long ties = lastTicks.merge(time, 0L, (ticks, unused) -> ticks + 1);
+            while (lastTicks.firstKey() < time - lateness) {
+                lastTicks.pollFirstEntry();
+            }
             if (ties == MAX_TIES || time - first > MAX_SPAN) {
                 throw new IllegalStateException(
                         "with distinct rowtimes, at most 500,000 events may share a time, and all must lie within"
@@ -73,7 +88,9 @@ interface Clock {
             if (first == Event.NO_TIME) {
                 return Event.NO_TIME;
             }
-            return complete < last ? start(last) + ties : start(Math.min(complete, first + 2 * MAX_SPAN) + 1) - 1;
+            // Further events of the next millisecond get later ticks, so those that it has had are complete too.
+            long next = Math.min(Math.max(complete, first - 1), first + 2 * MAX_SPAN) + 1;
+            return start(next) + lastTicks.getOrDefault(next, -1L);
         }
 
         private long start(long time) {

@@ -28,10 +28,7 @@ public final class FlinkEngine implements Engine {
     private final Output output;
     private final Progress progress;
     private final Map<String, Job> jobs = new HashMap<>();
-
-    /** No later event has this time or less. */
-    private long complete = Event.NO_TIME;
-    private long lastTime = Event.NO_TIME;
+    private final Watermarks watermarks = new Watermarks();
 
     FlinkEngine(Settings settings, Output output) throws Exception {
         this.options = Options.of(settings);
@@ -59,7 +56,7 @@ public final class FlinkEngine implements Engine {
         settings.add(new Field("in flight", Progress.MAX_EVENTS + " events or " + Progress.MAX_BATCHES + " batches"));
         options.forEach((key, value) -> settings.add(new Field(key, Settings.masked(key, value))));
         return new Info("flink", EnvironmentInformation.getVersion(), List.of("sql"),
-                List.of(Info.JIT, Info.WATERMARK), settings);
+                List.of(Info.JIT, Info.WATERMARK, Info.LATENESS), settings);
     }
 
     @Override
@@ -81,7 +78,7 @@ public final class FlinkEngine implements Engine {
         job.start();
         Job old = jobs.put(rule.name(), job);
         if (old != null) {
-            old.drainAndCancel(Math.max(complete, lastTime));
+            old.drainAndCancel(watermarks.reached());
         }
     }
 
@@ -97,20 +94,15 @@ public final class FlinkEngine implements Engine {
 
     @Override
     public void undeploy(String name) throws Exception {
-        jobs.remove(name).drainAndCancel(Math.max(complete, lastTime));
+        jobs.remove(name).drainAndCancel(watermarks.reached());
     }
 
     @Override
     public void process(Batch batch) throws Exception {
-        List<Event> events = batch.events();
-        if (!events.isEmpty()) {
-            lastTime = events.get(events.size() - 1).time();
-            complete = Math.max(complete, lastTime - 1);
-        }
-        complete = Math.max(complete, batch.completeThrough());
+        List<Event> events = watermarks.admit(batch);
         long marker = progress.admit(events.size(), batch.completeThrough());
         for (Job job : jobs.values()) {
-            job.send(events, complete, marker);
+            job.send(events, watermarks.lateness(), watermarks.current(), marker);
         }
     }
 

@@ -109,7 +109,7 @@ final class Job {
             thread.setDaemon(true);
             thread.start();
         }
-        send(List.of(), Event.NO_TIME, progress.nextMarker());
+        send(List.of(), 0, Event.NO_TIME, progress.nextMarker());
     }
 
     private void receive(int role, Socket socket) {
@@ -153,10 +153,10 @@ final class Job {
     }
 
     /** Hands the job every event, then the watermark: no later event has a time of complete or less. */
-    void send(List<Event> events, long complete, long marker) {
+    void send(List<Event> events, long lateness, long complete, long marker) {
         List<RowData> rows = new ArrayList<>(events.size());
         for (Event event : events) {
-            rows.add(plan.events().row(event, plan.clock().stamp(event.time())));
+            rows.add(plan.events().row(event, plan.clock().stamp(event.time(), lateness)));
         }
         try {
             source.write(rows, plan.clock().watermark(complete), marker);
@@ -172,7 +172,7 @@ final class Job {
         try {
             // The later watermark brings out matches that are complete but held back. The cutoff drops all others.
             long delay = now < 0 ? 0 : Math.min(plan.resultDelay(), Long.MAX_VALUE - now);
-            send(List.of(), now + delay, marker);
+            send(List.of(), 0, now + delay, marker);
             progress.await(this, marker);
         } finally {
             cancel();

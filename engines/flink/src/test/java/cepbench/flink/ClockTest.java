@@ -20,6 +20,16 @@ class ClockTest {
     }
 
     @Test
+    void tiesKeepTheirOrderWhenOtherTimesComeBetween() {
+        long late = clock.stamp(100, 10);
+        long early = clock.stamp(90, 10);
+        assertTrue(0 < early && early < late);
+        assertEquals(early, clock.watermark(89));
+        assertEquals(late + 1, clock.stamp(100, 10));
+        assertEquals(early + 1, clock.stamp(90, 10));
+    }
+
+    @Test
     void refusesMoreTiesThanItCanTellApart() {
         for (int i = 0; i < 500_000; i++) {
             clock.stamp(7);
