@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -72,7 +73,7 @@ func ceiling(s *session) {
 
 func memory(s *session) {
 	step := func(duration string) float64 {
-		return peakMemory(exec.Command("cepbench", "run", "exchange-2s", "--rate", "100000", "--warmup", "0s", "--duration", duration, "--db", s.newPath(".db")))
+		return peakMemory(exec.Command("cepbench", "run", "exchange-2s", "--rate", "100000", "--warmup", "0s", "--duration", duration, "--db", s.newPath(".db")), 0)
 	}
 	short, long := step("3s"), step("30s")
 	row("The bench's peak memory at 100,000 events/s, 30 s against 3 s", "%.1f MB, %.1f MB", long/1e6, short/1e6, atMost(1.5))
@@ -80,7 +81,7 @@ func memory(s *session) {
 
 // peakMemory watches the bench's own process. The peak that the system keeps for a process that
 // has ended would include its engine's.
-func peakMemory(cmd *exec.Cmd) (peak float64) {
+func peakMemory(cmd *exec.Cmd, exitCode int) (peak float64) {
 	cmd.Stderr = os.Stderr
 	must(0, cmd.Start())
 	done := make(chan error)
@@ -88,7 +89,10 @@ func peakMemory(cmd *exec.Cmd) (peak float64) {
 	for {
 		select {
 		case err := <-done:
-			return must(peak, err)
+			if cmd.ProcessState.ExitCode() != exitCode {
+				log.Panicf("%v ended with %v, and not with the code %d", cmd, err, exitCode)
+			}
+			return peak
 		case <-time.After(20 * time.Millisecond):
 			if m, err := (&process.Process{Pid: int32(cmd.Process.Pid)}).MemoryInfo(); err == nil {
 				peak = max(peak, float64(m.RSS))

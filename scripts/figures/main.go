@@ -23,7 +23,7 @@ var groups = []group{
 	{"micro", "the decoder, workers and idle rules, in process", micro},
 	{"shedding", "load shedding at twice an engine's capacity", shedding},
 	{"memory", "the bench's own memory on a longer step", memory},
-	{"files", "the memory of apply on event files of 1 and 10 million events", eventFiles},
+	{"files", "the memory of apply and diff on event files of 1 and 10 million events", eventFiles},
 	{"truth", "a known delay and a known limit, read back", truth},
 	{"tap", "the latency that the tap adds, against a bare reverse proxy", tapLatency},
 	{"warm", "a default step on each JVM engine, against one after a minute's warm-up", warm},

@@ -13,13 +13,11 @@ import (
 	"slices"
 )
 
-const (
-	// tailBytes is how much of a File stays in memory.
-	tailBytes = 2 << 20
+// tailBytes is how much of a File stays in memory.
+const tailBytes = 2 << 20
 
-	// reserveBytes is the room that temporary files leave on their disk.
-	reserveBytes = 256 << 20
-)
+// reserveBytes is the room that temporary files leave on their disk. Only tests change it.
+var reserveBytes uint64 = 256 << 20
 
 // ErrFull says that writing stopped in order to leave room on the disk.
 var ErrFull = errors.New("the disk has less than 256 MiB free")
