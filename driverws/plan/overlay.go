@@ -31,11 +31,15 @@ const (
 type Overlay struct {
 	file *eventfile.File
 
+	// asArrived returns the overlay of the file in its own order, which it makes only once.
+	asArrived func() (*Overlay, error)
+
 	// The events are packed into one string, because each interval reads them all in another order
 	// than the file's, and the garbage collector should not have to scan them.
 	packed  string
 	starts  []int           // of each event in packed
 	offsets []time.Duration // of each event's time from the first's
+	delays  []int64         // in order of arrival: how much earlier each event's time is than its offset says
 	columns []column
 	numbers int64 // distinct values in the keys that are numbers
 
@@ -68,6 +72,14 @@ func NewOverlay(file *eventfile.File, keys []string) (*Overlay, error) {
 	if file.Len() > maxOverlayEvents || file.Last-file.First > maxOverlaySpan.Milliseconds() {
 		return nil, errors.New("a file that is overlaid may have 10,000,000 events and span 100 years; take a part of it, or say `replay: loop`")
 	}
+	o, err := newOverlay(file, keys, false)
+	if err == nil {
+		o.asArrived = sync.OnceValues(func() (*Overlay, error) { return newOverlay(file, keys, true) })
+	}
+	return o, err
+}
+
+func newOverlay(file *eventfile.File, keys []string, asArrived bool) (*Overlay, error) {
 	o := &Overlay{file: file, columns: []column{{}, {}}}
 	if slices.Contains(keys, rule.IDField) {
 		o.columns[idColumn].scaling = suffixed
@@ -93,11 +105,19 @@ func NewOverlay(file *eventfile.File, keys []string) (*Overlay, error) {
 		packed.Write(binary.AppendUvarint(binary.AppendUvarint(head[:0], uint64(column)), uint64(len(value))))
 		packed.WriteString(value)
 	}
-	for e, err := range file.All() {
+	events, highest := file.All(), file.First
+	if asArrived {
+		events = file.AsArrived()
+	}
+	for e, err := range events {
 		if err != nil {
 			return nil, err
 		}
-		o.starts, o.offsets = append(o.starts, packed.Len()), append(o.offsets, time.Duration(e.Time-file.First)*time.Millisecond)
+		highest = max(highest, e.Time)
+		if asArrived {
+			o.delays = append(o.delays, highest-e.Time)
+		}
+		o.starts, o.offsets = append(o.starts, packed.Len()), append(o.offsets, time.Duration(highest-file.First)*time.Millisecond)
 		add(typeColumn, e.Type)
 		add(idColumn, e.ID)
 		for _, f := range e.Fields {
@@ -190,6 +210,9 @@ func (p *overlayer) next(it *Item) bool {
 		return false
 	}
 	*it = Item{Due: due, Event: cepws.Event{Time: p.spec.EventTime(due)}}
+	if p.delays != nil && p.delays[i] <= due.Milliseconds() { // no event may be earlier than the step
+		it.Event.Time -= p.delays[i]
+	}
 	p.unpack(p.packed[p.starts[i]:p.starts[i+1]], p.round-int64(p.offsets[i]/p.interval), &it.Event)
 	return true
 }

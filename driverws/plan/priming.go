@@ -13,7 +13,7 @@ func (s Spec) HasPast() bool { return s.Source != File || s.Rate > 0 }
 // Before returns the plan of the events that would have come in the given time before s, which
 // must have a past. Its event time ends where that of s begins, except for a looped file.
 func (s Spec) Before(length time.Duration) Spec {
-	s = s.Direct()
+	s = s.Direct().InOrder()
 	s.Seed, s.Length = ^s.Seed, length.Truncate(time.Millisecond)
 	s.early = s.Length
 	if s.Arrivals.Kind == Ramp {
@@ -26,7 +26,7 @@ func (s Spec) Before(length time.Duration) Spec {
 // before they end.
 func (s Spec) Exercise() Spec {
 	const events, longest = 50_000_000, 365 * 24 * time.Hour
-	s = s.Direct()
+	s = s.Direct().InOrder()
 	s.Seed++
 	if s.Arrivals.Kind == Ramp {
 		s.Arrivals = Arrivals{}

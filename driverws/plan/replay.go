@@ -115,24 +115,33 @@ func (r replay) dueAt(eventTime int64) time.Duration {
 // A replayer produces a file's events.
 type replayer struct {
 	replay
-	cursor *eventfile.Cursor
-	err    error // of the cursor; it ends the stream
-	length time.Duration
-	early  bool // the loops come before the step, and get negative numbers
-	n      int64
-	text   text
+	cursor  *eventfile.Cursor
+	err     error // of the cursor; it ends the stream
+	length  time.Duration
+	early   bool // the loops come before the step, and get negative numbers
+	n       int64
+	highest int64 // event time so far
+	text    text
 }
 
 func (p *replayer) next(it *Item) bool {
 	size := int64(p.file.Len())
-	due := p.due(p.n)
-	if due >= p.length || p.rate == 0 && p.n == size {
+	if p.rate == 0 && p.n == size {
 		return false
 	}
 	if p.err = p.cursor.Event(int(p.n%size), &it.Event); p.err != nil {
 		return false
 	}
-	it.Due, it.Event.Time = due, p.time(p.n)
+	it.Event.Time += p.time(p.n) - p.times[p.n%size] // the start of its loop
+	// At the file's own pace, an event that is out of order arrives with the one before it.
+	p.highest = max(p.highest, it.Event.Time)
+	it.Due = p.due(p.n)
+	if p.rate == 0 {
+		it.Due = p.dueAt(p.highest)
+	}
+	if it.Due >= p.length {
+		return false
+	}
 	if p.rate > 0 && it.Event.ID != "" {
 		// IDs get a suffix in the first loop too. Otherwise a suffixed ID could equal one that is in
 		// the file.

@@ -61,6 +61,11 @@ type Spec struct {
 	Speed   float64
 	Overlay *Overlay
 
+	// AsArrived keeps a file's own order, and Disorder makes one for a generated source. Event times
+	// may then decrease, and EventTime is that of the events that are not behind.
+	AsArrived bool
+	Disorder  Disorder
+
 	// early is how long before the step the plan begins. See Before.
 	early time.Duration
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
 	"time"
 
 	"cepbench/cepws"
@@ -49,16 +50,53 @@ func (s Spec) Open() (*Stream, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	var from producer
 	switch s.Source {
-	case Generated:
-		return &Stream{from: newGenerator(s)}, nil
 	case File:
-		if s.Overlay != nil {
-			return &Stream{from: newOverlayer(s)}, nil
-		}
-		return &Stream{from: &replayer{replay: s.replay(), cursor: s.File.Cursor(), length: s.Length, early: s.early > 0}}, nil
+		return s.openFile()
+	case Generated:
+		from = newGenerator(s)
+	default:
+		from = newExchanger(s)
 	}
-	return &Stream{from: newExchanger(s)}, nil
+	if s.Disorder.Share > 0 {
+		from = newDelayer(s, from)
+	}
+	return &Stream{from: from}, nil
+}
+
+func (s Spec) openFile() (_ *Stream, err error) {
+	if s.Overlay == nil {
+		p := &replayer{replay: s.replay(), cursor: s.File.Cursor(), length: s.Length, early: s.early > 0}
+		if s.AsArrived {
+			p.cursor = s.File.CursorAsArrived()
+		}
+		return &Stream{from: p}, nil
+	}
+	if s.AsArrived && s.File.Disorder.Rows > 0 {
+		if s.Overlay, err = s.Overlay.asArrived(); err != nil {
+			return nil, err
+		}
+	}
+	return &Stream{from: newOverlayer(s)}, nil
+}
+
+// Events yields the events of a plan without real exchanges. Each is valid until the next.
+func (s Spec) Events() iter.Seq2[*cepws.Event, error] {
+	return func(yield func(*cepws.Event, error) bool) {
+		stream, err := s.Open()
+		if err == nil {
+			for it := stream.Next(); it != nil; it = stream.Next() {
+				if !yield(&it.Event, nil) {
+					return
+				}
+			}
+			err = stream.Close()
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
 // Next returns the next item, or nil at the end. The item and its Fields slice

@@ -90,14 +90,20 @@ func (s *Sender) nextDeadline() int64 {
 
 // Send moves a batch of the current plan to its place in the stream, and sends it.
 func (s *Sender) Send(ctx context.Context, b *spool.Batch) error {
-	for i := range b.Events {
-		b.Events[i].Seq += s.Shift.Seq
-		b.Events[i].Time += s.Shift.Time
-	}
-	if b.CompleteThrough != cepws.NoTime {
-		b.CompleteThrough += s.Shift.Time
-	}
+	b.CompleteThrough = s.shift(b.Events, b.CompleteThrough)
 	return s.send(ctx, b)
+}
+
+// shift moves the events in place, and returns the moved watermark.
+func (s *Sender) shift(events []cepws.Event, watermark int64) int64 {
+	for i := range events {
+		events[i].Seq += s.Shift.Seq
+		events[i].Time += s.Shift.Time
+	}
+	if watermark == cepws.NoTime {
+		return watermark
+	}
+	return watermark + s.Shift.Time
 }
 
 // Skip moves time on by span, past the last event, and the rest of the current plan with it.
@@ -111,13 +117,20 @@ func (s *Sender) Finish(ctx context.Context, span int64) error {
 	return s.send(ctx, &spool.Batch{CompleteThrough: s.Position.Time + span + 1, Final: true})
 }
 
-// send logs the batch even when it fails, since the engine may have applied it.
 func (s *Sender) send(ctx context.Context, b *spool.Batch) error {
+	return s.sendAs(ctx, b, message{b.Events, b.CompleteThrough})
+}
+
+// sendAs publishes m and logs b. It does so even when that fails, since the engine may have applied it.
+func (s *Sender) sendAs(ctx context.Context, b *spool.Batch, m message) error {
 	if b.CompleteThrough < 0 {
 		b.CompleteThrough = cepws.NoTime
 	}
+	if m.watermark < 0 {
+		m.watermark = cepws.NoTime
+	}
 	b.Sent, b.Acked, b.Clock = time.Since(s.Start), 0, 0
-	answer, err := s.To.Publish(ctx, b.Events, b.CompleteThrough)
+	answer, err := s.To.Publish(ctx, m.events, m.watermark)
 	if err == nil {
 		b.Acked, b.Clock = time.Since(s.Start), answer.Clock
 	}
@@ -125,7 +138,10 @@ func (s *Sender) send(ctx context.Context, b *spool.Batch) error {
 	s.watermark = max(s.watermark, b.CompleteThrough)
 	s.Position.Time = max(s.Position.Time, s.watermark)
 	if n := len(b.Events); n > 0 {
-		s.Position = Position{b.Events[n-1].Seq, max(s.Position.Time, b.Events[n-1].Time)}
+		s.Position.Time = max(s.Position.Time, b.Events[n-1].Time)
+	}
+	if n := len(m.events); n > 0 {
+		s.Position.Seq = m.events[n-1].Seq
 	}
 	s.Deadlines.note(b.Events, s.watermark)
 	return cmp.Or(s.Log.Add(b), err)

@@ -35,6 +35,11 @@ type flow struct {
 	// complete holds the messages that raised the time through which no event can come,
 	// and reached those that raised the time up to which deadlines must fire.
 	complete, reached marks
+
+	// With a lateness, moves holds the arrivals that moved the watermark, each with its own moment as
+	// sent. arrivals is scratch.
+	moves    marks
+	arrivals []spool.Timing
 }
 
 // A mark is a Publish: when it was sent, and the wrapper's clock when it came.
@@ -72,6 +77,10 @@ func (f *flow) add(b *spool.Batch, perSecond seconds) {
 	if n := len(b.Events); n > 0 {
 		complete, reached = max(complete, b.Events[n-1].Time-1), max(reached, b.Events[n-1].Time)
 	}
+	timings := b.Timings
+	if b.Sequenced {
+		timings = f.arrive(b.Arrivals) // the pace is that of the arrivals, however long they then wait
+	}
 	f.complete.raise(complete, b)
 	f.reached.raise(reached, b)
 	f.hash(b.Events)
@@ -82,7 +91,7 @@ func (f *flow) add(b *spool.Batch, perSecond seconds) {
 	f.end = b.Acked
 
 	before := f.events
-	for _, t := range b.Timings {
+	for _, t := range timings {
 		if s := perSecond.at(t.Due); s != nil {
 			s.events++
 		}

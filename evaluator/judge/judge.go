@@ -40,6 +40,10 @@ type Evidence struct {
 	// Watermark says that the engine holds an event until its time is complete.
 	Watermark bool
 
+	// Sequenced says that the step has a lateness, and Delegated that the engine got its events as they
+	// arrived. Sent has them in time order either way.
+	Sequenced, Delegated bool
+
 	// Fields limits the comparison to the named fields. Nil means all.
 	Fields []string
 
@@ -158,11 +162,11 @@ func (j *judge) merge(ctx context.Context) error {
 	defer stop()
 	result, arrived, more := nextResult()
 	for b := range j.Sent.All() {
-		for ; more && arrived < b.Sent; result, arrived, more = nextResult() {
+		for ; more && arrived < b.Sent && (b.Sent < 0 || !j.awaits(&result.Result, truths.now)); result, arrived, more = nextResult() {
 			j.receive(result, arrived)
 		}
 		if b.Final {
-			j.finalSent = b.Sent
+			j.finalSent = min(j.finalSent, b.Sent)
 		}
 		if b.Sent >= 0 {
 			j.flow.add(b, j.seconds)
@@ -189,6 +193,11 @@ func (j *judge) expect(l *tally, r cepws.Result, b *spool.Batch, t *spool.Timing
 		x.due, x.deadline = j.DueAt(r.Time), true
 	default:
 		x.untimed = true
+	}
+	if b.Sequenced && t != nil {
+		j.hold(x, t.Entered)
+	} else if b.Sequenced && !x.untimed {
+		j.hold(x, x.due)
 	}
 	x.measured = x.untimed || !b.Final && j.Warmup <= x.due && x.due < j.Length
 	l.waiting.Add(&r, x)

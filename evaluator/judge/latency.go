@@ -11,12 +11,13 @@ import (
 
 // stages holds the latency of the measured interval's correct results, and its parts.
 type stages struct {
-	latency, driver, transport, wait, engine stats.Histogram
+	latency, driver, transport, wait, engine, held stats.Histogram
 
 	// Of the last quarter.
 	lateLatency, lateInside stats.Histogram
 
 	unclocked, untimed bool // some result had no clock; had no due time
+	early              bool // some result came before the watermark reached it
 }
 
 // maxRuleHistograms bounds the memory of a step with very many rules, which then has a
@@ -46,7 +47,8 @@ func (j *judge) time(l *tally, x *expectation, clock int64, arrived time.Duratio
 		s.untimed = true
 		return
 	}
-	cause, due := x.message, x.due
+	more, early := j.waited(x, clock, arrived)
+	cause, due, held := x.message, x.due+more, x.held+more
 	if x.deadline {
 		// The engine may wait for the message that reaches the deadline itself, or fire up to
 		// a millisecond early on the watermark before it.
@@ -55,7 +57,7 @@ func (j *judge) time(l *tally, x *expectation, clock int64, arrived time.Duratio
 		}
 		due = min(due, cause.sent)
 	}
-	latency := arrived - due
+	latency := arrived - due + held
 	if sec := j.seconds.at(x.due); sec != nil && cause.sent < j.finalSent {
 		sec.latency.Add(latency)
 	}
@@ -63,6 +65,9 @@ func (j *judge) time(l *tally, x *expectation, clock int64, arrived time.Duratio
 		return
 	}
 	s.latency.Add(latency)
+	if j.Sequenced {
+		s.held.Add(held)
+	}
 	j.Fault.came(due, arrived, j.LagLimit)
 	if n := len(j.tallies); n > 1 && n <= maxRuleHistograms {
 		l.latency.Add(latency)
@@ -71,7 +76,11 @@ func (j *judge) time(l *tally, x *expectation, clock int64, arrived time.Duratio
 		s.driver.Add(x.driver)
 	}
 	if x.due >= j.flow.lastQuarter {
-		s.lateLatency.Add(latency)
+		s.lateLatency.Add(latency - held)
+	}
+	if early {
+		s.early = true
+		return
 	}
 	if clock == 0 || cause.clock == 0 {
 		s.unclocked = true
@@ -105,12 +114,17 @@ func (j *judge) figures(step *record.Step) error {
 	switch {
 	case s.untimed:
 		step.Notes = append(step.Notes, "results that name neither a time nor events have no latency, and are counted over the whole step")
+	case s.early:
+		step.Notes = append(step.Notes, "results came before the watermark reached them, so their latency is not split into stages")
 	case s.unclocked:
 		step.Notes = append(step.Notes, "the wrapper gave no clock readings, so engine latency is not measured")
 	case s.engine.Spoilt() || s.transport.Spoilt():
 		step.Notes = append(step.Notes, "the wrapper's clock readings are impossible beside the bench's, so engine latency is not measured")
 	}
-	if s.unclocked || s.engine.Spoilt() || s.transport.Spoilt() {
+	if j.Sequenced {
+		step.LateData = &record.LateData{Added: s.held.Distribution()}
+	}
+	if s.early || s.unclocked || s.engine.Spoilt() || s.transport.Spoilt() {
 		s.transport, s.wait, s.engine = stats.Histogram{}, stats.Histogram{}, stats.Histogram{}
 	}
 	step.Histograms = map[string]string{}

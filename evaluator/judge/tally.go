@@ -45,7 +45,8 @@ type tally struct {
 type expectation struct {
 	result      cepws.Result
 	due, driver time.Duration
-	message     mark // the Publish that first implied it
+	held        time.Duration // the part of due that a lateness added
+	message     mark          // the Publish that first implied it
 	deadline    bool
 	untimed     bool // a reference's result that names neither a time nor events
 	measured    bool

@@ -129,7 +129,7 @@ type playback struct {
 }
 
 func (p *playback) Event(e *cepws.Event) error {
-	p.seq = e.Seq
+	p.seq = max(p.seq, e.Seq)
 	return p.Advance(e.Time)
 }
 

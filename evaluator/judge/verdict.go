@@ -25,7 +25,7 @@ func (j *judge) verdicts(step *record.Step) (behind bool) {
 		total.Add(l.measured)
 		whole.Add(l.whole)
 	}
-	step.Results, step.Quality = &total, quality(total)
+	step.Results, step.Quality = &total, Quality(total)
 	for _, l := range j.tallies {
 		outcome, wrong := j.outcome(l, step), j.wrong(l.whole, whole.Missing)
 		switch {
@@ -146,7 +146,8 @@ func (j *judge) pace() (record.Verdict, string) {
 	return record.Overloaded, lag
 }
 
-func quality(c record.Counts) *record.Quality {
+// Quality restates counts as shares.
+func Quality(c record.Counts) *record.Quality {
 	share := func(part, all int64) *float64 {
 		if all == 0 {
 			return nil

@@ -90,6 +90,9 @@ type Step struct {
 
 	Fault *Fault `json:"fault,omitempty"`
 
+	// LateData is nil unless the step has a lateness.
+	LateData *LateData `json:"late_data,omitempty"`
+
 	Rules []RuleOutcome `json:"rules"`
 
 	Thresholds []ThresholdOutcome `json:"thresholds,omitempty"`

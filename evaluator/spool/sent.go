@@ -21,6 +21,17 @@ type Batch struct {
 
 	// Final marks the advance of time past every window that ends a step.
 	Final bool
+
+	// Sequenced says that Events are those that a watermark has let through, whenever they arrived.
+	// Arrivals are then the events that have arrived since the last batch.
+	Sequenced bool
+	Arrivals  []Arrival
+}
+
+// An Arrival is an event as it came to a sequencer.
+type Arrival struct {
+	Timing
+	Watermark int64 // the earliest time that is not late, after this event
 }
 
 // A Timing is an event's way to the sender.
@@ -39,13 +50,24 @@ func NewSent() (*Sent, error) {
 	return &Sent{f}, err
 }
 
+const finalFlag, sequencedFlag = 1, 2
+
 // Add appends a batch.
 func (s *Sent) Add(batch *Batch) error {
-	final := 0
+	flags := 0
 	if batch.Final {
-		final = 1
+		flags |= finalFlag
 	}
-	b := appendInt(appendInt(s.frame[:0], batch.CompleteThrough), final)
+	if batch.Sequenced {
+		flags |= sequencedFlag
+	}
+	b := appendInt(appendInt(s.frame[:0], batch.CompleteThrough), flags)
+	if batch.Sequenced {
+		b = appendInt(b, len(batch.Arrivals))
+		for _, a := range batch.Arrivals {
+			b = appendInt(appendInt(appendInt(appendInt(b, a.Due), a.Entered-a.Due), a.Driver), a.Watermark)
+		}
+	}
 	b = appendInt(appendInt(appendInt(b, batch.Sent), batch.Acked), batch.Clock)
 	b = appendInt(b, len(batch.Events))
 	last, lastDue := &cepws.Event{}, time.Duration(0)
@@ -64,7 +86,16 @@ func (s *Sent) All() iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {
 		var b Batch
 		for d := range s.frames() {
-			b.CompleteThrough, b.Final = d.int(), d.int() == 1
+			b.CompleteThrough = d.int()
+			flags := d.int()
+			b.Final, b.Sequenced, b.Arrivals = flags&finalFlag != 0, flags&sequencedFlag != 0, b.Arrivals[:0]
+			if b.Sequenced {
+				for range d.int() {
+					due := time.Duration(d.int())
+					timing := Timing{Due: due, Entered: due + time.Duration(d.int()), Driver: time.Duration(d.int())}
+					b.Arrivals = append(b.Arrivals, Arrival{timing, d.int()})
+				}
+			}
 			b.Sent, b.Acked, b.Clock = time.Duration(d.int()), time.Duration(d.int()), d.int()
 			n := int(d.int())
 			b.Events, b.Timings = slices.Grow(b.Events[:0], n)[:n], slices.Grow(b.Timings[:0], n)[:n]

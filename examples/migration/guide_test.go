@@ -22,9 +22,9 @@ const prelude = `cepbench() {
 }
 `
 
-func blocks(t *testing.T, language string) (texts []string) {
+func blocks(t *testing.T, page, language string) (texts []string) {
 	t.Helper()
-	guide, err := os.ReadFile("../../docs/migrating.md")
+	guide, err := os.ReadFile("../../docs/" + page)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestTheGuidesCommandsPrintWhatItShows(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS(".")); err != nil {
 		t.Fatal(err)
 	}
-	for _, block := range blocks(t, "console") {
+	for _, block := range append(blocks(t, "migrating.md", "console"), blocks(t, "late-data.md", "console")...) {
 		var script, want, got, stderr strings.Builder
 		for line := range strings.Lines(block) {
 			if command, ok := strings.CutPrefix(line, "$ "); ok {
@@ -71,7 +71,7 @@ func TestTheGuideQuotesTheFiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for statement := range strings.SplitSeq(blocks(t, "sql")[i], "\n\n") {
+		for statement := range strings.SplitSeq(blocks(t, "migrating.md", "sql")[i], "\n\n") {
 			if !strings.Contains(string(text), statement) {
 				t.Errorf("%s lacks\n%s", name, statement)
 			}

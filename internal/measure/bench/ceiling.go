@@ -82,7 +82,7 @@ func (b *Bench) checkCeiling(ctx context.Context, job *Job, rate float64, passes
 // probe returns a short job for the passthrough engine, on the job's host, which echoes the type
 // of event that ends the job's first rule.
 func (b *Bench) probe(job *Job, rate float64) (*Job, error) {
-	step := job.Step
+	step := job.Under(nil) // a lateness could hold back all of so short a step
 	step.Thresholds, step.Prime = nil, 0
 	step.Warmup, step.Duration, step.ExpectNothing, step.Fault = 500*time.Millisecond, 2*time.Second, true, nil
 	step.Plan = step.Plan.Direct().WithRate(rate)

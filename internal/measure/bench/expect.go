@@ -26,7 +26,7 @@ func (b *Bench) checkTruth(step scenario.Step) error {
 	if step.ExpectNothing {
 		return nil
 	}
-	expects, err := expectsResult(step, step.Plan.Direct())
+	expects, err := expectsResult(step, step.Plan.Direct().InOrder())
 	// A long pattern or window may give its results only thanks to the events before the step. If
 	// there are too many to try, the step itself will show.
 	if length := planFilling(&step).length; err == nil && !expects && length > 0 {
@@ -34,7 +34,7 @@ func (b *Bench) checkTruth(step scenario.Step) error {
 		if held(&step, length) > tried {
 			return nil
 		}
-		expects, err = expectsResult(step, step.Plan.Before(length), step.Plan.Direct())
+		expects, err = expectsResult(step, step.Plan.Before(length), step.Plan.Direct().InOrder())
 	}
 	if err == nil && !expects {
 		err = errors.New("no result is expected in the measured interval, so there would be nothing to check; lengthen the step or raise the rate, or say `expect_nothing: true`")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"cepbench/driverws/plan"
@@ -50,10 +51,10 @@ func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) 
 			problems = append(problems, fmt.Errorf("two scenarios are called %s", s.Name))
 		}
 		seen[s.Name] = true
-		var templates []*Job
+		var templates [][]*Job
 		for _, step := range s.Steps {
-			template, err := b.NewJob(s.Name, step, nil)
-			templates, problems = append(templates, template), append(problems, err)
+			row, err := b.templates(s.Name, step, targets)
+			templates, problems = append(templates, row), append(problems, err)
 		}
 		if errors.Join(problems...) == nil {
 			jobs = append(jobs, interleave(s, templates, targets)...)
@@ -67,9 +68,29 @@ func (b *Bench) Jobs(scenarios []*scenario.Scenario, targets []*catalog.Target) 
 	return jobs, errors.Join(problems...)
 }
 
-func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Target) (jobs []*Job) {
+// templates returns a step's job for each target. They share one, except for an engine with a
+// lateness of its own.
+func (b *Bench) templates(scenarioName string, step scenario.Step, targets []*catalog.Target) ([]*Job, error) {
+	shared, err := b.NewJob(scenarioName, step, nil)
+	if err != nil {
+		return nil, err
+	}
+	row := slices.Repeat([]*Job{shared}, len(targets))
+	for i, target := range targets {
+		if target.Order == nil {
+			continue
+		}
+		if row[i], err = b.NewJob(scenarioName, step, target); err != nil {
+			return nil, err
+		}
+		row[i].recording = shared.recording
+	}
+	return row, nil
+}
+
+func interleave(s *scenario.Scenario, templates [][]*Job, targets []*catalog.Target) (jobs []*Job) {
 	var memory int64
-	for _, template := range templates {
+	for _, template := range slices.Concat(templates...) {
 		memory = max(memory, template.memory)
 	}
 	for repeat := 1; repeat <= s.Repeat; repeat++ {
@@ -78,7 +99,7 @@ func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Targe
 			if s.KeepEngine { // one engine at a time, so that no other idles beside it
 				step, target = i%len(templates), i/len(templates)
 			}
-			job := templates[step].Again(repeat)
+			job := templates[step][target].Again(repeat)
 			job.Target, job.KeepEngine = targets[target], s.KeepEngine && step < len(templates)-1
 			if s.KeepEngine {
 				job.memory = memory
@@ -93,6 +114,7 @@ func interleave(s *scenario.Scenario, templates []*Job, targets []*catalog.Targe
 
 // NewJob returns the first repeat of one step. Its errors are bad input.
 func (b *Bench) NewJob(scenarioName string, step scenario.Step, target *catalog.Target) (*Job, error) {
+	step = step.Under(target.OrderOr(step.Order))
 	summary, err := step.Plan.Summary(step.Warmup)
 	if err == nil {
 		err = b.checkTruth(step)

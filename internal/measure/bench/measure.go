@@ -43,7 +43,8 @@ func (a *attempt) measure(ctx context.Context) (err error) {
 		}
 	}
 
-	r := &recorder{attempt: a, evidence: e}
+	r := &recorder{attempt: a, evidence: e, sequencing: job.sequencing(a.engine)}
+	e.Sequenced, e.Delegated = r.sequencing != nil, r.sequencing != nil && r.sequencing.Delegated
 	restore := usage.RelaxCollector()
 	err = r.record(ctx)
 	restore()
@@ -62,6 +63,9 @@ func (a *attempt) measure(ctx context.Context) (err error) {
 		}
 	}
 	findings, err := judge.Step(ctx, a.account.planned, e)
+	if err == nil && e.Sequenced {
+		err = a.reportLateData(ctx, r.sequencing, &findings.Step)
+	}
 	if err == nil {
 		a.account.findings, a.account.samples, a.account.heapBytes = &findings, &r.sampler, r.heapBytes
 		a.account.priming = r.priming

@@ -21,8 +21,9 @@ const lead = 30 * time.Millisecond
 
 // A recorder is the part of a step in which time matters.
 type recorder struct {
-	attempt  *attempt
-	evidence *judge.Evidence
+	attempt    *attempt
+	evidence   *judge.Evidence
+	sequencing *sender.Sequencing // nil without a lateness
 
 	priming   priming
 	sampler   sampler
@@ -71,7 +72,7 @@ func (r *recorder) record(ctx context.Context) error {
 	r.sampler.engine.Store(a.engine)
 	r.sampler.local, r.sampler.start = job.Target.Local(), out.Start
 	stopSampling := r.sampler.begin(ctx, job.Warmup, job.Length())
-	finished, err := job.send(ctx, out, items, a.engine.Has(cepws.FeatureWatermark), deadline)
+	finished, err := job.send(ctx, out, items, r.sequencing, a.engine.Has(cepws.FeatureWatermark), deadline)
 	err = cmp.Or(closeItems(), err)
 	stopSampling(err == nil)
 	if err != nil {
@@ -121,6 +122,9 @@ func (r *recorder) drain(ctx context.Context, out *sender.Sender) error {
 	if drained {
 		if err := out.Finish(ctx, replay.Span(r.attempt.rules()...)); err != nil {
 			return err
+		}
+		if r.evidence.Delegated {
+			limit += r.attempt.job.watermarkDelay() // the engine still holds that much of the step
 		}
 		if drained, err = engine.DrainWithin(ctx, limit); err != nil {
 			return err

@@ -26,8 +26,14 @@ func (j *Job) open() (items sender.Items, closeItems func() error, err error) {
 }
 
 // send sends the items, or else the driver's events, and reports whether all went out by the
-// deadline. watermarks says that the engine holds an event until the watermark has reached it.
-func (j *Job) send(ctx context.Context, out *sender.Sender, items sender.Items, watermarks bool, deadline time.Duration) (finished bool, err error) {
+// deadline. q is nil without a lateness. watermarks says that the engine holds an event until the watermark has reached it.
+func (j *Job) send(ctx context.Context, out *sender.Sender, items sender.Items, q *sender.Sequencing, watermarks bool, deadline time.Duration) (finished bool, err error) {
+	run := func(source sender.Source) (bool, error) {
+		if q != nil {
+			return out.RunSequenced(ctx, source, deadline, q)
+		}
+		return out.Run(ctx, source, deadline)
+	}
 	clock, err := sender.NewClock(out.Start)
 	if err != nil {
 		return false, err
@@ -35,10 +41,10 @@ func (j *Job) send(ctx context.Context, out *sender.Sender, items sender.Items, 
 	defer clock.Close()
 	defer context.AfterFunc(ctx, clock.Wake)()
 	if items != nil {
-		return out.Run(ctx, sender.NewPlanned(j.Plan, items, clock, j.Batch), deadline)
+		return run(sender.NewPlanned(j.Plan, items, clock, j.Batch))
 	}
 	err = withDriver(ctx, j.Plan, out.Start, sender.NewQueue(clock, j.Batch, watermarks), func(source sender.Source) (err error) {
-		finished, err = out.Run(ctx, source, deadline)
+		finished, err = run(source)
 		return err
 	})
 	return finished, err

@@ -8,6 +8,7 @@ import (
 	"cepbench/driverws/plan"
 	"cepbench/evaluator/threshold"
 	"cepbench/internal/base/yamlfile"
+	"cepbench/internal/lang/sequencer"
 )
 
 // A stepKey may stand at the top of a scenario or in a step. The top's value is
@@ -36,6 +37,7 @@ var stepKeys = []stepKey{
 	{name: "replay", sources: fileSource, read: func(d *draft, n *yamlfile.Node) { d.replay = n.Enum(replayOverlay, replayLoop) }},
 	{name: "scale_keys", sources: fileSource, read: func(_ *draft, n *yamlfile.Node) { n.Texts() }},
 	{name: "arrivals", sources: pacedSources, read: readArrivals},
+	{name: "disorder", sources: []plan.Source{plan.Generated, plan.Exchanges}, read: readDisorder},
 	{name: "warmup", read: func(d *draft, n *yamlfile.Node) { d.Warmup = readDuration(n, 0) }},
 	{name: "duration", read: func(d *draft, n *yamlfile.Node) { d.Duration = readDuration(n, time.Millisecond) }},
 	{name: "drain", read: func(d *draft, n *yamlfile.Node) { d.Drain = readDuration(n, time.Millisecond) }},
@@ -92,6 +94,16 @@ var stepKeys = []stepKey{
 		name:  "rate",
 		read:  func(d *draft, n *yamlfile.Node) { d.Plan.Rate = readFloat(n, plan.MinRate, maxRate) },
 		label: rateLabel,
+	},
+	{
+		name:  "late",
+		read:  func(d *draft, n *yamlfile.Node) { d.late = n },
+		label: func(d *draft) string { return "late " + string(d.order().Late) },
+	},
+	{
+		name:  "lateness",
+		read:  readLateness,
+		label: func(d *draft) string { return "lateness " + sequencer.FormatLateness(d.order().Lateness) },
 	},
 	{
 		name:  "batch",

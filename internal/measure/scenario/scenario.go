@@ -15,6 +15,7 @@ import (
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/eventfile"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
 // A Scenario is a checked scenario, with its sweeps expanded into steps.
@@ -55,6 +56,9 @@ type Step struct {
 	Batch            int           // the most events in one message
 
 	Fault *Fault // nil for none
+
+	// Order is how late events are taken, or nil for events in time order. Under sets it.
+	Order *sequencer.Policy
 
 	// Allow lists the verdicts other than ok that do not fail the run.
 	Allow         []string

@@ -10,6 +10,7 @@ import (
 	"cepbench/driverws/plan"
 	"cepbench/internal/base/yamlfile"
 	"cepbench/internal/lang/rule"
+	"cepbench/internal/lang/sequencer"
 )
 
 // A draft is a step while its keys are read.
@@ -24,6 +25,9 @@ type draft struct {
 	rampFrom float64 // events a second
 	file     eventFile
 	replay   string
+
+	lateness *sequencer.Policy // of that key alone
+	late     *yamlfile.Node
 }
 
 func (l *loader) draft(e entry, p point) *draft {
@@ -41,6 +45,7 @@ func (l *loader) draft(e entry, p point) *draft {
 			d.readKey(k)
 		}
 	}
+	d.setOrder()
 	override(&d.Warmup, l.overrides.Warmup)
 	override(&d.Duration, l.overrides.Duration)
 	override(&d.Batch, l.overrides.Batch)
@@ -52,6 +57,7 @@ func (l *loader) draft(e entry, p point) *draft {
 	d.acceptCopies()
 	d.checkSize()
 	d.recordConditions()
+	d.Step = d.Under(d.Order)
 	return d
 }
 
@@ -146,7 +152,8 @@ func (d *draft) checkSize() {
 }
 
 // ownConditions are the conditions that the bench records itself, which a user may not set.
-var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "replay", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault"}
+var ownConditions = []string{"source", "batch", "rules", "rate", "speed", "file", "replay", "arrivals", "pairs", "noise", "noise_kind", "spread", "fault",
+	"lateness", "late", "disorder"}
 
 func (d *draft) recordConditions() {
 	c, p := d.Conditions, d.Plan

@@ -43,6 +43,7 @@ type flawed struct {
 	emit  func(cepws.Result)
 	rules map[*rule.Rule]*oracle.Oracle
 	held  *sequencer.Sequencer[cepws.Event] // nil until a batch has a lateness
+	asked int64
 }
 
 func (e *flawed) Info() cepws.Info {
@@ -89,7 +90,8 @@ func (e *flawed) Undeploy(name string) error {
 
 // sequence turns a batch in order of arrival into one in time order.
 func (e *flawed) sequence(arrived cepws.Batch) (batch cepws.Batch) {
-	if e.held == nil {
+	if e.held == nil || e.asked != *arrived.Lateness {
+		e.asked = *arrived.Lateness
 		e.held = sequencer.New[cepws.Event](sequencer.Policy{Lateness: e.Lateness(*arrived.Lateness)})
 	}
 	for _, event := range arrived.Events {

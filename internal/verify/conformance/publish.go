@@ -215,7 +215,7 @@ func ownWatermark(t *trial) {
 		t.now = start + hit.time
 		message.Events = append(message.Events, t.hits(hit.id)...)
 	}
-	t.dirty = true // a stream keeps its lateness until a Reset
+	t.dirty = true // later cases send no lateness
 	t.note("The next Publish has the lateness 10")
 	answer, err := t.tryPublish(&message)
 	if !t.session.Has(cepws.FeatureLateness) {
