@@ -35,7 +35,7 @@ func TestLatenessTradesLatencyForResults(t *testing.T) {
 	t.Parallel()
 	db := newDB(t)
 	steps := decode(t, clitest.Run(t, "run", write(t, disordered+"lateness: [0s, 100ms, 300ms]\nlate: [drop, now]\nkeep_engine: true"),
-		"--engine", "native", "--engine", ownWatermark(t, 0), "--json", "--db", db).Want(t, 0)).Steps
+		"--engine", "native", "--engine", ownWatermark(t, 0), "--repeat", "1", "--json", "--db", db).Want(t, 0)).Steps
 	if len(steps) != 12 {
 		t.Fatalf("%d steps", len(steps))
 	}
