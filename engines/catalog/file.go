@@ -62,7 +62,8 @@ func (c *Catalog) define(n *yamlfile.Node) *Target {
 	}
 	var t *Target
 	var err error
-	switch value := m.Get(way); way {
+	value := m.Get(way)
+	switch way {
 	case "base":
 		t, err = c.Find(value.Text())
 	case "url":

@@ -61,7 +61,8 @@ func pairCapacities(a, b Side) []*Step {
 		if i >= 0 {
 			step.B = summary.CapacityVerdict(b.Run.Capacities[i])
 		}
-		if step.Result, step.Reason = step.byVerdicts(); step.Result == "" {
+		step.Result, step.Reason = step.byVerdicts()
+		if step.Result == "" {
 			after := b.Run.Capacities[i]
 			step.Result, step.Reason = Inconclusive, fmt.Sprintf("%s events/s in A, %s in B (%s); one search each cannot tell that from noise",
 				summary.CapacityText(before), summary.CapacityText(after), percent(new(*after.Rate / *before.Rate - 1)))

@@ -86,8 +86,9 @@ func basis(s *summary.Scenario, step string) string {
 	} else if len(s.Steps) > 1 {
 		at = fmt.Sprintf("%s (%s)", step, at)
 	}
+	loadsDiffer := slices.ContainsFunc(s.Steps, func(other string) bool { return s.At(other)[0].Offered() != rows[0].Offered() })
 	switch n := okCount(rows); {
-	case len(s.Steps) == 1, n == 0:
+	case !loadsDiffer, n == 0:
 	case len(s.Engines) == 1:
 		at += ", the highest load that it held"
 	case n == len(s.Engines):

@@ -140,7 +140,8 @@ func (a *app) printResults(ctx context.Context, target *catalog.Target, f *apply
 	}
 	unfinished := map[string]bool{}
 	for i, o := range outcomes {
-		if unfinished[in.rules[i].Name] = o.Err != nil; o.Err == nil && o.Results == 0 {
+		unfinished[in.rules[i].Name] = o.Err != nil
+		if o.Err == nil && o.Results == 0 {
 			fmt.Fprintf(a.stderr, "note: rule %q gave no results\n", in.rules[i].Name)
 		}
 	}

@@ -74,7 +74,8 @@ func (a *app) readInput(ctx context.Context, f *inputFlags, args []string, noOra
 			r.Outputs = f.outputs
 		}
 	}
-	if in.rules = rules; len(args) == 1 {
+	in.rules = rules
+	if len(args) == 1 {
 		return in, nil
 	}
 	options.Stdin = a.stdin

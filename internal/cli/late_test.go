@@ -135,3 +135,8 @@ func TestBadLatenesses(t *testing.T) {
 		runDiff(t, "--engine x").Want(t, 2, "engines.yaml:1", want)
 	}
 }
+
+func TestServeRefusesAnEngineWithALateness(t *testing.T) {
+	inFolderWith(t, "engines.yaml", "patient: {base: native, lateness: 30s}")
+	clitest.Run(t, "serve", "--state", "", "--engines", "engines.yaml", "--engine", "patient").Want(t, 2, "has a lateness")
+}

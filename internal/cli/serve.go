@@ -91,6 +91,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		if err != nil {
 			return nil, err
 		}
+		if targets[0].Order != nil {
+			return nil, errkind.BadInputf("the engine %s has a lateness, which means nothing here: the service stamps events as they arrive", name)
+		}
 		return targets[0], nil
 	}
 	if f.print {

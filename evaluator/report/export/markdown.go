@@ -100,7 +100,8 @@ func (d *document) list(title string, items []string) {
 }
 
 func (d *document) code(text string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	fence := "```"

@@ -117,7 +117,8 @@ func (b *builder) readCSV(in *bufio.Reader, head []byte) {
 	if b.options.Columns != nil {
 		names := trimEach(slices.Clone(b.options.Columns))
 		start.separator = findSeparator(head, len(trimCells(names)))
-		if l = b.newLayout(0, names, len(names)); l == nil {
+		l = b.newLayout(0, names, len(names))
+		if l == nil {
 			return
 		}
 	} else {
@@ -134,7 +135,8 @@ func (b *builder) readCSV(in *bufio.Reader, head []byte) {
 		switch {
 		case misquoted:
 			line += bad.StartLine
-			if cells = withStrayQuotes(text, start.separator, l); cells == nil || bad.Line > bad.StartLine {
+			cells = withStrayQuotes(text, start.separator, l)
+			if cells == nil || bad.Line > bad.StartLine {
 				b.fail(position{line: line}, `a double quote is out of place or never closed; put the whole value in double quotes, and write each one inside it as ""`)
 				b.stopped = b.stopped || l == nil
 				continue
@@ -148,7 +150,8 @@ func (b *builder) readCSV(in *bufio.Reader, head []byte) {
 		default:
 			line += firstLine(r, cells)
 		}
-		switch cells = trimCells(cells); {
+		cells = trimCells(cells)
+		switch {
 		case len(cells) == 0, isComment(cells):
 		case b.options.Columns != nil && b.part.rows.len == 0 && len(cells) == 1 && l.time[0].index > 0: // a title
 		case l == nil:

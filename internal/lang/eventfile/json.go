@@ -85,7 +85,8 @@ func (r *jsonReader) skipLine() {
 	for errors.Is(err, bufio.ErrBufferFull) {
 		_, err = r.in.ReadSlice('\n')
 	}
-	if r.line++; err != nil && !errors.Is(err, io.EOF) {
+	r.line++
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.readFailed(err)
 	}
 }

@@ -279,7 +279,8 @@ func (b *builder) addNamedRow(line int, names, cells []string, nested int) {
 	}
 	l := c.byShape[string(c.shape)]
 	if l == nil {
-		if l = b.newLayout(line, names, nested); l == nil {
+		l = b.newLayout(line, names, nested)
+		if l == nil {
 			return
 		}
 		if c.byShape == nil || c.size > maxLayoutBytes {

@@ -35,7 +35,8 @@ func (b *builder) arrange() (err error) {
 		}
 	}
 	inOrder, err := b.measure()
-	if f.sorted = f.arrived; err != nil || inOrder {
+	f.sorted = f.arrived
+	if err != nil || inOrder {
 		return err
 	}
 	scratch := &spool{sizes: f.spool.sizes}

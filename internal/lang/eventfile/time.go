@@ -121,7 +121,8 @@ type timeReader struct {
 }
 
 func (t *timeReader) read(at sighting) (s stamp, err error) {
-	if at.text = strings.TrimSpace(at.text); at.text == "" {
+	at.text = strings.TrimSpace(at.text)
+	if at.text == "" {
 		return s, errors.New("the time is empty")
 	}
 	n, isNumber, err := parseNumber(at.text)
@@ -245,7 +246,8 @@ func (t *timeReader) settle(othersOrder string, fail failFunc) (c clock, notes [
 			quote(t.either.text), o.setting("time-format", dayFirst), o.setting("time-format", monthFirst))
 	}
 	var note string
-	if c.unit, note = t.numbers.settle(o, fail); note != "" {
+	c.unit, note = t.numbers.settle(o, fail)
+	if note != "" {
 		notes = append(notes, note)
 	}
 	if t.layout != nil && !t.layout.hasYear {

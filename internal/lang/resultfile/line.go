@@ -22,12 +22,14 @@ func Append(b []byte, r *rule.Rule, result *cepws.Result) []byte {
 	if result.Output != "" {
 		b = appendString(append(b, `,"output":`...), result.Output)
 	}
-	if b = append(b, `,"time":`...); result.Time == cepws.NoTime {
+	b = append(b, `,"time":`...)
+	if result.Time == cepws.NoTime {
 		b = append(b, "null"...)
 	} else {
 		b = strconv.AppendInt(b, result.Time, 10)
 	}
-	if b = append(b, `,"key":`...); result.Key == "" {
+	b = append(b, `,"key":`...)
+	if result.Key == "" {
 		b = append(b, "null"...)
 	} else {
 		b = appendString(b, result.Key)

@@ -32,7 +32,8 @@ func (r *reader) readEngines(top yamlfile.Map) {
 	r.hostOf = map[*catalog.Target]*host{}
 	for _, h := range r.readHosts(top.Get("hosts")) {
 		here := chosen
-		if own := r.choose(known, h.engines); h.engines != nil && r.options.Engines == nil {
+		own := r.choose(known, h.engines)
+		if h.engines != nil && r.options.Engines == nil {
 			here = own
 		}
 		for _, c := range here {

@@ -145,7 +145,8 @@ func (p *Plan) doJobs(ctx context.Context, first int) error {
 		}
 		errs = append(errs, err)
 	}
-	if left, _ := p.Left(); errs != nil {
+	left, _ := p.Left()
+	if errs != nil {
 		return fmt.Errorf("%w\nThe batch has %s left, and the same command goes on with that", errors.Join(errs...), summary.Plural(left, "step"))
 	}
 	return nil

@@ -56,7 +56,8 @@ func (r *Runner) NextRuns(ctx context.Context, files []string, after time.Time, 
 	for _, s := range all {
 		due := after
 		for range count {
-			if due = s.batch.Times.Next(due); due.IsZero() {
+			due = s.batch.Times.Next(due)
+			if due.IsZero() {
 				break
 			}
 			next = append(next, NextRun{s.batch.Name, due})

@@ -66,7 +66,8 @@ func (d *draft) openFile() []cepws.EventType {
 		}
 		paths = append(paths, path)
 	}
-	if d.Plan.File = d.loader.eventFile(paths, d.file.options.For(d.Rules)); d.Plan.File == nil {
+	d.Plan.File = d.loader.eventFile(paths, d.file.options.For(d.Rules))
+	if d.Plan.File == nil {
 		return nil
 	}
 	if d.Plan.File.Len() == 0 {

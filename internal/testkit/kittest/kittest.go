@@ -51,7 +51,8 @@ func Start(t testing.TB, kind catalog.Kind, options catalog.Options) *Engine {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if process.Stop(); t.Failed() {
+		process.Stop()
+		if t.Failed() {
 			t.Log(process.Log())
 		}
 	})
@@ -86,7 +87,7 @@ func (e *Engine) Fresh(t testing.TB) {
 	e.subscription = subscription
 }
 
-// Send publishes the events with a promise, and returns the results since the last Send.
+// Send publishes the events with a watermark, and returns the results since the last Send.
 func (e *Engine) Send(t testing.TB, completeThrough int64, events ...cepws.Event) []cepws.Result {
 	t.Helper()
 	if _, err := e.Publish(t.Context(), &contract.Publish{Events: events, CompleteThrough: completeThrough}); err != nil {

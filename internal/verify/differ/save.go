@@ -46,7 +46,8 @@ func fileName(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
 	})
-	if name = strings.Join(words, "-"); name == "" {
+	name = strings.Join(words, "-")
+	if name == "" {
 		return "unnamed"
 	}
 	return name[:min(len(name), 80)]
