@@ -65,7 +65,7 @@ func TestAnAcceptedDifferenceIsShownAndRanked(t *testing.T) {
 	const accept = "accept: {rule: %s, engine: lossy, reason: it skips the thirtieth}"
 	b := inFolder(t, "right.yaml", twoRules+fmt.Sprintf(accept, "asked"), "other.yaml", twoRules+fmt.Sprintf(accept, "replied"),
 		"engines.yaml", fmt.Sprintf("lossy: {url: %q}", enginetest.Serve(t, enginetest.Flawed{Result: losesOne}.Factory)))
-	const engines = " --engines engines.yaml --engine native --engine lossy"
+	const engines = " --engines engines.yaml --engine native --engine lossy --repeat 1"
 
 	page, out := written(t, "run right.yaml"+engines, 0)
 	const headline = "lossy agrees with the oracle on both rules, apart from 1 accepted difference."
@@ -126,7 +126,7 @@ func TestThePagesOfCapacityAndCalibrate(t *testing.T) {
 func TestThePageOfAJVMEngine(t *testing.T) {
 	testenv.Tool(t, "mvn")
 	b := inFolder(t, "shop.yaml", twoRules+"prime: 0s")
-	page, _ := written(t, "run shop.yaml --engine native --engine esper", 0)
+	page, _ := written(t, "run shop.yaml --engine native --engine esper --repeat 1", 0)
 	b.Open(page).WantFirst(t, "native and esper agree with the oracle on both rules.", "live heap").Want(t, "JIT", "asked on esper epl", "select").Chart(t, "latency at 200 events/s")
 }
 

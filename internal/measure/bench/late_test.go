@@ -61,7 +61,7 @@ func TestLatenessTradesLatencyForResults(t *testing.T) {
 func TestAWatermarkThatIsOffByOneIsWrong(t *testing.T) {
 	t.Parallel()
 	scenario := strings.NewReplacer("20%", "50%", "300ms", "12ms").Replace(disordered) + "spread: true\nlateness: 5ms"
-	for _, s := range run(t, 1, scenario, "--engine", ownWatermark(t, -1), "--engine", ownWatermark(t, 1)).Steps {
+	for _, s := range run(t, 1, scenario, "--engine", ownWatermark(t, -1), "--engine", ownWatermark(t, 1), "--repeat", "1").Steps {
 		if s.Verdict != record.Wrong || s.LateData.Quality != nil {
 			t.Errorf("%s, with %+v", s.Verdict, s.LateData)
 		}
@@ -127,7 +127,7 @@ func TestAFileArrivesInItsOwnOrder(t *testing.T) {
 			t.Errorf("%q: %d events were late at their own delay", pace, late)
 		}
 	}
-	got := run(t, 0, scenario, "--engines", engines, "--engine", "native", "--engine", "hasty").Steps
+	got := run(t, 0, scenario, "--engines", engines, "--engine", "native", "--engine", "hasty", "--repeat", "1").Steps
 	if got[0].LateData != nil || got[1].LateData.LateEvents != 10 || got[1].Conditions["lateness"] != "20ms" {
 		t.Errorf("%+v and %+v", got[0].LateData, got[1].LateData)
 	}
