@@ -46,7 +46,7 @@ func wantCorrect(t *testing.T, step *record.Step) {
 
 func TestABatchCopiesTheEngineOnce(t *testing.T) {
 	n := network(t)
-	n.Write("night.yaml", "scenarios: short.yaml\nhosts: [local, lab: {"+hostKeys+"}]")
+	n.Write("night.yaml", "scenarios: short.yaml\nrepeat: 1\nhosts: [local, lab: {"+hostKeys+"}]")
 	n.Run("batch", "night.yaml").Want(t, 0, "copying")
 	steps := n.Stored().Steps
 	if len(steps) != 2 || steps[1].Engine != "native@lab" || steps[1].Conditions["host"] != "lab" {

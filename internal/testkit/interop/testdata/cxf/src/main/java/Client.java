@@ -53,7 +53,7 @@ public final class Client {
         CepPortType cep = new CepService().getCepPort();
         cep.deploy("exchange", "neutral", rule, List.of(), List.of(), new Holder<>(), new Holder<>(), new Holder<>());
         Holder<Integer> accepted = new Holder<>();
-        cep.publish("cxf", 1L, exchange(), 1000L, accepted, new Holder<>(), new Holder<>(), new Holder<>(), new Holder<>());
+        cep.publish("cxf", 1L, exchange(), 1000L, null, accepted, new Holder<>(), new Holder<>(), new Holder<>(), new Holder<>());
         Holder<Boolean> complete = new Holder<>();
         cep.flush(subscription.value, 120_000L, complete, new Holder<>(), new Holder<>(), new Holder<>());
         System.out.println("accepted " + accepted.value + ", complete " + complete.value);
