@@ -12,11 +12,13 @@ import (
 	"cepbench/internal/cli/progress"
 	"cepbench/internal/measure/bench"
 	"cepbench/internal/measure/scenario"
+	"cepbench/internal/testkit/testenv"
 )
 
 // An engine that takes 100 events/s is offered 400. Whose limit that is depends on what the bench
 // knows of itself.
 func TestARateNearTheBenchsCeilingSaysNothingOfTheEngine(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for reason, limit := range map[string]func(*bench.Bench, *catalog.Target){
 		"calibrated ceiling of 10": func(b *bench.Bench, _ *catalog.Target) { b.Ceiling = func(int) float64 { return 10 } },

@@ -7,6 +7,7 @@ import (
 
 	"cepbench/evaluator/record"
 	"cepbench/internal/testkit/clitest"
+	"cepbench/internal/testkit/testenv"
 )
 
 // Each sliding count needs the whole second before it, so a lost state always shows.
@@ -21,6 +22,7 @@ drain: 30s
 `
 
 func TestFaultsThatKeepTheProcessLoseNothing(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for _, kind := range []string{"pause", "cut", "stall"} {
 		t.Run(kind, func(t *testing.T) {
@@ -35,6 +37,7 @@ func TestFaultsThatKeepTheProcessLoseNothing(t *testing.T) {
 }
 
 func TestAKillCostsOneWindowOfResults(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	step := run(t, 0, faulty+"fault: {kind: kill, at: 0s, for: 100ms}\nallow: wrong").Steps[0]
 	// The window holds 50 events, so the counts of the first 49 after the restart are too low.

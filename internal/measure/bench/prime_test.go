@@ -11,6 +11,7 @@ import (
 	"cepbench/evaluator/record"
 	"cepbench/internal/testkit/clitest"
 	"cepbench/internal/testkit/enginetest"
+	"cepbench/internal/testkit/testenv"
 )
 
 // Only a full window gives results: it holds the 6,000 e1 of a minute.
@@ -58,6 +59,7 @@ func TestWindowsAreFullInAShortStep(t *testing.T) {
 }
 
 func TestTheDeploymentThatWasPrimedIsTheOneMeasured(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	var deploys atomic.Int64
 	scenario := `
@@ -103,6 +105,7 @@ func TestAWrongResultWhilePrimingIsWrong(t *testing.T) {
 }
 
 func TestAWindowThatDoesNotFitIsExtrapolated(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	scenario := strings.NewReplacer("1m", "10000d", "n >= 6000", "n > 0").Replace(windowed) + "prime: 1s"
 	step := run(t, 0, scenario).Steps[0]
@@ -142,6 +145,7 @@ func TestAnOwnTextIsFilledWithUpToADay(t *testing.T) {
 }
 
 func TestFillingDoesNotMakeAnEngineShed(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	// The filling is 1,500 events, which in one message would take three times the engine's bound.
 	engines := write(t, "shedder: {base: native, settings: {cost: 4ms, shed_bound: 2s}}")

@@ -14,9 +14,11 @@ import (
 	"cepbench/evaluator/record"
 	"cepbench/internal/testkit/clitest"
 	"cepbench/internal/testkit/enginetest"
+	"cepbench/internal/testkit/testenv"
 )
 
 func TestLoadDeliversThePapersRates(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	db := newDB(t)
 	out := clitest.Run(t, "run", "load", "--warmup", "0s", "--duration", "500ms", "--json", "--db", db)
@@ -117,6 +119,7 @@ func TestAStallShowsInEveryResultThatWaited(t *testing.T) {
 }
 
 func TestAnEngineThatHangsOrBreaksFails(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	released := make(chan struct{})
 	hung := serve(t, flaw{process: atEvent(20, func() error { <-released; return nil })})
@@ -159,6 +162,7 @@ func TestARefusedTextFailsEvenWhereUnsupportedIsAllowed(t *testing.T) {
 }
 
 func TestAThrottledEngineIsOverloadedNotWrong(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	engines := write(t, "slow: {base: passthrough, settings: {rate: 40}}")
 	scenario := strings.NewReplacer("rules: exchange", "rules: {name: echo, from: e4, by: id}", "20s", "250ms").Replace(short)

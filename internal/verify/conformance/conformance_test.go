@@ -58,6 +58,7 @@ func TestBuiltInEnginePassesEverything(t *testing.T) {
 }
 
 func TestPassThroughKeepsTheContract(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	factory, err := catalogKind(t, engines.Passthrough).Factory(nil)
 	if err != nil {
@@ -97,6 +98,7 @@ func TestPythonExample(t *testing.T) {
 }
 
 func TestGoExample(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	outcomes := check(t, 0, "go-example", "--engines", "../../../examples/go-engine/engines.yaml", "--skip", "limits,overflow,lossless")
 	wantPassed(t, outcomes, "limits/|overflow|lossless|security/host|deploy/(open-matches|own-types)|semantics/[^f]|first-fit|float-drift")
